@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from langgraph.graph import END
 from langgraph.types import Command
 
 from .asking import Detour
@@ -13,7 +12,7 @@ from .state import State
 type Step = Callable[[State, Services], str]
 
 
-def as_node(step: Step, services: Services, edges: dict[str, Step]) -> Callable[..., Command[Any]]:
+def as_node(node_id: str, step: Step, services: Services, edges: dict[str, str]) -> Callable[..., Command[Any]]:
     def node(state: State) -> Command[Any]:
         before = state.model_dump(mode="json")
         try:
@@ -21,10 +20,10 @@ def as_node(step: Step, services: Services, edges: dict[str, Step]) -> Callable[
         except Detour as detour:
             outcome = detour.outcome
         if state.turn > before["turn"]:
-            state.last_asker = step.__name__
+            state.last_asker = node_id
         # Plain JSON, so that no stored conversation depends on the names of our classes.
         changed = {field: value for field, value in state.model_dump(mode="json").items() if value != before[field]}
-        goto = state.last_asker if outcome == "back" else edges[outcome].__name__ if edges else END
+        goto = state.last_asker if outcome == "back" else edges[outcome]
         return Command(update=changed, goto=goto)
 
     return node
