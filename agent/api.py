@@ -6,13 +6,13 @@ from typing import Any
 
 from .backtest.cost import ASK_ABOVE_USD
 from .backtest.results import Report
+from .backtest.setup import backtest_of
 from .conversation import Conversation, Turn
 from .errors import BadInput, EvalsmithError, EvaluatorFault, InfrastructureError
-from .file_backtest import backtest_of
 from .graph import build_graph
-from .questions import Question
 from .settings import Settings
 from .sources import open_source
+from .steps.questions import Question
 from .traces.records import Inspection
 
 __all__ = [

@@ -12,15 +12,15 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 from langsmith import tracing_context
 
-from . import conversation_store as store
-from . import progress
-from .data import Data
-from .display import Block
+from .common import progress
+from .common.display import Block
+from .common.records import Data
 from .errors import BadInput, InfrastructureError
 from .evaluators.candidates import Proposal
 from .graph import Graph, build_graph
-from .questions import DATASET_PREFIX, Answer, Question, Speaker
 from .settings import Settings
+from .steps import checkpoints
+from .steps.questions import DATASET_PREFIX, Answer, Question, Speaker
 from .steps.state import Built, Start, State, Write
 
 MAX_ANSWER_CHARACTERS = 100_000
@@ -68,14 +68,14 @@ class Conversation:
     ) -> Self:
         if dataset and (project or traces):
             raise BadInput("Give a project, an export or a dataset, not two of them.")
-        conversation = cls(store.new_id(), settings or Settings.load())
+        conversation = cls(checkpoints.new_id(), settings or Settings.load())
         start = Start(
             project=DATASET_PREFIX + dataset if dataset else project,
             traces=str((conversation.settings.folder / traces).resolve()) if traces else None,
             dry_run=dry_run or bool(traces),
             by=by,
         )
-        with store.exclusively(conversation.settings.folder, conversation.id):
+        with checkpoints.exclusively(conversation.settings.folder, conversation.id):
             conversation._advance(start.model_dump())
         return conversation
 
@@ -83,7 +83,7 @@ class Conversation:
     def open(cls, conversation_id: str | None = None, *, settings: Settings | None = None) -> Self:
         """Changes nothing. With no id, the latest unfinished conversation."""
         settings = settings or Settings.load()
-        saved = store.saved_ids(settings.folder)
+        saved = checkpoints.saved_ids(settings.folder)
         if conversation_id and conversation_id not in saved:
             known = f"The latest are {', '.join(saved[:3])}." if saved else "None is saved there."
             raise BadInput(f"There is no conversation {conversation_id!r} in {settings.folder}. {known}")
@@ -119,7 +119,7 @@ class Conversation:
 
     def carry_on(self) -> Turn:
         """Finishes a step that was cut off, up to the next question."""
-        with store.exclusively(self.settings.folder, self.id):
+        with checkpoints.exclusively(self.settings.folder, self.id):
             return self.turn if self.refresh().finished else self._advance(None)
 
     def answer(
@@ -138,7 +138,7 @@ class Conversation:
             raise BadInput(f"An answer can have at most {MAX_ANSWER_CHARACTERS:,} characters.")
         seen = self.question
         meant = seen.id if seen and question in (None, seen.key) else question
-        with store.exclusively(self.settings.folder, self.id):
+        with checkpoints.exclusively(self.settings.folder, self.id):
             self.expect(meant)
             text, draft = self.settings.without_keys(text), draft and self.settings.without_keys(draft)
             answer = Answer(text=text, by=by, proposals=list(proposals) if proposals else None, draft=draft)
@@ -200,5 +200,5 @@ class Conversation:
 
     @contextmanager
     def _graph(self) -> Iterator[Graph]:
-        with store.checkpoints(self.settings.folder, self.id) as saver:
+        with checkpoints.saver(self.settings.folder, self.id) as saver:
             yield _graph_for(self.settings).copy({"checkpointer": saver})

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from evalsmith import api
 from evalsmith.api import BadInput, Conversation
-from evalsmith.conversation_store import exclusively
+from evalsmith.steps.checkpoints import exclusively
 
 WORDS = [
     *["", "1", "2", "3", "yes", "no", "ok", "yes, but stricter", "yes?", "why?", "show me a failing trace", "150%"],

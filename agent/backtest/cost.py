@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from statistics import NormalDist
 
-from ..data import Data
+from ..common.records import Data
 from ..settings import DEFAULT_MODEL
 
 ASK_ABOVE_USD = 1.0

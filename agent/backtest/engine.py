@@ -6,26 +6,27 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from .. import progress
-from ..display import counted
+from ..common import progress
+from ..common.display import counted
+from ..evaluators.catalogue.defects import DEFECTS, HARMLESS, defects_for, judge_changes
 from ..evaluators.judge_prompt import JudgePrompt
 from ..evaluators.remark import Remark
 from ..evaluators.spec import CodeEvaluator, Evaluator, Judge
 from ..settings import DEFAULT_MODEL, Settings
+from ..sources.selection import Selection
 from ..traces.masking import preview
+from ..traces.reading.reader import Reader
+from ..traces.reading.roles import Reading
 from ..traces.records import Run
-from ..traces.roles import Reading
 from . import agreement
-from .code import check_code
+from .code.checks import check_code
 from .cost import ASK_ABOVE_USD, dollars
-from .defects import DEFECTS, HARMLESS, defects_for, judge_changes
-from .judge import PROBES, REPEATED_RUNS, check_mapping, gradable, run_judge
-from .judge_runner import JudgeRunner
+from .judge.checks import PROBES, REPEATED_RUNS, check_mapping, gradable, run_judge
+from .judge.runner import JudgeRunner
 from .labels import Labels
 from .planted import plant
-from .results import Case, Report, Result
+from .results import Excerpt, Report, Result
 from .sandbox import score_runs
-from .selection import Selection
 
 SAMPLED_RUNS = 200
 WORST_SHOWN = 5
@@ -95,7 +96,15 @@ class Backtest:
         progress.report("Planting defects")
         code, defects = code.model_copy(update={"pass_at": report.pass_at}), defects_for(code.name)
         changes = [*(defects or DEFECTS), *HARMLESS]
-        plant(report, runs, changes, lambda cases: score_runs(code, cases), PLANTED_FOR_CODE, expected=bool(defects))
+        plant(
+            report,
+            Reader(runs),
+            runs,
+            changes,
+            lambda cases: score_runs(code, cases),
+            PLANTED_FOR_CODE,
+            expected=bool(defects),
+        )
 
     def _judge(self, judge: Judge, report: Report, runs: Sequence[Run]) -> None:
         if report.problems or not runs:
@@ -106,7 +115,7 @@ class Backtest:
             return
         runner = self._runner(judge)
         run_judge(report, runner, runs)
-        plant(report, runs, judge_changes(judge), runner.score, PLANTED_FOR_JUDGE, expected=True)
+        plant(report, Reader(runs), runs, judge_changes(judge), runner.score, PLANTED_FOR_JUDGE, expected=True)
         if report.usage:
             report.usage.calls = runner.usage().calls
         if (hosted := self.hosted_model or judge.model) != self.settings.model:
@@ -154,7 +163,7 @@ def _sampling(runs: Iterable[Run], sample: list[Run]) -> Iterator[Run]:
         yield run
 
 
-def _worst(results: Sequence[Result], sample: Sequence[Run], runs: Iterable[Run]) -> list[Case]:
+def _worst(results: Sequence[Result], sample: Sequence[Run], runs: Iterable[Run]) -> list[Excerpt]:
     at_hand = {run["id"] for run in sample}
     poor = (result for result in results if result.outcome in ("fail", "scored"))
     # Among equals, runs already at hand save reading the source again.
@@ -163,7 +172,7 @@ def _worst(results: Sequence[Result], sample: Sequence[Run], runs: Iterable[Run]
     source = sample if wanted <= at_hand else runs
     readings = {run["id"]: Reading(run) for run in islice((run for run in source if run["id"] in wanted), len(worst))}
     return [
-        Case(
+        Excerpt(
             result=result.model_copy(update={"comment": preview(result.comment, 300)}),
             request=preview(readings[result.run_id].request or "", 300),
             answer=preview(readings[result.run_id].answer or "", 300),

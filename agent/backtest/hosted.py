@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from ..data import Json
+from ..common.records import Json
 from ..evaluators.judge_prompt import JudgePrompt
 from ..evaluators.remark import Remark
 from ..evaluators.spec import RESERVED_NAMES, CodeEvaluator, Evaluator, Judge
 from ..settings import Settings
 from ..traces.records import Run
-from .judge_runner import JudgeRunner
+from .judge.runner import JudgeRunner
 from .results import JudgeUsage, Result, outcome_of
 from .sandbox import score_runs
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Container, Iterable
 
-from ..data import Data
+from ..common.records import Data
 from ..evaluators.paths import resolve
 from ..evaluators.spec import Evaluator, Judge
 from ..traces.masking import preview
+from ..traces.reading.roles import Reading
 from ..traces.records import Run
-from ..traces.roles import Reading
 from .agreement import ROUND_SIZE, draw_for_labelling
 from .results import Report
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ..common.files import private_folder, read_text, write_whole
 from ..errors import BadInput
 from ..evaluators.spec import slug
-from ..storage import private_folder, read_text, write_whole
 
 FORMAT_LINE = "# evalsmith labels format 1"
 _COLUMNS = ("run_id", "label")

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Sequence
 
+from ..evaluators.catalogue.defects import Alteration
 from ..evaluators.remark import Remark
+from ..traces.reading.reader import Reader
+from ..traces.reading.roles import Reading
 from ..traces.records import Run
-from .defects import Change
 from .results import Planted, Report, Result
 
 
 def plant(
     report: Report,
+    reader: Reader,
     runs: Sequence[Run],
-    changes: Sequence[Change],
+    changes: Sequence[Alteration],
     score: Callable[[Sequence[Run]], list[Result]],
     per_change: int,
     *,
@@ -21,8 +24,9 @@ def plant(
     verdicts = {result.run_id: result for result in report.results if result.outcome in ("pass", "scored")}
     # With no threshold, the best-scoring runs stand in for those that pass.
     good = sorted((run for run in runs if run["id"] in verdicts), key=lambda run: -(verdicts[run["id"]].score or 0))
-    cases = [(change, case) for change in changes for case in _cases(change, good, per_change)]
-    flips: dict[Change, list[bool]] = {}
+    readings = [reader.read(run) for run in good]
+    cases = [(change, case) for change in changes for case in _cases(change, readings, per_change)]
+    flips: dict[Alteration, list[bool]] = {}
     for (change, _), after in zip(cases, score([case for _, case in cases]), strict=True):
         before = verdicts[after.run_id]
         if after.outcome != "crashed":
@@ -41,7 +45,7 @@ def plant(
             report.warnings.append(Remark(kind="missed_defect", message=message))
 
 
-def _cases(change: Change, runs: Sequence[Run], limit: int) -> list[Run]:
+def _cases(change: Alteration, runs: Sequence[Reading], limit: int) -> list[Run]:
     cases: list[Run] = []
     for index, run in enumerate(runs):
         if len(cases) < limit and (case := change.apply(run, runs[index - 1])):

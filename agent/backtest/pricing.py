@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from ..traces.records import Run
-from ..traces.runs import moment
+from ..traces.run import moment
 from ..workspace.definitions import Definition
 from .cost import ASSUMED_OUTPUT_TOKENS, Economics, price
-from .judge_runner import estimated_tokens
+from .judge.runner import estimated_tokens
 from .results import Report
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from ..data import Data
+from ..common.records import Data
 from ..evaluators.remark import Remark
 
 SAME_SCORE_WITHIN = 0.1
@@ -75,7 +75,7 @@ class JudgeUsage(Data):
     flipped: int = 0
 
 
-class Case(Data):
+class Excerpt(Data):
     """A run worth looking at, masked and shortened."""
 
     result: Result
@@ -91,7 +91,7 @@ class Report(Data):
     problems: list[Remark] = []
     warnings: list[Remark] = []
     planted: list[Planted] = []
-    worst: list[Case] = []
+    worst: list[Excerpt] = []
     agreement: Agreement | None = None
     usage: JudgeUsage | None = None
 

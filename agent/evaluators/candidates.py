@@ -7,11 +7,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..data import Data
+from ..common.records import Data
 from ..traces.records import Group
 from .catalogue import BY_NAME, CATALOGUE, DATASET_CATALOGUE, Entry
 from .fields import Fields
-from .fitting import roles_read
+from .generation.fitting import roles_read
 from .spec import RESERVED_NAMES, ScoreType, slug
 
 MOST = 3
@@ -45,7 +45,7 @@ class Candidate(Proposal):
     """How many recent runs, out of how many, where that is known."""
 
 
-class Refusal(Exception):
+class Rejection(Exception):
     """What the checks found wrong, worded so that its author can fix it."""
 
     def __init__(self, *problems: str) -> None:
@@ -92,7 +92,7 @@ def names_a_concern(text: str) -> bool:
 def checked(
     proposals: Sequence[Proposal], entries: Sequence[Entry], fields: Fields, group: Group, measured: Collection[str]
 ) -> list[Candidate]:
-    """Raises Refusal unless each is grounded in the traces."""
+    """Raises Rejection unless each is grounded in the traces."""
     seen = seen_paths(fields, group)
     offered = {entry.name: entry for entry in entries}
     problems = [] if 2 <= len(proposals) <= MOST else [f"Propose two or three evaluators, not {len(proposals)}."]
@@ -116,7 +116,7 @@ def checked(
     if any(len({slug(getattr(c, trait)) for c in candidates}) < len(candidates) for trait in ("name", "dimension")):
         problems.append("Each evaluator needs a name and a dimension of its own.")
     if problems:
-        raise Refusal(*problems)
+        raise Rejection(*problems)
     return candidates
 
 

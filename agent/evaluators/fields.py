@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from ..traces.inspection import layout_of
-from ..traces.records import Layout, Role, Run
+from ..traces.reading.reader import Reader
+from ..traces.records import Role, Run
 
 type Fields = dict[str, Role]
 
 TRAJECTORY = "trajectory"
 
 
-def fields_of(layout: Layout, runs: Sequence[Run]) -> Fields:
+def fields_of(reader: Reader) -> Fields:
+    layout, runs = reader.layout, reader.runs
     fields = {name: role for name, role in layout if isinstance(role, Role)}
     fields["error"] = Role(path="error", expression='run.get("error")', judge_path="")
     if any(run["outputs"] for run in runs):
@@ -29,7 +30,7 @@ def _reference_fields(runs: Sequence[Run]) -> Fields:
     """Expressions over `run` here are given the example, whose `outputs` is the reference."""
     examples = [run | {"outputs": run["reference_outputs"]} for run in runs if run.get("reference_outputs")]
     fields = {}
-    if examples and (answer := layout_of(examples).answer):
+    if examples and (answer := Reader(examples).layout.answer):
         path, judge_path = f"reference.{answer.path}", answer.judge_path.replace("output", "referenceOutput", 1)
         fields["reference"] = answer.model_copy(update={"path": path, "judge_path": judge_path})
     if key := trajectory_key([example["outputs"] for example in examples]):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from .. import yaml_text
-from ..data import explain
+from ..common import yaml_text
+from ..common.files import private_folder, read_text, write_whole
+from ..common.records import explain
 from ..errors import BadInput
 from ..settings import Settings
-from ..storage import private_folder, read_text, write_whole
 from .adapt import adapt, prefixed
 from .remark import Remark
 from .spec import CodeEvaluator, Evaluator, Judge, slug

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from .. import texts
-from ..data import Data, Json
+from ..common import texts
+from ..common.records import Data, Json
 from .spec import Judge
 
 _SCORES = {

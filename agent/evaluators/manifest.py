@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from ..data import Json
+from ..common.records import Json
 from .judge_prompt import JudgePrompt
 
 _ROLES = {"System": "system", "Human": "human", "AI": "ai"}

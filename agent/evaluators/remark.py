@@ -1,6 +1,6 @@
 """What a check has to say about an evaluator."""
 
-from ..data import Data
+from ..common.records import Data
 
 
 class Remark(Data):

@@ -8,10 +8,10 @@ import yaml
 from filelock import FileLock
 from pydantic import BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
-from .. import yaml_text
-from ..data import Data, explain
+from ..common import yaml_text
+from ..common.files import private_folder, read_text, write_whole
+from ..common.records import Data, explain
 from ..errors import BadInput
-from ..storage import private_folder, read_text, write_whole
 
 _FILE = Path("evaluators", "rules.yaml")
 

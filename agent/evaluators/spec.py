@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field, FiniteFloat
 
-from ..data import Data
+from ..common.records import Data
 
 RESERVED_NAMES = frozenset({"key", "score", "comment", "reasoning"})
 MAX_NAME_LENGTH = 180

@@ -7,10 +7,10 @@ from typing import Any
 
 from langsmith import get_current_run_tree
 
-from ..data import Json
+from ..common.records import Json
 from ..errors import BadInput
 from ..evaluators.fields import TRAJECTORY, trajectory_key
-from ..traces.roles import Reading
+from ..traces.reading.roles import Reading
 from .loading import load_object, settled
 from .trajectory import as_json, langchain_tools, stream_graph, traced_tools
 

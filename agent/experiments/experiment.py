@@ -8,9 +8,9 @@ from statistics import fmean
 
 from langsmith import Client, tracing_context
 
-from .. import progress
 from ..backtest.results import Score
-from ..data import Data, Json
+from ..common import progress
+from ..common.records import Data, Json
 from ..errors import BadInput
 from ..settings import Settings
 from ..sources import connect

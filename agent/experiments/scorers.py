@@ -8,19 +8,20 @@ from typing import Any
 
 from langsmith import EvaluationResult, RunEvaluator
 
-from ..backtest.judge_runner import JudgeRunner
+from ..backtest.judge.runner import JudgeRunner
 from ..backtest.results import Result, Score
 from ..backtest.sandbox import metric_of, score_runs
-from ..data import Json
+from ..common.files import read_text
+from ..common.records import Json
 from ..errors import BadInput
-from ..evaluators import checks, files
+from ..evaluators import files
 from ..evaluators.adapt import function_names
+from ..evaluators.catalogue import checks
 from ..evaluators.judge_prompt import JudgePrompt
 from ..evaluators.spec import Judge
 from ..settings import Settings
-from ..storage import read_text
 from ..traces.records import Run
-from ..traces.runs import hosted_view
+from ..traces.run import hosted_view
 from ..workspace.datasets import example_run
 from .loading import described, load_file, settled
 

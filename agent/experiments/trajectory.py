@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from ..data import Json
-from ..traces.portable import call_record, messages_in
+from ..common.records import Json
+from ..traces.reading.portable import call_record, messages_in
 
 
 def as_json(value: Any) -> Any:

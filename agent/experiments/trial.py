@@ -7,8 +7,8 @@ from typing import Any
 
 from langsmith import trace, tracing_context
 
-from .. import progress
-from ..data import Json
+from ..common import progress
+from ..common.records import Json
 from ..errors import BadInput
 from ..settings import Settings
 from ..workspace.experiments import sdk_client

@@ -18,7 +18,7 @@ from ..errors import INTERRUPTED, BadInput, EvalsmithError, InfrastructureError
 
 if TYPE_CHECKING:
     from ..settings import Settings
-    from .screen import Screen
+    from .terminal.screen import Screen
 
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -58,7 +58,7 @@ def main() -> None:
 def _run(as_json: bool, command: "Callable[[Screen, Settings], int]") -> None:
     from ..settings import Settings
     from ..traces.masking import visible
-    from .screen import Screen
+    from .terminal.screen import Screen
 
     screen, settings = Screen(as_json), Settings()
     try:
@@ -113,7 +113,7 @@ def chat(
     def command(screen: "Screen", settings: "Settings") -> int:
         if not (settings.api_key or traces or script or resume is not None):
             return _without_key(screen, settings)
-        from .chat import chat
+        from .commands.chat import chat
 
         return chat(
             screen,
@@ -140,7 +140,7 @@ def _without_key(screen: "Screen", settings: "Settings") -> int:
     screen.console.print(advice, end="\n\n", markup=False)
     if not screen.confirm("Try the demo now? It needs no keys.", yes=False):
         return 0
-    from .demo import demo
+    from .commands.demo import demo
 
     return demo(screen, settings, auto=False, serve=False)
 
@@ -152,7 +152,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Try it on a practice workspace, with no keys."""
-    from .demo import demo
+    from .commands.demo import demo
 
     _run(as_json, lambda screen, settings: demo(screen, settings, auto=auto, serve=serve))
 
@@ -167,7 +167,7 @@ def inspect(
 ) -> None:
     """Show what the traces hold, and what is already failing."""
     from ..sources import open_source
-    from .inspecting import inspect
+    from .commands.inspect import inspect
 
     _run(
         as_json, lambda screen, settings: inspect(screen, open_source(settings, project, traces), each=each, run_id=run)
@@ -193,8 +193,8 @@ def backtest(
     as_json: AsJson = False,
 ) -> None:
     """Test an evaluator file on real runs."""
-    from ..file_backtest import backtest_of
-    from .backtesting import backtest
+    from ..backtest.setup import backtest_of
+    from .commands.backtest import backtest
 
     def command(screen: "Screen", settings: "Settings") -> int:
         with screen.working():
@@ -217,9 +217,9 @@ def backtest(
 @app.command("list")
 def list_all(as_json: AsJson = False) -> None:
     """List the workspace's evaluators and their rules."""
-    from . import managing
+    from .commands import manage
 
-    _run(as_json, managing.list_all)
+    _run(as_json, manage.list_all)
 
 
 @app.command()
@@ -243,7 +243,7 @@ def upload(
 ) -> None:
     """Backtest an evaluator file, and attach it."""
     from ..manage.planning import upload_change
-    from .managing import carry_out
+    from .commands.manage import carry_out
 
     def command(screen: "Screen", settings: "Settings") -> int:
         with screen.working():
@@ -259,17 +259,17 @@ def upload(
 @app.command()
 def delete(name_or_id: str, yes: Yes = False, as_json: AsJson = False) -> None:
     """Delete an evaluator and its rules."""
-    from . import managing
+    from .commands import manage
 
-    _run(as_json, lambda screen, settings: managing.delete(screen, settings, name_or_id, yes=yes))
+    _run(as_json, lambda screen, settings: manage.delete(screen, settings, name_or_id, yes=yes))
 
 
 @app.command()
 def audit(project: Project = None, as_json: AsJson = False) -> None:
     """Check live evaluators for faults. Writes nothing."""
-    from . import managing
+    from .commands import manage
 
-    _run(as_json, lambda screen, settings: managing.audit(screen, settings, project))
+    _run(as_json, lambda screen, settings: manage.audit(screen, settings, project))
 
 
 @app.command()
@@ -281,7 +281,7 @@ def apply(
 ) -> None:
     """Make the workspace match rules.yaml. Never deletes."""
     from ..manage.planning import folder_changes
-    from .managing import carry_out
+    from .commands.manage import carry_out
 
     _run(
         as_json, lambda screen, settings: carry_out(screen, folder_changes(settings, folder), dry_run=dry_run, yes=yes)
@@ -302,7 +302,7 @@ def experiment(
     as_json: AsJson = False,
 ) -> None:
     """Run an agent and evaluators on a dataset."""
-    from .experimenting import experiment
+    from .commands.experiment import experiment
 
     def command(screen: "Screen", settings: "Settings") -> int:
         return experiment(
@@ -326,7 +326,7 @@ def mcp(
 ) -> None:
     """Serve the conversation to an IDE assistant, over stdio."""
     from ..settings import Settings
-    from .mcp_server import build_server
+    from .mcp.server import build_server
 
     build_server(Settings.load(folder.resolve())).run()
 
@@ -337,7 +337,7 @@ def setup(
     write: Annotated[bool, Option("--write", help="Merge it into this folder's configuration, with a skill.")] = False,
 ) -> None:
     """Print the configuration for an IDE assistant."""
-    from .ide_setup import CLIENTS, configuration, install
+    from .mcp.ide_setup import CLIENTS, configuration, install
 
     def command(screen: "Screen", settings: "Settings") -> int:
         if write:

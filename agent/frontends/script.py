@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from .. import yaml_text
+from ..common import yaml_text
+from ..common.files import read_text
 from ..conversation import Turn
 from ..errors import BadInput
 from ..evaluators.files import is_evaluator_file
 from ..evaluators.rules_file import parse_rate
-from ..questions import DATASET_PREFIX, LABEL_QUESTION, explicit, one_of, yes_or_no
 from ..steps.backtesting import THRESHOLD
 from ..steps.interview import parse_prefix
+from ..steps.questions import DATASET_PREFIX, LABEL_QUESTION, explicit, one_of, yes_or_no
 from ..steps.review import REVIEW_OPTIONS
 from ..steps.sampling import parse_backfill_days, parse_weekly_limit
-from ..storage import read_text
 
 REQUIRED = ("concern", "choice", "approve_config", "sampling_rate", "approve_attach")
 _BOOLEANS = {"true": "yes", "on": "yes", "false": "no", "off": "no"}

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from statistics import fmean
 
-from .. import progress
 from ..backtest.cost import DAYS_PER_MONTH
 from ..backtest.pricing import economics_of
 from ..backtest.sandbox.process import WORKERS
-from ..backtest.selection import CODE_RUNS
-from ..data import Data, Json
+from ..common import progress
+from ..common.records import Data, Json
+from ..sources.selection import CODE_RUNS
 from ..traces.records import Run
 from ..workspace.api import Api, Refused
 from ..workspace.datasets import dataset_runs
@@ -19,7 +19,8 @@ from ..workspace.evaluators import list_evaluators
 from ..workspace.rules import list_rules, target_of
 from ..workspace.runs import ROOTS_ONLY, recent_runs, runs_per_day
 from ..workspace.targets import Target, find_target
-from .audit_checks import CHECKS, Audited, Finding, duplicates
+from .audit_checks import CHECKS, duplicates
+from .audited import Audited, AuditRemark
 
 
 class Standing(Data):
@@ -35,8 +36,8 @@ class Standing(Data):
 
 
 class Audit(Data):
-    findings: list[Finding] = []
-    notes: list[Finding] = []
+    findings: list[AuditRemark] = []
+    notes: list[AuditRemark] = []
     rules: list[Standing] = []
 
 
@@ -52,7 +53,7 @@ def audit(api: Api, project: str | None) -> Audit:
             audited.append(Audited(api, rule, hosted, definition, runs))
     # Once for each project and filter: LangSmith may allow only one request for statistics in ten seconds.
     traffic: dict[tuple[str, str], float] = {}
-    findings: list[Finding] = []
+    findings: list[AuditRemark] = []
     with ThreadPoolExecutor(WORKERS) as pool:
         for each, found in zip(audited, pool.map(_check, audited), strict=True):
             progress.report(f"Auditing {each.rule['display_name']}")
@@ -63,7 +64,7 @@ def audit(api: Api, project: str | None) -> Audit:
     return report
 
 
-def _check(each: Audited) -> list[Finding]:
+def _check(each: Audited) -> list[AuditRemark]:
     return [finding for check in CHECKS for finding in check(each)]
 
 

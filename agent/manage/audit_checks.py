@@ -2,32 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 
-from pydantic import Field
-
-from ..backtest.code import check_code
+from ..backtest.code.checks import check_code
 from ..backtest.cost import RETENTION_PRICE_DATE, RETENTION_USD_PER_TRACE
-from ..backtest.judge import check_mapping
-from ..data import Data, Json
-from ..display import counted
+from ..backtest.judge.checks import check_mapping
+from ..common.display import counted
 from ..evaluators.remark import Remark
-from ..evaluators.spec import RESERVED_NAMES, CodeEvaluator
+from ..evaluators.spec import CodeEvaluator
 from ..traces.masking import mask, preview
-from ..traces.records import Run
-from ..traces.runs import moment
-from ..workspace.api import Api
-from ..workspace.definitions import Definition
+from ..traces.run import moment
 from ..workspace.evaluators import RETENTION_CHOSEN, our_mark
-from ..workspace.models import missing_secrets
-from ..workspace.rules import keeps_to_roots, logged_error, picks_runs, rule_logs, target_of
-from ..workspace.runs import feedback
-from ..workspace.targets import Target
+from ..workspace.rules import keeps_to_roots, logged_error, picks_runs, rule_logs
+from .audit_judges import judge_setup
+from .audited import TREND_DAYS, Audited, AuditRemark
 
-TREND_DAYS = 14
-FEEDBACK_READ = 1000
 FEWEST_TO_CALL_CONSTANT = 20
 SCORING_DELAY = timedelta(minutes=10)
 UNLUCKY = 0.01
@@ -36,54 +25,7 @@ _HOSTED_PACKAGES = re.compile(r"^\s*(?:import|from) (numpy|pandas|jsonschema|sci
 _UNSEEN_ROOTS = re.compile(r"(run|attachments?|trajectory|all_messages|human_ai_pairs|first_human_last_ai)\b")
 
 
-class Finding(Data):
-    rule_id: str
-    evaluator_id: str | None
-    name: str
-    kind: str
-    problem: str
-    fix: str
-    is_fault: bool = Field(default=True, exclude=True)
-
-
-@dataclass
-class Audited:
-    api: Api
-    rule: Json
-    hosted: Json
-    definition: Definition
-    runs: list[Run] | None
-
-    @property
-    def target(self) -> Target:
-        return target_of(self.rule)
-
-    @property
-    def is_enabled(self) -> bool:
-        return self.rule.get("is_enabled") is not False
-
-    @cached_property
-    def keys(self) -> set[str]:
-        """Those that its feedback could be stored under."""
-        stated = self.definition.prompt.score_keys if self.definition.prompt else []
-        returned = re.findall(r"""(?:return\s*\{\s*|\bkey["']?\s*:\s*)["']([^"'\n]+)["']""", self.definition.code or "")
-        known = {*(self.hosted.get("feedback_keys") or []), *stated, *returned}
-        return (known - {"key", "comment"} if stated else known - RESERVED_NAMES) | {self.rule["display_name"]}
-
-    @cached_property
-    def feedback(self) -> list[Json]:
-        if self.target.kind == "dataset":
-            return []
-        since = (datetime.now(UTC) - timedelta(days=TREND_DAYS)).isoformat()
-        return feedback(self.api, FEEDBACK_READ, key=sorted(self.keys), session=self.target.id, min_created_at=since)
-
-    def fault(self, kind: str, problem: str, fix: str, *, unless: object = False) -> Finding:
-        """Only a note if `unless` holds."""
-        ids = {"rule_id": self.rule["id"], "evaluator_id": self.rule.get("evaluator_id")}
-        return Finding(**ids, name=self.rule["display_name"], kind=kind, problem=problem, fix=fix, is_fault=not unless)
-
-
-def rule_settings(each: Audited) -> Iterator[Finding]:
+def rule_settings(each: Audited) -> Iterator[AuditRemark]:
     rule = each.rule
     if not each.is_enabled:
         reason = f" ({rule['disabled_reason']})" if rule.get("disabled_reason") else ""
@@ -104,26 +46,7 @@ def rule_settings(each: Audited) -> Iterator[Finding]:
         yield each.fault("retention", problem, "" if chosen else fix, unless=chosen)
 
 
-def judge_setup(each: Audited) -> Iterator[Finding]:
-    if not (prompt := each.definition.prompt):
-        return
-    again = "Upload it again with `evalsmith upload --replace`"
-    if not prompt.messages:
-        yield each.fault("no_prompt", "Its prompt is missing or cannot be read.", f"{again}.")
-    elif not each.definition.model:
-        yield each.fault("no_model", "The judge has no model.", f"{again}, which commits one with the prompt.")
-    if missing := missing_secrets(each.api, each.definition.model):
-        fix = "Add it in LangSmith, under Settings, Secrets."
-        yield each.fault("no_secret", f"The workspace lacks the secret {', '.join(missing)}.", fix)
-    judge = each.hosted.get("llm_evaluator") or {}
-    inline = [entry["structured"].get("hub_ref") for entry in each.rule.get("evaluators") or []]
-    saved = judge.get("prompt_repo_handle") and f"{judge['prompt_repo_handle']}:{judge.get('commit_hash_or_tag')}"
-    if (reference := saved or next(filter(None, inline), None)) and not re.search(r":[0-9a-f]{8,}$", reference):
-        problem = "Its prompt is not pinned to a commit, so any edit of the prompt changes the scores."
-        yield each.fault("unpinned", problem, f"Pin a commit hash. {again} to do that.")
-
-
-def on_todays_traces(each: Audited) -> Iterator[Finding]:
+def on_todays_traces(each: Audited) -> Iterator[AuditRemark]:
     code, prompt, runs = each.definition.code or "", each.definition.prompt, each.runs or []
     if each.rule.get("group_by") or _HOSTED_PACKAGES.search(code) or re.search(r"def evaluate\(ctx\b", code):
         yield each.fault("not_tested", "Not backtested: it needs threads or packages of LangSmith's.", "", unless=True)
@@ -139,7 +62,7 @@ def on_todays_traces(each: Audited) -> Iterator[Finding]:
         yield each.fault(problem.kind, message, problem.fix or "Correct it.", unless=_langsmith_allows(each, problem))
 
 
-def scoring(each: Audited) -> Iterator[Finding]:
+def scoring(each: Audited) -> Iterator[AuditRemark]:
     logs = rule_logs(each.api, each.rule["id"])
     changed = moment(each.hosted["updated_at"]) if each.hosted.get("updated_at") else None
     current = [log for log in logs if not (changed and log.get("end_time") and moment(log["end_time"]) < changed)]
@@ -166,7 +89,7 @@ def scoring(each: Audited) -> Iterator[Finding]:
 CHECKS = (rule_settings, judge_setup, on_todays_traces, scoring)
 
 
-def duplicates(audited: Sequence[Audited]) -> Iterator[Finding]:
+def duplicates(audited: Sequence[Audited]) -> Iterator[AuditRemark]:
     first: dict[tuple[object, ...], Audited] = {}
     for each in (each for each in audited if each.is_enabled):
         scope = (each.target.id, *(each.rule.get(field) or None for field in ("filter", "trace_filter", "tree_filter")))

@@ -8,11 +8,11 @@ from ..backtest.cost import Economics
 from ..backtest.engine import Backtest
 from ..backtest.pricing import economics_of
 from ..backtest.results import Report
-from ..backtest.selection import CODE_RUNS, select, usual_limit
-from ..data import Json
+from ..common.records import Json
 from ..errors import BadInput, InfrastructureError
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator, Judge
+from ..sources.selection import CODE_RUNS, select, usual_limit
 from ..traces.records import Run
 from ..workspace import evaluators, rules
 from ..workspace.api import Api, Refused

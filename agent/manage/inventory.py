@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ..data import Data, Json
+from ..common.records import Data, Json
 from ..errors import BadInput
 from ..workspace.api import Api
 from ..workspace.evaluators import delete_evaluator, kind_of, list_evaluators

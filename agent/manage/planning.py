@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache, partial
 from pathlib import Path
 
-from ..data import Json
+from ..common.records import Json
 from ..errors import BadInput
 from ..evaluators import files
 from ..evaluators.rules_file import RuleEntry, parse_rate, read_rules

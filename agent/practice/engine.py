@@ -5,12 +5,12 @@ import threading
 import time
 from typing import NamedTuple
 
-from ..data import Json
+from ..common.records import Json
 from ..evaluators.spec import CodeEvaluator
 from . import graders
 from .filters import compile_filter
 from .store import Store, timestamp
-from .wire import Refusal
+from .wire import HttpError
 
 PATIENCE_SECONDS = 20
 """How long a read waits for scores. A slow model's come later, as they do on LangSmith."""
@@ -59,7 +59,7 @@ class Engine:
         store = self._store
         try:
             matches, root_matches = (compile_filter(store, rule.get(field)) for field in ("filter", "trace_filter"))
-        except Refusal:
+        except HttpError:
             rule.update(is_enabled=False, disabled_reason="invalid_filter")
             return []
         if dataset_id := rule.get("dataset_id"):

@@ -7,11 +7,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..data import Data, Json
+from ..common.records import Data, Json
 from ..evaluators.manifest import read_manifest
 from .graders import check_code, find_commit
 from .store import Store, timestamp
-from .wire import Refusal, Request, Routes, found
+from .wire import HttpError, Request, Routes, found
 
 routes = Routes()
 
@@ -41,7 +41,7 @@ class NewEvaluator(Data):
 def create_repo(store: Store, request: Request) -> Json:
     new = NewRepo.model_validate(request.body)
     if new.repo_handle in store.repos:
-        raise Refusal(409, "A repo with this handle already exists")
+        raise HttpError(409, "A repo with this handle already exists")
     store.repos[new.repo_handle] = store.record(**new.model_dump() | {"tags": new.tags or [], "commits": []})
     return repo(store, request, new.repo_handle)
 
@@ -76,7 +76,7 @@ def commits(store: Store, request: Request, handle: str) -> Json:
 @routes.add("GET /v1/commits/-/*/*")
 def commit(store: Store, request: Request, handle: str, reference: str) -> Json:
     if not (row := find_commit(store, handle, reference)):
-        raise Refusal(404, "Commit not found")
+        raise HttpError(404, "Commit not found")
     manifest = row["manifest"]
     if not request.flag("include_model"):
         manifest = manifest.get("kwargs", {}).get("first", manifest)
@@ -88,9 +88,9 @@ def create_commit(store: Store, request: Request, handle: str) -> Json:
     new, rows = NewCommit.model_validate(request.body), found(store.repos, handle, "Repo")["commits"]
     newest = rows[-1] if rows else {}
     if new.parent_commit != newest.get("commit_hash"):
-        raise Refusal(409, "The parent commit is not the latest commit")
+        raise HttpError(409, "The parent commit is not the latest commit")
     if new.manifest == newest.get("manifest"):
-        raise Refusal(409, "Nothing to commit: the prompt has not changed since the latest commit")
+        raise HttpError(409, "Nothing to commit: the prompt has not changed since the latest commit")
     digest = hashlib.sha256(json.dumps(new.model_dump()).encode()).hexdigest()
     rows.append(store.record(commit_hash=digest, manifest=new.manifest, parent_commit_hash=new.parent_commit))
     return {"commit": rows[-1]}
@@ -134,7 +134,7 @@ def evaluators(store: Store, request: Request) -> Json:
 def delete_evaluator(store: Store, request: Request, evaluator_id: str) -> None:
     rules = evaluator(store, request, evaluator_id)["run_rules"]
     if rules and not request.flag("delete_run_rules"):
-        raise Refusal(409, "The evaluator is used by run rules")
+        raise HttpError(409, "The evaluator is used by run rules")
     for rule in rules:
         del store.rules[rule["id"]]
     del store.evaluators[evaluator_id]
@@ -149,12 +149,12 @@ def target_names(store: Store, rule: Json) -> Json:
 
 def _save(store: Store, request: Request, row: Json) -> Json:
     if [kind for kind in ("code", "llm") if row.get(f"{kind}_evaluator")] != [row["type"]]:
-        raise Refusal(400, f"An evaluator of type {row['type']} needs {row['type']}_evaluator, and only that")
+        raise HttpError(400, f"An evaluator of type {row['type']} needs {row['type']}_evaluator, and only that")
     if code := row.get("code_evaluator"):
         check_code(code, on_project=any(rule["session_id"] for rule in _attachments(store)[row["id"]]))
         row["code_evaluator"] = {"language": "python"} | code
     elif "inline" not in row and not _commit_of(store, row):
-        raise Refusal(400, "Evaluator failed validation: the prompt or its commit does not exist")
+        raise HttpError(400, "Evaluator failed validation: the prompt or its commit does not exist")
     store.evaluators[row["id"]] = row
     return {"evaluator": evaluator(store, request, row["id"])}
 

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from ..data import Json
+from ..common.records import Json
 from .store import Store, timestamp
-from .wire import Refusal
+from .wire import HttpError
 
 type Test = Callable[[Json], bool]
 type Call = tuple[str, list[Any]]
@@ -45,7 +45,7 @@ def compile_filter(store: Store, text: str | None) -> Test:
             raise ValueError(f"unexpected {tokens[0]}")
         return _compile(tree, cache(store.feedback_by_run))
     except (ValueError, IndexError, RecursionError) as error:
-        raise Refusal(400, f"Invalid filter: {error if isinstance(error, ValueError) else 'incomplete'}") from None
+        raise HttpError(400, f"Invalid filter: {error if isinstance(error, ValueError) else 'incomplete'}") from None
 
 
 def metadata_of(run: Json) -> Json:

@@ -3,14 +3,14 @@
 import ast
 import re
 
-from .. import model
-from ..data import Json
+from ..common.records import Json
 from ..evaluators.judge_prompt import JudgePrompt
 from ..evaluators.manifest import read_manifest, secrets_named
 from ..evaluators.paths import resolve
+from ..llm import client
 from ..settings import Settings
 from .store import Store
-from .wire import Refusal
+from .wire import HttpError
 
 NO_MODEL_IN_COMMIT = "RunnableSequence must have at least 2 steps"
 NO_PRACTICE_MODEL = "The practice workspace has no model to run judges on."
@@ -19,20 +19,20 @@ NO_PRACTICE_MODEL = "The practice workspace has no model to run judges on."
 def check_code(code: Json, *, on_project: bool) -> None:
     source, language = code.get("code") or "", code.get("language") or "python"
     if language not in ("python", "javascript"):
-        raise Refusal(422, "language must be python or javascript")
+        raise HttpError(422, "language must be python or javascript")
     if language == "javascript":
         if not re.search(r"\b(function|const|let|var)\s+performEval\b", source):
-            raise Refusal(400, "Function performEval not found.")
+            raise HttpError(400, "Function performEval not found.")
         return
     try:
         statements = ast.parse(source).body
     except (SyntaxError, ValueError) as error:
-        raise Refusal(400, f"Invalid code: {error}") from None
+        raise HttpError(400, f"Invalid code: {error}") from None
     entries = [node.args for node in statements if isinstance(node, ast.FunctionDef) and node.name == "perform_eval"]
     if not entries:
-        raise Refusal(400, "Function perform_eval not found.")
+        raise HttpError(400, "Function perform_eval not found.")
     if on_project and len(entries[-1].posonlyargs + entries[-1].args) - len(entries[-1].defaults) > 1:
-        raise Refusal(400, "Function should take exactly 1 positional arguments.")
+        raise HttpError(400, "Function should take exactly 1 positional arguments.")
 
 
 def find_commit(store: Store, handle: str, reference: str | None) -> Json | None:
@@ -85,7 +85,7 @@ def load_judge(store: Store, structured: Json) -> tuple[JudgePrompt, Json | None
 def runnable_judge(store: Store, structured: Json) -> JudgePrompt:
     prompt, chat_model = load_judge(store, structured)
     if not chat_model:
-        raise Refusal(400, NO_MODEL_IN_COMMIT)
+        raise HttpError(400, NO_MODEL_IN_COMMIT)
     return prompt
 
 
@@ -96,8 +96,8 @@ def variables_of(prompt: JudgePrompt, run: Json) -> Json:
 def judge(settings: Settings, prompt: JudgePrompt, run: Json) -> list[Json]:
     """The fields of one feedback for each property of the schema."""
     try:
-        reply = model.complete(settings, prompt.render(variables_of(prompt, run)), prompt.response_schema).value
-    except (model.ModelUnavailable, model.UnusableReply) as error:
+        reply = client.complete(settings, prompt.render(variables_of(prompt, run)), prompt.response_schema).value
+    except (client.ModelUnavailable, client.UnusableReply) as error:
         reply = {"comment": str(error)}
     return [
         {"key": key, "score" if isinstance(reply.get(key), int | float) else "value": reply.get(key)}
@@ -106,5 +106,5 @@ def judge(settings: Settings, prompt: JudgePrompt, run: Json) -> list[Json]:
     ]
 
 
-def _invalid(cause: str) -> Refusal:
-    return Refusal(400, f"Evaluator failed validation: {cause}")
+def _invalid(cause: str) -> HttpError:
+    return HttpError(400, f"Evaluator failed validation: {cause}")

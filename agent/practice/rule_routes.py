@@ -5,12 +5,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..data import Data, Json
+from ..common.records import Data, Json
 from . import graders
 from .evaluator_routes import target_names
 from .filters import compile_filter
 from .store import Store
-from .wire import Refusal, Request, Routes, found
+from .wire import HttpError, Request, Routes, found
 
 routes = Routes()
 
@@ -108,7 +108,7 @@ def logs(store: Store, request: Request, rule_id: str) -> Json:
 def validate(store: Store, request: Request) -> list[Json]:
     form = _evaluator_form(store, Rule.model_validate(request.body))
     if "evaluators" not in form:
-        raise Refusal(400, "Only LLM evaluators can be validated")
+        raise HttpError(400, "Only LLM evaluators can be validated")
     prompt = graders.runnable_judge(store, form["evaluators"][0]["structured"])
     run = {part: request.body.get(f"test_{part}") for part in ("inputs", "outputs", "reference_outputs")}
     outputs = {"results": graders.judge(store.model_settings, prompt, run)} if store.model_settings else None
@@ -118,14 +118,14 @@ def validate(store: Store, request: Request) -> list[Json]:
 def _evaluator_form(store: Store, rule: Rule) -> Json:
     """The rule's evaluator in its inline form, however it was given; empty for an automation."""
     if bool(rule.session_id) == bool(rule.dataset_id):
-        raise Refusal(422, "Exactly one of session_id and dataset_id is required")
+        raise HttpError(422, "Exactly one of session_id and dataset_id is required")
     if rule.session_id:
         found(store.projects, rule.session_id, "Session")
     else:
         found(store.datasets, rule.dataset_id or "", "Dataset")
     inline = {field: given for field in ("evaluators", "code_evaluators") if (given := getattr(rule, field))}
     if sum(map(len, inline.values())) + bool(rule.evaluator_id) > 1:
-        raise Refusal(422, "A rule takes at most one of evaluator_id, evaluators and code_evaluators")
+        raise HttpError(422, "A rule takes at most one of evaluator_id, evaluators and code_evaluators")
     return graders.inline_form(found(store.evaluators, rule.evaluator_id, "Evaluator")) if rule.evaluator_id else inline
 
 
@@ -135,9 +135,9 @@ def _accepted(store: Store, request: Request) -> Json:
     for text in (rule.filter, rule.trace_filter, rule.tree_filter):
         compile_filter(store, text)
     if rule.dataset_id and rule.extend_evaluator_trace_retention is not None:
-        raise Refusal(422, f"{RETENTION} is not allowed on dataset rules")
+        raise HttpError(422, f"{RETENTION} is not allowed on dataset rules")
     if any(MASK in (webhook.get("headers") or {}).values() for webhook in rule.webhooks or []):
-        raise Refusal(400, "Webhook headers are masked; send their real values")
+        raise HttpError(400, "Webhook headers are masked; send their real values")
     if "code_evaluators" in form:
         graders.check_code(form["code_evaluators"][0], on_project=bool(rule.session_id))
     elif form and rule.is_enabled:

@@ -9,10 +9,10 @@ from typing import Literal
 from langsmith.types import RunSelectField, RunType
 from pydantic import AwareDatetime, Field
 
-from ..data import Data, Json
+from ..common.records import Data, Json
 from .filters import compile_filter, metadata_of
 from .store import Store, timestamp
-from .wire import LARGEST_PAGE, Refusal, Request, Routes, found
+from .wire import LARGEST_PAGE, HttpError, Request, Routes, found
 
 routes = Routes()
 
@@ -80,7 +80,7 @@ def ingest(store: Store, request: Request) -> Json:
 def query_v2(store: Store, request: Request) -> Json:
     asked = QueryV2.model_validate(_given(request.body))
     if not timedelta(0) <= asked.max_start_time - asked.min_start_time <= LONGEST_WINDOW:
-        raise Refusal(400, f"The time window must span 0 to {LONGEST_WINDOW.days} days")
+        raise HttpError(400, f"The time window must span 0 to {LONGEST_WINDOW.days} days")
     shared = asked.model_dump(include={"is_root", "filter", "trace_filter", "cursor"})
     shared["run_type"] = asked.run_type and asked.run_type.lower()
     query = Query(
@@ -126,13 +126,13 @@ def create_feedback(store: Store, request: Request) -> Json:
     # With its project named, feedback may come before its run, as an experiment's does.
     run = store.runs.get(fields.get("run_id", ""), {})
     if not run and "session_id" not in fields:
-        raise Refusal(404, "Run not found")
+        raise HttpError(404, "Run not found")
     return store.add_feedback(run, **fields)
 
 
 def _matching(store: Store, query: Query) -> list[Json]:
     if not (query.session or query.id or query.trace or query.reference_example):
-        raise Refusal(400, "At least one of session, id, trace and reference_example is required")
+        raise HttpError(400, "At least one of session, id, trace and reference_example is required")
     for project_id in query.session:
         found(store.projects, project_id, "Session")
     runs = [store.runs[key] for key in set(query.id) & store.runs.keys()] if query.id else list(store.runs.values())

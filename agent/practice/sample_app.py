@@ -14,7 +14,7 @@ from langchain_core.tools import ToolException, tool
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langsmith import Client, tracing_context
 
-from ..data import Json
+from ..common.records import Json
 from .store import new_id
 
 if TYPE_CHECKING:

@@ -17,12 +17,12 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from pydantic import ValidationError
 
-from ..data import explain
+from ..common.records import explain
 from ..settings import Settings
 from . import evaluator_routes, rule_routes, run_routes, workspace_routes
 from .engine import Engine
 from .store import Store
-from .wire import Refusal, Request, Response
+from .wire import HttpError, Request, Response
 
 __all__ = ["PracticeServer", "Request", "Response"]
 
@@ -69,14 +69,14 @@ class PracticeServer:
         try:
             if path != "/v1/info":
                 if request.headers.get("x-api-key") != self.api_key:
-                    raise Refusal(401, "Invalid token")
+                    raise HttpError(401, "Invalid token")
                 if self.requires_workspace_id and not tenant:
                     return Response(403, {"error": "org_scoped_key_requires_workspace"})
                 if tenant and tenant != self.workspace_id:
-                    raise Refusal(403, "Forbidden")
+                    raise HttpError(403, "Forbidden")
             return self._route(path, request)
-        except Refusal as refusal:
-            return _error(path, refusal.status, str(refusal))
+        except HttpError as error:
+            return _error(path, error.status, str(error))
         except ValidationError as error:
             complaints = [{key: dict(entry)[key] for key in ("loc", "msg", "type")} for entry in error.errors()]
             return _error(path, 422, explain(error), complaints)
@@ -86,14 +86,14 @@ class PracticeServer:
     def _route(self, path: str, request: Request) -> Response:
         matches = [(route, match) for route in _ROUTES if (match := route.pattern.fullmatch(path))]
         if not matches or (self.older_server and path.startswith("/v2/")):
-            raise Refusal(404, "Not Found")
+            raise HttpError(404, "Not Found")
         for route, match in matches:
             if route.method == request.method:
                 if route.after_scoring:
                     self._engine.catch_up()
                 with self.store.lock if route.locked else nullcontext():
                     return Response(route.status, route.handler(self.store, request, *map(unquote, match.groups())))
-        raise Refusal(405, "Method Not Allowed")
+        raise HttpError(405, "Method Not Allowed")
 
 
 def _error(path: str, status: int, detail: str, complaints: list[Any] | None = None) -> Response:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from ..data import Json
+from ..common.records import Json
 from ..evaluators.manifest import constructor
 from ..settings import DEFAULT_MODEL, Settings
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..data import Json
+from ..common.records import Json
 
 LARGEST_PAGE = 100
 
 
-class Refusal(Exception):
+class HttpError(Exception):
     def __init__(self, status: int, detail: str) -> None:
         super().__init__(detail)
         self.status = status
@@ -39,12 +39,12 @@ class Request:
     def number(self, name: str, default: int, least: int, most: int = 2**31) -> int:
         text = self.param(name, str(default))
         if not text.isdecimal() or not least <= int(text) <= most:
-            raise Refusal(422, f"{name} must be between {least} and {most}")
+            raise HttpError(422, f"{name} must be between {least} and {most}")
         return int(text)
 
     def choices(self, name: str, allowed: Collection[str]) -> list[str]:
         if not set(given := self.query.get(name, [])) <= set(allowed):
-            raise Refusal(422, f"{name} must be one of {', '.join(allowed)}")
+            raise HttpError(422, f"{name} must be one of {', '.join(allowed)}")
         return given
 
     def narrow(self, rows: Iterable[Json], name_field: str = "name", /, **fields: str) -> list[Json]:
@@ -105,5 +105,5 @@ class Routes(list[Route]):
 
 def found(rows: Mapping[str, Json], key: str, noun: str) -> Json:
     if key not in rows:
-        raise Refusal(404, f"{noun} not found")
+        raise HttpError(404, f"{noun} not found")
     return rows[key]

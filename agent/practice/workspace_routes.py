@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from ..data import Data, Json
+from ..common.records import Data, Json
 from .store import Store
-from .wire import Refusal, Request, Routes, found
+from .wire import HttpError, Request, Routes, found
 
 routes = Routes()
 
@@ -112,7 +112,7 @@ def create_dataset(store: Store, request: Request) -> Json:
 @routes.add("GET /v1/examples")
 def examples(store: Store, request: Request) -> list[Json]:
     if not {"dataset", "id"} & request.query.keys():
-        raise Refusal(400, "Either dataset or id is required")
+        raise HttpError(400, "Either dataset or id is required")
     return request.offset_page(request.narrow(store.examples.values(), id="id", dataset="dataset_id"))
 
 
@@ -123,14 +123,14 @@ def create_examples(store: Store, request: Request) -> list[Json]:
         found(store.datasets, example["dataset_id"], "Dataset")
     ids = [example["id"] for example in new if example.get("id")]
     if len(set(ids) - store.examples.keys()) < len(ids):
-        raise Refusal(409, "An example with this id already exists")
+        raise HttpError(409, "An example with this id already exists")
     return [store.add_example(example) for example in new]
 
 
 def _uniquely_named(rows: dict[str, Json], request: Request, noun: str) -> Json:
     fields = Named.model_validate(request.body).model_dump(exclude_none=True)
     if any(row["name"] == fields["name"] for row in rows.values()):
-        raise Refusal(409, f"{noun} with this name already exists")
+        raise HttpError(409, f"{noun} with this name already exists")
     return fields
 
 

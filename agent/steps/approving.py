@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from ..display import Text
+from ..common.display import Text
 from ..evaluators import files
-from ..questions import Answer, Question, explicit, plain
 from ..views.evaluators import definition_view
 from .asking import approval, ask
+from .questions import Answer, Question, explicit, plain
 from .services import Services
-from .state import Request, State, known
+from .state import DraftOrder, State, known
 
 _NEAR_YES = ("ok", "okay", "sure", "fine", "good", "looks good", "lgtm", "go ahead", "do it", "yeah", "yep", "great")
 
@@ -26,7 +26,7 @@ def approve_config(state: State, _: Services) -> str:
         why="Nothing is written to LangSmith until you approve this exact text. Any change needs a new approval.",
     )
     said = approval(state, question, change_request)
-    if isinstance(said, Request):
+    if isinstance(said, DraftOrder):
         work.request = said
         return "change"
     if not said:
@@ -58,7 +58,7 @@ def ask_revision(state: State, services: Services) -> str:
         question.text = f"No model is configured to write {candidate.name}. Supply the draft ({form}), or a file."
         question.details = [Text(text=services.drafter(state).instructions(candidate, candidate.name))]
 
-    def understand(answer: Answer) -> Request | None:
+    def understand(answer: Answer) -> DraftOrder | None:
         if explicit(answer.text) is False:
             return None
         request = change_request(answer)
@@ -72,12 +72,12 @@ def ask_revision(state: State, services: Services) -> str:
     return "change"
 
 
-def change_request(answer: Answer) -> Request:
+def change_request(answer: Answer) -> DraftOrder:
     if answer.draft:
-        return Request(text=answer.draft)
+        return DraftOrder(text=answer.draft)
     if plain(answer.text) in _NEAR_YES:
         raise ValueError("Only an explicit yes approves. Answer yes, no, or what to change.")
-    return Request(file=answer.text) if files.is_evaluator_file(Path(answer.text)) else Request(words=answer.text)
+    return DraftOrder(file=answer.text) if files.is_evaluator_file(Path(answer.text)) else DraftOrder(words=answer.text)
 
 
 def refused(state: State) -> str:

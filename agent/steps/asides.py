@@ -2,14 +2,15 @@
 
 import re
 
-from .. import model, progress, texts
-from ..backtest.results import Case
-from ..data import Data
-from ..display import Block, Facts, Text
-from ..questions import chosen, options
-from ..views.backtest import case_view
+from ..backtest.results import Excerpt
+from ..common import progress, texts
+from ..common.display import Block, Facts, Text
+from ..common.records import Data
+from ..llm import client
+from ..views.backtest import excerpt_view
 from ..views.evaluators import about
 from ..views.inspection import findings_view, group_view, run_view
+from .questions import chosen, options
 from .services import Services
 from .state import State, known
 
@@ -57,9 +58,9 @@ def _show(state: State, services: Services, said: str) -> list[Block]:
     if not re.search("fail|bad|wrong|flag|broken|worst", said):
         return [run_view(runs[state.turn % len(runs)], "Run")]
     # The evaluator's own verdicts would bias the labels.
-    worst: list[Case] = state.work.report.worst if state.work.report and not state.work.unlabelled else []
+    worst: list[Excerpt] = state.work.report.worst if state.work.report and not state.work.unlabelled else []
     if worst:
-        return [case_view(worst[state.turn % len(worst)])]
+        return [excerpt_view(worst[state.turn % len(worst)])]
     examples = [(run, f.title) for f in state.group.findings for run in runs if run["id"] == f.example_run_id]
     return [
         run_view(*examples[state.turn % len(examples)]) if examples else Text(text="The scan found no failing run.")
@@ -72,6 +73,6 @@ def _ask_model(state: State, services: Services, said: str) -> list[Block]:
     request = texts.prompt("aside", situation=services.drafter(state).situation, screen=screen, question=said)
     system = texts.prompt("system", reference=texts.reference("langsmith-api"))
     try:
-        return [Text(text=model.ask(services.settings, [("system", system), ("human", request)], Reply).answer)]
-    except (model.UnusableReply, model.ModelUnavailable):
+        return [Text(text=client.ask(services.settings, [("system", system), ("human", request)], Reply).answer)]
+    except (client.UnusableReply, client.ModelUnavailable):
         return [Text(text="The model gave no answer.", tone="warning"), *_why(state, said)]

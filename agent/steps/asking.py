@@ -6,8 +6,8 @@ from collections.abc import Callable
 from langgraph.types import interrupt
 from pydantic import ValidationError
 
-from ..data import explain, fingerprint
-from ..questions import Answer, Question, explicit, yes_or_no
+from ..common.records import explain, fingerprint
+from .questions import Answer, Question, explicit, yes_or_no
 from .state import State
 
 _ASIDE = re.compile(

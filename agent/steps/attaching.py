@@ -4,13 +4,12 @@ import re
 import time
 from pathlib import Path
 
-from .. import progress
 from ..backtest import hosted
-from ..display import counted
+from ..common import progress
+from ..common.display import counted
 from ..errors import BadInput
 from ..evaluators import rules_file
 from ..evaluators.remark import Remark
-from ..questions import Answer, Question
 from ..views.backtest import masked_remarks, remarks_view
 from ..views.rules import percent, rule_edits_view, rule_view
 from ..workspace import rules
@@ -21,6 +20,7 @@ from ..workspace.scores import Scores, first_scores
 from .approving import refused
 from .asking import approval, offer
 from .building import rule_entry
+from .questions import Answer, Question
 from .services import Services
 from .state import Built, State, Status, Write, known
 

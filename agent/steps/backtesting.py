@@ -2,18 +2,18 @@
 
 import re
 
-from ..backtest.improve import improve
-from ..display import Facts, counted
+from ..backtest.judge.improve import improve
+from ..common.display import Facts, counted
 from ..errors import InfrastructureError
 from ..evaluators.spec import Judge
-from ..questions import Answer, Question, chosen, explicit, options
 from ..views.backtest import masked_remarks, report_view
 from ..workspace.datasets import save_examples
-from ..workspace.rules import hosted_blanks
+from ..workspace.validation import hosted_blanks
 from .approving import change_request
 from .asking import approval, ask, offer
+from .questions import Answer, Question, chosen, explicit, options
 from .services import Services
-from .state import Request, State, Write, known
+from .state import DraftOrder, State, Write, known
 
 THRESHOLD = re.compile(r"(?:threshold|pass.at):? *(-?[0-9]*\.?[0-9]+)", re.IGNORECASE)
 
@@ -85,7 +85,7 @@ def ask_next(state: State, services: Services) -> str:
 
     def understand(answer: Answer) -> str:
         if threshold := THRESHOLD.fullmatch(answer.text):
-            work.request = Request(pass_at=float(threshold[1]))
+            work.request = DraftOrder(pass_at=float(threshold[1]))
             return "change"
         picked = "continue" if explicit(answer.text) else chosen(answer.text, question.options)
         if picked == "threshold":
@@ -110,7 +110,7 @@ def improve_judge(state: State, services: Services) -> str:
     state.say(improvement.text)
     if improvement.judge is None:
         return "no_better"
-    state.work.request = Request(revised=improvement.judge)
+    state.work.request = DraftOrder(revised=improvement.judge)
     return "better"
 
 

@@ -1,15 +1,15 @@
 """Step 6, and its undoing."""
 
-from ..display import Facts
+from ..common.display import Facts
 from ..errors import BadInput
 from ..evaluators import files, rules_file
-from ..questions import Question
 from ..workspace import evaluators, rules
 from ..workspace.definitions import saved_definition
 from ..workspace.models import require_secrets
 from ..workspace.prompts import delete_prompt
 from ..workspace.targets import target_by_id
 from .asking import approval
+from .questions import Question
 from .services import Services
 from .state import State, Write, known
 

@@ -4,16 +4,16 @@ import re
 from itertools import count
 from pathlib import Path
 
-from ..data import Json
+from ..common.records import Json
 from ..errors import BadInput
 from ..evaluators import files
 from ..evaluators.adapt import prefixed
-from ..evaluators.candidates import Candidate, Refusal
+from ..evaluators.candidates import Candidate, Rejection
 from ..evaluators.catalogue import BY_NAME
-from ..evaluators.drafting import REPAIRS, GaveUp
-from ..evaluators.fitting import fit, has_strictness
+from ..evaluators.generation.fitting import fit, has_strictness
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator, Judge
+from ..llm.drafting import REPAIRS, GaveUp
 from ..traces.masking import mask
 from ..views.backtest import remarks_view
 from ..views.evaluators import change_view
@@ -21,18 +21,18 @@ from ..workspace.definitions import Definition, define
 from ..workspace.models import missing_secrets
 from ..workspace.placement import handle_is_foreign, occupants
 from ..workspace.prompts import find_prompt
-from .proposing import report_refusals
+from .proposing import report_rejections
 from .services import Services
-from .state import Draft, Request, State, known
+from .state import Draft, DraftOrder, State, known
 
 
 def draft(state: State, services: Services) -> str:
     work, previous = state.work, state.work.draft
-    if not (previous or services.settings.has_model or work.request != Request() or known(work.candidate).catalogue):
+    if not (previous or services.settings.has_model or work.request != DraftOrder() or known(work.candidate).catalogue):
         return "needs_author"
     try:
         made = _make(state, services)
-    except (BadInput, Refusal) as error:
+    except (BadInput, Rejection) as error:
         return state.back(str(error))
     except GaveUp as error:
         if previous:
@@ -70,7 +70,7 @@ def repair(state: State, services: Services) -> str:
         return "ask"
     work.repairs += 1
     state.last_asker = "ask_revision"  # where a repair that fails leads back to
-    work.request = Request(words=f"Fix these faults: {_listed(work.faults)}")
+    work.request = DraftOrder(words=f"Fix these faults: {_listed(work.faults)}")
     return "redraft"
 
 
@@ -100,9 +100,7 @@ def _make(state: State, services: Services) -> Draft:
     if candidate.catalogue and (not current or (current.origin == "catalogue" and step)):
         entry, strictness = BY_NAME[candidate.catalogue], current.strictness + step if current else 0
         if not current or has_strictness(entry):
-            made = _draft(
-                state, services, fit(entry, name, state.fields, services.runs(state), strictness), "catalogue"
-            )
+            made = _draft(state, services, fit(entry, name, services.reader(state), strictness), "catalogue")
             return made.model_copy(update={"strictness": strictness})
     if services.settings.has_model:
         return _draft(state, services, _from_model(state, services, candidate, name), "model")
@@ -112,14 +110,14 @@ def _make(state: State, services: Services) -> Draft:
 def _from_model(state: State, services: Services, candidate: Candidate, name: str) -> Evaluator:
     def check(evaluator: Evaluator) -> None:
         if problems := services.backtest(state, evaluator, whole=True).check().problems:
-            raise Refusal(_listed(problems))
+            raise Rejection(_listed(problems))
 
     drafter, current = services.drafter(state), state.work.draft
     change = (current.evaluator, known(state.work.request.words)) if current else None
     try:
         return drafter.draft(candidate, name, check, change)
     finally:
-        report_refusals(state, drafter)
+        report_rejections(state, drafter)
 
 
 def _without_model(state: State, services: Services, current: Draft, words: str) -> Draft:

@@ -1,15 +1,14 @@
 """Steps 1 and 2: choose a project, and see what its traces hold."""
 
-from ..display import Table
+from ..common.display import Table
 from ..errors import BadInput
 from ..evaluators.fields import fields_of
-from ..questions import DATASET_PREFIX, Answer, Option, Question, explicit, one_of
-from ..traces.inspection import layout_of
 from ..traces.masking import masked
 from ..views.inspection import groups_table, inspection_view
 from ..workspace.rules import is_automation, list_rules
 from ..workspace.targets import recent_names
 from .asking import ask
+from .questions import DATASET_PREFIX, Answer, Option, Question, explicit, one_of
 from .services import Services
 from .state import State, known
 
@@ -117,10 +116,8 @@ def try_agent(state: State, services: Services) -> str:
 def read_roles(state: State, services: Services) -> str:
     inspection = known(state.inspection)
     group = state.group = state.group or inspection.groups[0]
-    runs = services.runs(state)
-    if state.answer_field or state.agent_outputs is not None:
-        group.layout = layout_of(runs, state.answer_field)
-    state.fields = fields_of(group.layout, runs)
+    reader = services.reader(state)
+    group.layout, state.fields = reader.layout, fields_of(reader)
     if state.answer_field:
         return "next"
     state.shown += inspection_view(known(state.target).name, inspection, group)

@@ -2,8 +2,8 @@
 
 import re
 
-from ..questions import Answer, Option, Question, explicit
 from .asking import ask
+from .questions import Answer, Option, Question, explicit
 from .services import Services
 from .state import State, known
 

@@ -3,9 +3,9 @@
 from ..backtest import agreement
 from ..backtest.labelling import round_of
 from ..backtest.labels import store_label, stored_labels
-from ..questions import LABEL_QUESTION, one_of
 from ..views.backtest import agreement_view, revealed_view, unlabelled_view
 from .asking import ask
+from .questions import LABEL_QUESTION, one_of
 from .services import Services
 from .state import State, known
 

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from ..backtest.sandbox import score_runs
 from ..evaluators import candidates
-from ..evaluators.candidates import Candidate, Refusal
+from ..evaluators.candidates import Candidate, Rejection
 from ..evaluators.catalogue import BY_NAME
-from ..evaluators.drafting import Drafter, GaveUp
 from ..evaluators.files import is_evaluator_file
-from ..evaluators.fitting import fit
+from ..evaluators.generation.fitting import fit
 from ..evaluators.spec import CodeEvaluator
-from ..questions import Answer, Option, Question, chosen, plain
+from ..llm.drafting import Drafter, GaveUp
 from ..views.evaluators import candidates_view
 from .asking import ask
+from .questions import Answer, Option, Question, chosen, plain
 from .services import Services
-from .state import Request, State, Work, known
+from .state import DraftOrder, State, Work, known
 
 _OUT_OF_SCOPE = "Harbor-style task evaluations are outside evalsmith. LangChain's `eval-engineering` skill covers them."
 
@@ -34,7 +34,7 @@ def propose(state: State, services: Services) -> str:
         try:
             state.candidates = drafter.propose(entries, state.already_measured)
         except GaveUp as error:
-            report_refusals(state, drafter)
+            report_rejections(state, drafter)
             state.say(f"{error} These are from the catalogue instead. {unaimed}".strip(), "warning")
     else:
         state.say("No model is configured, so these are ready-made evaluators, fitted to your traces.", "quiet")
@@ -54,10 +54,11 @@ def offer_catalogue(state: State, services: Services) -> str:
 
 
 def count_flags(state: State, services: Services) -> str:
-    runs = services.runs(state)
+    reader = services.reader(state)
+    runs = reader.runs
     for candidate in state.candidates:
         if candidate.catalogue:
-            evaluator = fit(BY_NAME[candidate.catalogue], candidate.name, state.fields, runs)
+            evaluator = fit(BY_NAME[candidate.catalogue], candidate.name, reader)
             if isinstance(evaluator, CodeEvaluator):
                 candidate.would_flag = (
                     sum(result.outcome == "fail" for result in score_runs(evaluator, runs)),
@@ -81,10 +82,10 @@ def ask_choice(state: State, services: Services) -> str:
             state.candidates = _checked(state, answer)
             return "supplied"
         if is_evaluator_file(Path(answer.text)):
-            state.work = Work(request=Request(file=answer.text))
+            state.work = Work(request=DraftOrder(file=answer.text))
             return "chosen"
         if candidate := _meant(state, answer, question.options):
-            state.work = Work(candidate=candidate, request=Request(text=answer.draft))
+            state.work = Work(candidate=candidate, request=DraftOrder(text=answer.draft))
             return "chosen"
         is_concern = candidates.names_a_concern(answer.text) or (services.settings.has_model and " " in answer.text)
         if answer.by == "script" or not is_concern:
@@ -98,9 +99,9 @@ def ask_choice(state: State, services: Services) -> str:
     return ask(state, question, understand)
 
 
-def report_refusals(state: State, drafter: Drafter) -> None:
-    for refusal, times in Counter(drafter.refusals).items():
-        state.say(f"The checks refused the model's work{f' {times} times' * (times > 1)}: {refusal[:400]}", "quiet")
+def report_rejections(state: State, drafter: Drafter) -> None:
+    for rejection, times in Counter(drafter.rejections).items():
+        state.say(f"The checks refused the model's work{f' {times} times' * (times > 1)}: {rejection[:400]}", "quiet")
 
 
 def _checked(state: State, answer: Answer) -> list[Candidate]:
@@ -109,8 +110,8 @@ def _checked(state: State, answer: Answer) -> list[Candidate]:
         return candidates.checked(
             answer.proposals or [], entries, state.fields, known(state.group), state.already_measured
         )
-    except Refusal as refusal:
-        raise ValueError(str(refusal)) from None
+    except Rejection as rejection:
+        raise ValueError(str(rejection)) from None
 
 
 def _meant(state: State, answer: Answer, among: list[Option]) -> Candidate | None:

@@ -1,12 +1,12 @@
 """Step 10: explain what now stands, and decide what comes next."""
 
-from ..display import Facts, Table, counted
+from ..common.display import Facts, Table, counted
 from ..evaluators.spec import Judge
-from ..questions import Answer, Question, chosen, explicit, options
 from ..views.evaluators import about
 from ..views.rules import percent
 from .approving import change_request
 from .asking import ask, offer
+from .questions import Answer, Question, chosen, explicit, options
 from .services import Services
 from .state import State, known
 

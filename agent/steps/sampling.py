@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 from ..backtest.cost import dollars
 from ..backtest.pricing import economics_of, exported_runs_per_day
 from ..evaluators.rules_file import parse_rate
-from ..questions import RATE_ADVICE, RATE_QUESTION, Answer, Question, parse_amount, plain
 from ..views.rules import amount, pricing_view
 from ..workspace.rules import RulePlan, picks_runs, safe_filter, standing_settings
 from ..workspace.runs import recent_runs, runs_per_day
 from .asking import ask
+from .questions import RATE_ADVICE, RATE_QUESTION, Answer, Question, parse_amount, plain
 from .services import Services
 from .state import State, known
 

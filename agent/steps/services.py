@@ -9,17 +9,18 @@ from pathlib import Path
 
 from ..backtest.engine import Backtest
 from ..backtest.labels import Labels, stored_labels
-from ..backtest.selection import CODE_RUNS, JUDGE_RUNS, select
-from ..evaluators.drafting import Drafter
 from ..evaluators.spec import Evaluator
-from ..questions import DATASET_PREFIX
+from ..llm.drafting import Drafter
 from ..settings import Settings
 from ..sources import ExportSource, ProjectSource, connect
+from ..sources.selection import CODE_RUNS, JUDGE_RUNS, select
 from ..traces.inspection import inspect_runs, runs_of
+from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
 from ..workspace.api import Api
 from ..workspace.datasets import dataset_runs
 from ..workspace.targets import Target, find_target
+from .questions import DATASET_PREFIX
 from .state import State, known
 
 FRESH_SECONDS = 600
@@ -83,6 +84,9 @@ class Services:
                 run | {"outputs": state.agent_outputs[run["id"]]} for run in runs if run["id"] in state.agent_outputs
             ]
         return runs_of(state.group, runs) if state.group and not state.is_dataset else runs
+
+    def reader(self, state: State) -> Reader:
+        return Reader(self.runs(state), state.answer_field)
 
     def drafter(self, state: State) -> Drafter:
         return Drafter(self.settings, known(state.group), state.fields, state.interview)

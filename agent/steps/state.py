@@ -7,17 +7,17 @@ from pydantic import Field
 from ..backtest.cost import Economics
 from ..backtest.labelling import Unlabelled
 from ..backtest.results import Report
-from ..data import Data, Json, fingerprint
-from ..display import Block, Text, Tone
+from ..common.display import Block, Text, Tone
+from ..common.records import Data, Json, fingerprint
 from ..evaluators.candidates import Candidate
 from ..evaluators.fields import Fields
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
-from ..questions import Option, Question, Speaker
 from ..traces.records import Group, Inspection
 from ..workspace.definitions import Definition
 from ..workspace.rules import RulePlan
 from ..workspace.targets import Target
+from .questions import Option, Question, Speaker
 
 type Status = Literal["planned", "attached", "scoring"]
 
@@ -33,7 +33,7 @@ class Start(Data):
     """Who started the conversation, and then who last answered."""
 
 
-class Request(Data):
+class DraftOrder(Data):
     """What the next draft is made from. With none of these, the chosen candidate."""
 
     file: str | None = None
@@ -54,7 +54,7 @@ class Work(Data):
     """The evaluator in hand, from choice to review."""
 
     candidate: Candidate | None = None
-    request: Request = Field(default_factory=Request)
+    request: DraftOrder = Field(default_factory=DraftOrder)
     draft: Draft | None = None
     faults: list[Remark] = []
     repairs: int = 0

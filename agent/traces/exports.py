@@ -15,13 +15,13 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
-from ..data import Json
-from ..display import counted
+from ..common.display import counted
+from ..common.records import Json
 from ..errors import BadInput
 from .formats import decode, entries
 from .masking import visible
 from .records import Run
-from .runs import in_start_order, lineage, normalise
+from .run import in_start_order, lineage, normalise
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".gz", ".parquet")
 MAX_NOTED_LINES = 10

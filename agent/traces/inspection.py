@@ -6,13 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..display import counted
-from ..errors import BadInput
+from ..common.display import counted
 from .exports import Export
-from .layout import layout_from
 from .masking import mask, masked_field, preview
-from .records import FieldProfile, Group, Inspection, Layout, Run
-from .roles import Reading
+from .reading.reader import Reader
+from .records import FieldProfile, Group, Inspection, Run
 from .scan import combined, scan
 
 SAMPLE_SIZE = 1000
@@ -44,18 +42,11 @@ def runs_of(group: Group, runs: Iterable[Run]) -> list[Run]:
     return [run for run in runs if mask(run["name"]) in names and (not keys or keys & set(map(mask, _input_keys(run))))]
 
 
-def layout_of(runs: Iterable[Run], answer_path: str | None = None) -> Layout:
-    layout = layout_from([Reading(run, answer_path) for run in runs])
-    if answer_path and not layout.answer:
-        raise BadInput(f"No run has an answer at {answer_path}.")
-    return layout
-
-
 def needs_children(roots: Iterable[Run]) -> bool:
     """Whether some application's roots show neither tool calls nor context. A model call has no children to fetch."""
     chains = [run for run in roots if run["run_type"] != "llm"]
     return any(
-        not any(reading.own_calls or reading.places("context") for reading in map(Reading, members))
+        not any(reading.own_calls or reading.places("context") for reading in Reader(members).readings)
         for members, _ in _split(chains)
     )
 
@@ -102,7 +93,8 @@ def _input_keys(run: Run) -> set[str]:
 
 
 def _group(runs: list[Run], input_keys: list[str], *, alone: bool) -> Group:
-    readings = [Reading(run) for run in runs]
+    reader = Reader(runs)
+    readings = reader.readings
     names = [name for name, _ in Counter(run["name"] for run in runs).most_common()]
     safe_names = [mask(name) for name in names]
     label = names[0] + (f" and {counted(len(names) - 1, 'other name')}" if names[1:] else "")
@@ -116,11 +108,11 @@ def _group(runs: list[Run], input_keys: list[str], *, alone: bool) -> Group:
         filter=f"eq(name, {json.dumps(names[0], ensure_ascii=False)})" if filterable else None,
         input_keys=[mask(key) for key in input_keys],
         count=len(runs),
-        layout=layout_from(readings),
+        layout=reader.layout,
         fields=[profile for side in ("inputs", "outputs") for profile in _profiles(runs, side)],
         example_input=preview(example["inputs"], RUN_EXAMPLE_LENGTH),
         example_output=preview(example["outputs"], RUN_EXAMPLE_LENGTH),
-        findings=scan(readings),
+        findings=scan(reader),
     )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
-from .places import OPEN, Place, Steps
-from .portable import (
+from .reading.places import OPEN, Place, Steps
+from .reading.portable import (
     PIECE_KEYS,
     RESULT_KEYS,
     TEXT_KEYS,
@@ -18,17 +18,17 @@ from .portable import (
     text_of,
     tool_calls,
 )
+from .reading.roles import Reading
 from .records import Run
-from .roles import Reading
 
 TOOL_ERROR = "Error: the service did not respond."
 
 _RESULT_FIELDS = ("content", "output", "result", "response", "observation")
 
 
-def with_answer(run: Run, text: str, answer_path: str | None = None) -> Run | None:
+def with_answer(reading: Reading, text: str) -> Run | None:
     """Every field that holds the answer gets the new text, since a graph's state often has it twice."""
-    reading = Reading(run, answer_path)
+    run = reading.run
     if reading.answer is None:
         return None
     for place in reading.places("answer"):
@@ -38,7 +38,7 @@ def with_answer(run: Run, text: str, answer_path: str | None = None) -> Run | No
     return run
 
 
-def with_repeated_tool_call(run: Run, times: int) -> Run | None:
+def with_repeated_tool_call(reading: Reading, times: int) -> Run | None:
     """The last call, with its result, occurs `times` more times."""
 
     def repeat(items: list[Any], place: Place) -> list[Any]:
@@ -52,10 +52,10 @@ def with_repeated_tool_call(run: Run, times: int) -> Run | None:
             end += 1
         return items[:start] + deepcopy(items[start:end]) * times + items[start:]
 
-    return _with_calls(run, repeat, lambda before, after: len(after) > len(before))
+    return _with_calls(reading, repeat, lambda before, after: len(after) > len(before))
 
 
-def with_failed_tool(run: Run) -> Run | None:
+def with_failed_tool(reading: Reading) -> Run | None:
     """The last tool result becomes an error, and the answer stays as it is."""
 
     def fail(items: list[Any], place: Place) -> list[Any]:
@@ -72,14 +72,16 @@ def with_failed_tool(run: Run) -> Run | None:
             last.update({"status": "error"} if last.get("status") == "success" else {})
         return items
 
-    return _with_calls(run, fail, lambda *each: sum(c["failed"] for c in each[1]) > sum(c["failed"] for c in each[0]))
+    return _with_calls(
+        reading, fail, lambda *each: sum(c["failed"] for c in each[1]) > sum(c["failed"] for c in each[0])
+    )
 
 
 def _with_calls(
-    run: Run, change: Callable[[list[Any], Place], list[Any]], worked: Callable[[list[Any], list[Any]], bool]
+    reading: Reading, change: Callable[[list[Any], Place], list[Any]], worked: Callable[[list[Any], list[Any]], bool]
 ) -> Run | None:
     """Only the root's own fields are changed: a hosted evaluator sees nothing else."""
-    reading = Reading(run)
+    run = reading.run
     for place in [*reversed(reading.conversation), *reading.places("tools")]:
         if reading.own_calls and isinstance(items := place.value(run), list):
             copy: Run = _changed(run, place.steps, lambda _, new=change(items, place): new)  # type: ignore[misc]  # noqa: B008

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..data import Data
+from ..common.records import Data
 
 type Run = dict[str, Any]
 """One run, whatever its source, with its true text.

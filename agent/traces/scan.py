@@ -7,12 +7,12 @@ from statistics import median, quantiles
 from typing import Any
 
 from . import signals
-from .layout import chosen_places
 from .masking import preview
-from .portable import at, first
+from .reading.portable import at, first
+from .reading.reader import Reader
+from .reading.roles import Reading
 from .records import Finding, Run
-from .roles import Reading
-from .runs import moment
+from .run import moment
 
 EXAMPLE_LENGTH = 160
 FEWEST_FOR_OUTLIERS = 10
@@ -35,8 +35,8 @@ _ERROR_CLASS = re.compile(r"\b[A-Z]\w{0,60}(?:Error|Exception|Timeout|Interrupt|
 _USER_FEEDBACK = re.compile(r"user|thumb|rating|vote|like|satisf|csat|stars|^feedback$", re.IGNORECASE)
 
 
-def scan(readings: Sequence[Reading]) -> list[Finding]:
-    places = chosen_places(readings, "answer")
+def scan(reader: Reader) -> list[Finding]:
+    readings, places = reader.readings, reader.places("answer")
     hits = [
         (kind, reading.run, evidence)
         for reading in readings

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from .portable import messages_in, text_of, tool_calls
+from .reading.portable import messages_in, text_of, tool_calls
 
 REFUSAL = re.compile(
     r"\bI(?: a|')m (?:unable|not able|not allowed|not permitted) to\b"

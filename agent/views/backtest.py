@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ..backtest.agreement import FEWEST_LABELS, FEWEST_PER_VERDICT
 from ..backtest.labelling import Unlabelled
-from ..backtest.results import Agreement, Case, Report
-from ..display import Bars, Block, Facts, Table, Text, counted
+from ..backtest.results import Agreement, Excerpt, Report
+from ..common.display import Bars, Block, Facts, Table, Text, counted
 from ..evaluators.remark import Remark
 from ..traces.masking import mask
 
@@ -19,7 +19,7 @@ def report_view(report: Report) -> list[Block]:
         blocks.append(
             Bars(title=f"{report.name} on {counted(len(report.results), 'real run')}", counts=_histogram(report))
         )
-    blocks += [case_view(case) for case in report.worst]
+    blocks += [excerpt_view(case) for case in report.worst]
     if report.planted:
         rows = [
             [
@@ -39,7 +39,7 @@ def report_view(report: Report) -> list[Block]:
     return [*blocks, *remarks_view(report.problems, report.warnings), verdict(report)]
 
 
-def case_view(case: Case) -> Facts:
+def excerpt_view(case: Excerpt) -> Facts:
     facts = {"request": case.request or "(none)", "answer": case.answer or "(none)", "comment": case.result.comment}
     return Facts(title=f"Scored {case.result.score}: run {case.result.run_id}", facts=facts)
 

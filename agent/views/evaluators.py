@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..display import Block, Code, Facts, Table, Text, diff
+from ..common.display import Block, Code, Facts, Table, Text, diff
 from ..evaluators.candidates import Candidate
 from ..workspace.definitions import Definition
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..backtest.results import Score
-from ..display import Block, Facts, Table, Text, counted
+from ..common.display import Block, Facts, Table, Text, counted
 from ..experiments.experiment import Summary
 from ..experiments.trial import Trial
 from ..traces.masking import preview

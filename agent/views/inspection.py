@@ -1,9 +1,9 @@
 """What the traces hold."""
 
-from ..display import Block, Facts, Table, Text, counted
+from ..common.display import Block, Facts, Table, Text, counted
 from ..traces.masking import preview
+from ..traces.reading.roles import Reading
 from ..traces.records import Finding, Group, Inspection, Role, Run
-from ..traces.roles import Reading
 
 _ROLES = ("request", "answer", "context", "instructions", "tools")
 _WITHOUT = {

@@ -1,7 +1,7 @@
 """Sampling rates with their prices, and the rule that is approved."""
 
 from ..backtest.cost import ASSUMED_FAILURE_RATE, DAYS_PER_MONTH, RETENTION_PRICE_DATE, Economics, dollars
-from ..display import Block, Facts, Table, Text
+from ..common.display import Block, Facts, Table, Text
 from ..workspace.rules import RulePlan
 
 RATES = (1.0, 0.5, 0.1)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..backtest.cost import DAYS_PER_MONTH, dollars
-from ..display import Block, Facts, Table, Text, counted
+from ..common.display import Block, Facts, Table, Text, counted
 from ..manage.audit import Audit
 from ..manage.change import Change
 from ..manage.inventory import Listed, ListedRule

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, stop_after_delay
 
-from .. import progress
-from ..data import Json
+from ..common import progress
+from ..common.records import Json
 from ..errors import BadInput, InfrastructureError
 from ..settings import Settings
 

@@ -4,8 +4,8 @@ import uuid
 from collections.abc import Sequence
 from itertools import batched, islice
 
-from .. import progress
-from ..data import Json
+from ..common import progress
+from ..common.records import Json
 from ..traces.records import Run
 from .api import Api, unless
 from .runs import recent_runs

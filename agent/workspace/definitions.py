@@ -2,7 +2,7 @@
 
 import json
 
-from ..data import Data, Json, fingerprint
+from ..common.records import Data, Json, fingerprint
 from ..evaluators.files import refuse_keys
 from ..evaluators.judge_prompt import JudgePrompt
 from ..evaluators.manifest import model_name, read_manifest

@@ -1,7 +1,7 @@
 """The workspace's evaluators. Each write may be repeated, after any fault, without making a second one."""
 
-from .. import progress
-from ..data import Json
+from ..common import progress
+from ..common.records import Json
 from ..evaluators.manifest import write_manifest
 from .api import PAGE_SIZE, Api
 from .definitions import Definition, saved_definition

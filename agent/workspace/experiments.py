@@ -9,7 +9,7 @@ from langsmith.evaluation._runner import ExperimentResults
 from langsmith.schemas import Example
 from langsmith.utils import LangSmithError
 
-from ..data import Json
+from ..common.records import Json
 from ..errors import InfrastructureError
 from ..settings import Settings
 

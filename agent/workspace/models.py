@@ -1,6 +1,6 @@
 """The model that LangSmith runs a judge on, and the workspace secrets that it needs."""
 
-from ..data import Json
+from ..common.records import Json
 from ..errors import InfrastructureError
 from ..evaluators.manifest import constructor, model_name, secrets_named
 from ..settings import DEFAULT_MODEL, Settings

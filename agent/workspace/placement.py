@@ -1,6 +1,6 @@
 """What already stands in the workspace under an evaluator's name."""
 
-from ..data import Data, Json
+from ..common.records import Data, Json
 from ..errors import BadInput
 from .api import Api
 from .definitions import Definition, saved_definition

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from ..data import Json
+from ..common.records import Json
 from ..evaluators.manifest import read_manifest
 from .api import Api, Unsettled, unless
 

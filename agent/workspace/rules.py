@@ -1,20 +1,14 @@
 """Run rules: what attaches an evaluator to a project or a dataset."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import islice
 
 from pydantic import Field
 
-from .. import progress
-from ..data import Data, Json
+from ..common import progress
+from ..common.records import Data, Json
 from ..errors import BadInput, InfrastructureError
-from ..evaluators.judge_prompt import JudgePrompt
-from ..evaluators.paths import ROOTS, is_blank, resolve
-from ..traces.records import Run
-from ..traces.runs import moment
+from ..traces.run import moment
 from .api import Api
 from .evaluators import get_evaluator
 from .runs import ROOTS_ONLY, all_of
@@ -169,19 +163,6 @@ def update_rule(api: Api, rule: Json, settings: Json) -> None:
 
 def delete_rule(api: Api, rule_id: str) -> None:
     api.delete(f"{PATH}/{rule_id}")
-
-
-def hosted_blanks(api: Api, evaluator_id: str, target: Target, prompt: JudgePrompt, runs: Sequence[Run]) -> list[str]:
-    """The variables that LangSmith resolves to nothing on a run where they resolve here. Costs one judge call."""
-    complete = (run for run in runs if not any(is_blank(resolve(path, run)) for path in prompt.variables.values()))
-    for run in islice(complete, 1):
-        test = {f"test_{part}": run.get(part) for part in ROOTS.values()}
-        body = {"display_name": "test", "sampling_rate": 1, "evaluator_id": evaluator_id, **target.rule_field, **test}
-        # Only a second opinion, so a server that cannot give it does not stop the conversation.
-        with suppress(InfrastructureError, LookupError, TypeError):
-            resolved = api.send("POST", f"{PATH}/validate", _without_none(body))[0]["inputs"]
-            return [name for name in prompt.variables if name in resolved and is_blank(resolved[name])]
-    return []
 
 
 def rule_logs(api: Api, rule_id: str, *, backfill: bool = False) -> list[Json]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import batched, islice
 
-from .. import progress
-from ..data import Json
+from ..common import progress
+from ..common.records import Json
 from ..traces.records import Run
-from ..traces.runs import moment, normalise, with_children
+from ..traces.run import moment, normalise, with_children
 from .api import Api, unless
 from .targets import Target
 

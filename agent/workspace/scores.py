@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from ..traces.masking import preview
-from ..traces.runs import moment
+from ..traces.run import moment
 from .api import Api
 from .rules import RulePlan, logged_error, rule_logs
 from .runs import feedback

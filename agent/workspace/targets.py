@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
-from ..data import Data, Json
+from ..common.records import Data, Json
 from ..errors import BadInput
 from .api import Api
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from support import CARD, NOT_EMPTY, ON_TOPIC, export, shop_runs, verdict_on, write
 
-from evalsmith.backtest.improve import is_held_out
+from evalsmith.backtest.judge.improve import is_held_out
 
 RUNS = shop_runs(20)
 TRUTH = [(run["id"], "fail" if number in (0, 1, 2, 5, 10) else "pass") for number, run in enumerate(RUNS)]

@@ -4,12 +4,12 @@ import textwrap
 
 import pytest
 
-from evalsmith.backtest.code import check_code
+from evalsmith.backtest.code.checks import check_code
 from evalsmith.backtest.sandbox import scoring
 from evalsmith.evaluators.adapt import adapt
-from evalsmith.evaluators.bundle import bundle
+from evalsmith.evaluators.adapt.python.bundle import bundle
 from evalsmith.evaluators.spec import CodeEvaluator
-from evalsmith.traces import portable
+from evalsmith.traces.reading import portable
 
 
 def support_run(number, **fields):

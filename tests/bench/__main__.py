@@ -33,7 +33,7 @@ from support import (
 )
 
 from evalsmith import api
-from evalsmith.backtest.judge_runner import CONCURRENCY
+from evalsmith.backtest.judge.runner import CONCURRENCY
 from evalsmith.practice.server import PracticeServer
 
 PEERS = Path(sys.path[0], "bench", "peers.py")

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from evalsmith.traces.exports import Export
-from evalsmith.traces.roles import Reading
+from evalsmith.traces.reading.roles import Reading
 
 
 def disagreements(folder):

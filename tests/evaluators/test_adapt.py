@@ -2,12 +2,12 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from evalsmith.backtest.code import check_code
+from evalsmith.backtest.code.checks import check_code
 from evalsmith.backtest.sandbox import score_runs
 from evalsmith.errors import BadInput
 from evalsmith.evaluators.adapt import adapt, function_names
+from evalsmith.evaluators.adapt.python.static import static_problems
 from evalsmith.evaluators.spec import MAX_NAME_LENGTH, RESERVED_NAMES
-from evalsmith.evaluators.static import static_problems
 
 RUNS = [
     {"id": answer or "blank", "name": "bot", "run_type": "chain", "inputs": {"question": "Hi?"}, "error": None}
@@ -234,6 +234,6 @@ def test_bad_files_are_refused_with_the_cause(suffix, source, function, cause):
 
 
 def test_javascript_without_its_extra_names_the_extra(monkeypatch):
-    monkeypatch.setattr("evalsmith.evaluators.typescript.find_spec", lambda name: None)
+    monkeypatch.setattr("evalsmith.evaluators.adapt.javascript.typescript.find_spec", lambda name: None)
     with pytest.raises(BadInput, match=r"evalsmith\[js\]"):
         adapted(IN_FORM_JS, ".js")

@@ -1,7 +1,7 @@
 import pytest
 
 from evalsmith.errors import BadInput
-from evalsmith.evaluators.bundle import bundle
+from evalsmith.evaluators.adapt.python.bundle import bundle
 
 LIBRARY = '''"""A library."""
 import re, json

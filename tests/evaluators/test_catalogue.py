@@ -4,14 +4,13 @@ from pathlib import Path
 import pytest
 
 from evalsmith.backtest.engine import Backtest
-from evalsmith.backtest.selection import Selection
 from evalsmith.evaluators import files
 from evalsmith.evaluators.catalogue import BY_NAME
-from evalsmith.evaluators.fields import fields_of
-from evalsmith.evaluators.fitting import fit
+from evalsmith.evaluators.generation.fitting import fit
 from evalsmith.settings import Settings
-from evalsmith.traces.inspection import layout_of
-from evalsmith.traces.runs import normalise
+from evalsmith.sources.selection import Selection
+from evalsmith.traces.reading.reader import Reader
+from evalsmith.traces.run import normalise
 
 
 def agent_run(number):
@@ -34,7 +33,7 @@ def agent_run(number):
 @pytest.mark.parametrize("name", BY_NAME)
 def test_each_entry_is_sound_catches_its_defects_and_is_saved_as_it_is(name):
     runs = [agent_run(number) for number in range(3)]
-    evaluator = fit(BY_NAME[name], name, fields_of(layout_of(runs), runs), runs)
+    evaluator = fit(BY_NAME[name], name, Reader(runs))
     report = Backtest(Settings(), evaluator, Selection(runs), for_dataset=True).run()
     assert report.problems == [] and {warning.kind for warning in report.warnings} <= {"never_varies", "no_model"}
     assert report.count("pass") == (3 if evaluator.kind == "code" else 0)

@@ -28,7 +28,7 @@ from support import (
 )
 
 from evalsmith.api import Conversation
-from evalsmith.frontends.ide_setup import CLIENTS
+from evalsmith.frontends.mcp.ide_setup import CLIENTS
 
 PROTOCOLS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
 

@@ -6,14 +6,14 @@ import langsmith
 import pytest
 from langsmith.utils import LangSmithConflictError, LangSmithError
 
-from evalsmith import model
 from evalsmith.evaluators.judge_prompt import JudgePrompt
 from evalsmith.evaluators.manifest import write_manifest
 from evalsmith.evaluators.spec import Judge
+from evalsmith.llm import client as model
 from evalsmith.practice.filters import compile_filter
 from evalsmith.practice.server import PracticeServer, Response
 from evalsmith.practice.store import Store, new_id
-from evalsmith.practice.wire import Refusal
+from evalsmith.practice.wire import HttpError
 from evalsmith.settings import Settings
 
 CODE = "def perform_eval(run, example=None):\n    return {'key': 'ok', 'score': True}\n"
@@ -202,7 +202,7 @@ def test_filters(text, matches):
     ids=lambda text: text[:20],
 )
 def test_bad_filters_are_refused(text):
-    with pytest.raises(Refusal, match="Invalid filter"):
+    with pytest.raises(HttpError, match="Invalid filter"):
         compile_filter(Store(), text)
 
 

@@ -8,16 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import export, only, script, shop_runs
 
-from evalsmith.backtest.defects import DEFECTS
 from evalsmith.backtest.sandbox import score_runs
+from evalsmith.evaluators.catalogue.defects import DEFECTS
 from evalsmith.evaluators.fields import fields_of
-from evalsmith.evaluators.fitting import with_readers
+from evalsmith.evaluators.generation.fitting import with_readers
 from evalsmith.evaluators.paths import path_fault, resolve
 from evalsmith.evaluators.spec import CodeEvaluator
-from evalsmith.traces.inspection import inspect_runs, layout_of
+from evalsmith.traces.inspection import inspect_runs
 from evalsmith.traces.planting import with_answer
-from evalsmith.traces.roles import Reading
-from evalsmith.traces.runs import normalise
+from evalsmith.traces.reading.reader import Reader
+from evalsmith.traces.reading.roles import Reading
+from evalsmith.traces.run import normalise
 
 Q, A = "Will it rain in Oslo?", "Yes, from noon."
 USER, REPLY = {"role": "user", "content": Q}, {"role": "assistant", "content": A}
@@ -140,19 +141,19 @@ def run_of(inputs, outputs, run_id="r"):
 def test_inspect_code_and_judge_read_the_same(shape):
     inputs, outputs, tools = SHAPES[shape]
     run = run_of(inputs, outputs)
-    reading, layout = Reading(run), layout_of([run])
+    reading, layout = Reading(run), Reader([run]).layout
     assert (reading.request, reading.answer, reading.tools) == (Q, A, tools)
     source = "def perform_eval(run):\n    return {'score': 1, 'comment': request_of(run) + answer_of(run)}"
-    code = CodeEvaluator(name="reads", source=with_readers(source, fields_of(layout, [run])))
+    code = CodeEvaluator(name="reads", source=with_readers(source, fields_of(Reader([run]))))
     assert only(score_runs(code, [run])).comment == Q + A
     mapped = resolve(layout.answer.judge_path, run)
     assert A[4:] in str(mapped) if layout.answer.enclosing else mapped == A
-    assert Reading(with_answer(run, "planted")).answer == "planted"
-    assert Reading(with_answer(run, "")).answer != A
+    assert Reading(with_answer(reading, "planted")).answer == "planted"
+    assert Reading(with_answer(reading, "")).answer != A
 
 
 def test_where_no_fixed_path_fits_the_judge_gets_the_list():
-    layout = layout_of([run_of(*SHAPES[shape][:2]) for shape in ("langgraph", "ends on the user")])
+    layout = Reader([run_of(*SHAPES[shape][:2]) for shape in ("langgraph", "ends on the user")]).layout
     assert (layout.answer.judge_path, layout.answer.enclosing) == ("output.messages", True)
 
 
@@ -197,7 +198,7 @@ def test_any_json_can_be_inspected(pairs):
 def test_defects_can_be_planted_in_any_json(outputs):
     run = run_of({"question": Q}, outputs)
     before = json.dumps(run)
-    planted = [defect.apply(run, run) for defect in DEFECTS]
+    planted = [defect.apply(Reading(run), Reading(run)) for defect in DEFECTS]
     assert json.dumps(run) == before and all(case is None or case["id"] == run["id"] for case in planted)
 
 

@@ -1,6 +1,6 @@
 """Runs evaluator code with no files, network or environment, under limits on time and memory."""
 
 from .metric import Metric, metric_of
-from .scoring import Call, Fault, Trial, call_each, score_runs
+from .scoring import Call, Fault, Invocation, call_each, score_runs
 
-__all__ = ["Call", "Fault", "Metric", "Trial", "call_each", "metric_of", "score_runs"]
+__all__ = ["Call", "Fault", "Invocation", "Metric", "call_each", "metric_of", "score_runs"]

@@ -4,7 +4,7 @@ import reprlib
 import sys
 from typing import NamedTuple
 
-from ...evaluators.rewriting import NOT_METRICS
+from ...evaluators.adapt.rewriting import NOT_METRICS
 from ...evaluators.spec import RESERVED_NAMES
 from ..results import Score
 

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ...data import Json
+from ...common.records import Json
 from ...errors import InfrastructureError
 
 START_SECONDS = 120

@@ -8,11 +8,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from ...data import Json
+from ...common.records import Json
+from ...evaluators.adapt.javascript.typescript import require_js_extra
 from ...evaluators.spec import CodeEvaluator
-from ...evaluators.typescript import require_js_extra
 from ...traces.records import Run
-from ...traces.runs import hosted_view
+from ...traces.run import hosted_view
 from ..results import Result, outcome_of
 from .metric import metric_of, storable
 from .process import WORKERS, Stopped, Worker
@@ -26,7 +26,7 @@ MAX_ABORTS = 10
 """In one chunk. Beyond that the evaluator is the cause, and each abort costs a new process."""
 
 
-class Trial(NamedTuple):
+class Invocation(NamedTuple):
     run: Run
     later: float = 0
     """Above 0, the evaluator is loaded afresh with its clock this many seconds ahead."""
@@ -58,17 +58,17 @@ class _Encoded(NamedTuple):
 
 def score_runs(evaluator: CodeEvaluator, runs: Iterable[Run]) -> list[Result]:
     """One result for each run. Those after a hang are not run, and count as crashed."""
-    return [call.result for call in call_each(evaluator, map(Trial, runs))]
+    return [call.result for call in call_each(evaluator, map(Invocation, runs))]
 
 
-def call_each(evaluator: CodeEvaluator, trials: Iterable[Trial], *, watch: bool = False) -> Iterator[Call]:
+def call_each(evaluator: CodeEvaluator, invocations: Iterable[Invocation], *, watch: bool = False) -> Iterator[Call]:
     if evaluator.language == "javascript":
         require_js_extra()
     job = _Job(evaluator, watch)
     with ThreadPoolExecutor(WORKERS) as pool:
         try:
             started: deque[Future[list[Call]]] = deque()
-            for chunk in _chunks(map(_encode, trials)):
+            for chunk in _chunks(map(_encode, invocations)):
                 started.append(pool.submit(job.finish, chunk))
                 if len(started) > WORKERS:
                     yield from started.popleft().result()
@@ -143,13 +143,13 @@ def _too_large(run_id: str) -> Call:
     return _failed(run_id, Fault("too_large", f"the run is over {MAX_RUN_BYTES >> 20} MB or {MAX_DEPTH} levels deep"))
 
 
-def _encode(trial: Trial) -> _Encoded:
-    run, arguments = trial.run, [hosted_view(trial.run)]
+def _encode(invocation: Invocation) -> _Encoded:
+    run, arguments = invocation.run, [hosted_view(invocation.run)]
     if "reference_outputs" in run:
         metadata = (run.get("extra") or {}).get("metadata") or {}
         arguments.append({"inputs": run["inputs"], "outputs": run["reference_outputs"], "metadata": metadata})
     try:
-        text = json.dumps([trial.later, arguments], separators=(",", ":"), default=str)
+        text = json.dumps([invocation.later, arguments], separators=(",", ":"), default=str)
     except RecursionError:
         return _Encoded(run["id"], None)
     return _Encoded(run["id"], text if len(text) <= MAX_RUN_BYTES else None)

@@ -1,0 +1,82 @@
+"""Checks a judge: its mapping against the runs, then its verdicts."""
+
+from collections.abc import Container, Sequence
+
+from ...common.display import counted
+from ...errors import InfrastructureError
+from ...evaluators.judge_prompt import JudgePrompt
+from ...evaluators.paths import is_blank, path_fault, resolve
+from ...evaluators.remark import Remark
+from ...traces.records import Run
+from ..results import Report, Result
+from .runner import JudgeRunner
+
+REPEATED_RUNS = 5
+PROBES: dict[str, Run] = {
+    "an empty output": {"outputs": {}},
+    "an errored run": {"outputs": None, "error": "TimeoutError: the request timed out"},
+    "an output of unexpected structure": {"outputs": {"unexpected": [{"value": 1}]}},
+}
+
+
+def check_mapping(name: str, prompt: JudgePrompt, runs: Sequence[Run], unseen: Container[str] = ()) -> Report:
+    """LangSmith raises no error for a path that leads nowhere. `unseen` are variables that only it can resolve."""
+    report = Report(name=name, kind="judge")
+    try:
+        placeholders = prompt.placeholders()
+    except (ValueError, SyntaxError) as error:
+        report.problems.append(Remark(kind="template", message=f"The prompt is not a valid template: {error}."))
+        return report
+    for variable in sorted(placeholders ^ prompt.variables.keys()):
+        lack = "has no mapping" if variable in placeholders else "is mapped, but the prompt never uses it"
+        fix = "Make the mapping's keys equal the placeholders."
+        report.problems.append(Remark(kind="mapping", message=f"The variable {variable} {lack}.", fix=fix))
+    for variable, path in prompt.variables.items():
+        if variable in unseen:
+            continue
+        blank = [run["id"] for run in runs if is_blank(resolve(path, run))]
+        if fault := path_fault(path):
+            report.problems.append(Remark(kind="unresolved", message=f"The variable {variable} is unusable: {fault}."))
+        elif runs and len(blank) == len(runs):
+            message = f"The variable {variable} ({path}) resolves on none of {counted(len(runs), 'run')}."
+            fix = "The judge would grade a blank: map it to a field that `evalsmith inspect` shows."
+            report.problems.append(Remark(kind="unresolved", message=message, fix=fix, run_id=blank[0]))
+        elif blank:
+            share = f"{len(blank)} of {len(runs)} runs ({len(blank) / len(runs):.0%})"
+            message = f"The variable {variable} ({path}) is blank on {share}."
+            report.warnings.append(Remark(kind="sometimes_blank", message=message, run_id=blank[0]))
+    return report
+
+
+def gradable(runs: Sequence[Run]) -> list[Run]:
+    return [run for run in runs if not run.get("error")]
+
+
+def run_judge(report: Report, runner: JudgeRunner, runs: Sequence[Run]) -> None:
+    """Adds verdicts, the flip rate and what the probes show."""
+    verdicts = {result.run_id: result for result in runner.score(gradable(runs))}
+    left_out = "The run errored, and a judge's rule leaves those out."
+    report.results = [
+        verdicts.get(run["id"]) or Result(run_id=run["id"], outcome="not_applicable", comment=left_out) for run in runs
+    ]
+    scored = [(run, result) for run, result in zip(runs, report.results, strict=True) if result.score is not None]
+    if unscored := [result for result in report.results if result.outcome == "crashed"]:
+        if not scored:
+            raise InfrastructureError(f"The model gave no verdict on any run. {unscored[0].comment}")
+        message = f"{counted(len(unscored), 'call')} failed, and count as neither pass nor fail. {unscored[0].comment}"
+        report.warnings.append(Remark(kind="unscored", message=message))
+    if changed := runner.masked_runs & {run["id"] for run in runs}:
+        message = (
+            f"Masking changed what the judge saw on {counted(len(changed), 'run')}; LangSmith's sees the true text."
+        )
+        report.warnings.append(Remark(kind="masked", message=message))
+
+    again = runner.score([run for run, _ in scored[:REPEATED_RUNS]], repeat=1)
+    pairs = [(first, second) for (_, first), second in zip(scored, again, strict=False) if second.score is not None]
+    probed = runner.score([runs[0] | change for change in PROBES.values()])
+    if passed := [probe for probe, result in zip(PROBES, probed, strict=True) if result.outcome == "pass"]:
+        fix = "If that should fail, say so in the rubric."
+        report.warnings.append(Remark(kind="probe", message=f"The judge passes {', '.join(passed)}.", fix=fix))
+    report.usage = runner.usage()
+    report.usage.repeated = len(pairs)
+    report.usage.flipped = sum(first.differs_from(second) for first, second in pairs)

@@ -1,0 +1,76 @@
+"""Revises a judge's rubric from its mistakes, and tests the revision on labels that it never saw."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ...common import progress, texts
+from ...common.records import Data, fingerprint
+from ...evaluators.judge_prompt import JudgePrompt
+from ...evaluators.paths import resolve
+from ...evaluators.spec import Judge
+from ...llm import client
+from ...llm.brief import quotes_from
+from ...settings import Settings
+from ...traces.masking import preview
+from ...traces.records import Run
+from ..results import Result
+from .runner import JudgeRunner
+
+FEWEST_HELD_OUT = 5
+MISTAKES_SHOWN = 6
+
+
+class Revision(Data):
+    rubric: str
+
+
+@dataclass(frozen=True)
+class Improvement:
+    text: str
+    judge: Judge | None = None
+    """Set only if it did better on the held-out labels."""
+
+
+def is_held_out(run_id: str) -> bool:
+    """By the id alone, so that no later round can train on a label that an earlier one tested on."""
+    return int(fingerprint(run_id), 16) % 2 == 0
+
+
+def improve(settings: Settings, judge: Judge, runs: Sequence[Run], labels: Mapping[str, str]) -> Improvement:
+    labelled = [run for run in runs if run["id"] in labels]
+    held_out = [run for run in labelled if is_held_out(run["id"])]
+    training = [run for run in labelled if not is_held_out(run["id"])]
+    if len(held_out) < FEWEST_HELD_OUT:
+        return Improvement(f"Too few labels to test a revision: {FEWEST_HELD_OUT} must be held out. Label more runs.")
+    mistakes = [
+        _describe(judge, run, result, labels[run["id"]])
+        for run, result in zip(training, _score(settings, judge, training), strict=True)
+        if {result.outcome, labels[run["id"]]} == {"pass", "fail"}
+    ]
+    if not mistakes:
+        return Improvement("The judge made no mistake on the half of the labels that a revision may see.")
+    progress.report("Revising the rubric")
+    request = texts.prompt("improve", rubric=judge.rubric, mistakes="\n\n".join(mistakes[:MISTAKES_SHOWN]))
+    try:
+        rubric = client.ask(settings, [("human", request)], Revision).rubric.strip()
+    except client.UnusableReply as error:
+        return Improvement(f"The model wrote no revision: {error}.")
+    if quotes_from(rubric, (str(resolve(path, run)) for run in training for path in judge.variables.values())):
+        return Improvement("The model's revision copied text from a trace, so it was set aside.")
+    revised = judge.model_copy(update={"rubric": rubric or judge.rubric})
+    # A failed call is neither right nor wrong, so only runs that both versions scored are compared.
+    pairs = zip(_score(settings, judge, held_out), _score(settings, revised, held_out), strict=True)
+    both = [pair for pair in pairs if all(result.outcome in ("pass", "fail") for result in pair)]
+    old, new = (sum(pair[side].outcome == labels[pair[side].run_id] for pair in both) for side in (0, 1))
+    text = f"On {len(both)} labels that the revision never saw, it is right on {new} and the current rubric on {old}."
+    return Improvement(text, revised) if new > old else Improvement(f"{text} The current one stays.")
+
+
+def _score(settings: Settings, judge: Judge, runs: Sequence[Run]) -> list[Result]:
+    return JudgeRunner(settings, JudgePrompt.of(judge), judge.pass_at).score(runs)
+
+
+def _describe(judge: Judge, run: Run, result: Result, label: str) -> str:
+    values = [f"{name}: {preview(resolve(path, run), 500)}" for name, path in judge.variables.items()]
+    verdicts = [f"judge: {result.outcome}, because: {preview(result.comment, 300)}", f"owner: {label}"]
+    return "\n".join(["<case>", *values, *verdicts, "</case>"])

@@ -1,0 +1,122 @@
+"""Runs a judge on the local model, with the prompt rendered as LangSmith would render it."""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from statistics import fmean
+
+from ...common import progress
+from ...common.records import fingerprint
+from ...evaluators.judge_prompt import JudgePrompt
+from ...evaluators.paths import resolve
+from ...llm import client
+from ...llm.client import Completion, Messages, ModelUnavailable, UnusableReply
+from ...settings import Settings
+from ...traces.masking import masked
+from ...traces.records import Run
+from ..cost import ASSUMED_OUTPUT_TOKENS, CHARACTERS_PER_TOKEN, Price, price
+from ..results import JudgeUsage, Result, Score, outcome_of
+from .reply_cache import VerdictCache
+
+CONCURRENCY = 8
+RETRIES = 4
+FAILURES_BEFORE_GIVING_UP = 8
+"""In a row. Beyond that the endpoint is down, and the remaining calls are not made."""
+
+
+class JudgeRunner:
+    def __init__(self, settings: Settings, prompt: JudgePrompt, pass_at: float | None = None) -> None:
+        self._settings, self._prompt, self._pass_at = settings, prompt, pass_at
+        self._key = prompt.score_keys[0]
+        self._cache = VerdictCache(settings.folder)
+        self._calls = 0
+        self._first_replies: list[Completion] = []
+        self.masked_runs: set[str] = set()
+
+    def score(self, runs: Sequence[Run], *, repeat: int = 0) -> list[Result]:
+        """A `repeat` above 0 asks again for the same runs, and is cached apart."""
+        prompts = [self._messages(run) for run in runs]
+        keys = [self._cache_key(messages, repeat) for messages in prompts]
+        replies: dict[str, Completion | Exception] = {**self._cache.read(keys)}
+        replies |= self._ask({key: messages for key, messages in zip(keys, prompts, strict=True) if key not in replies})
+        self._first_replies = self._first_replies or [r for r in map(replies.get, keys) if isinstance(r, Completion)]
+        return [self._result(run["id"], replies[key]) for run, key in zip(runs, keys, strict=True)]
+
+    def estimate(self, runs: Sequence[Run], extra_calls: int) -> tuple[int, Price]:
+        """At most how many calls scoring these runs takes, and what they cost together."""
+        keys = [self._cache_key(self._messages(run), 0) for run in runs]
+        calls = len(set(keys) - self._cache.read(keys).keys())
+        if not calls:
+            return 0, Price(0, known=True)
+        each = price(self._settings.model, estimated_tokens(self._prompt, runs), ASSUMED_OUTPUT_TOKENS)
+        return calls + extra_calls, Price(each.usd * (calls + extra_calls), each.known)
+
+    def usage(self) -> JudgeUsage:
+        """Token counts are those of the first runs scored, which are the real ones."""
+        return JudgeUsage(
+            model=self._settings.model,
+            calls=self._calls,
+            input_tokens=fmean([reply.input_tokens for reply in self._first_replies] or [0]),
+            output_tokens=fmean([reply.output_tokens for reply in self._first_replies] or [0]),
+        )
+
+    def _messages(self, run: Run) -> Messages:
+        values = {name: resolve(path, run) for name, path in self._prompt.variables.items()}
+        safe = masked(values)
+        if safe != values:
+            self.masked_runs.add(run["id"])
+        return self._prompt.render(safe)
+
+    def _cache_key(self, messages: Messages, repeat: int) -> str:
+        return fingerprint(
+            self._settings.model, self._settings.model_url, messages, self._prompt.response_schema, repeat
+        )
+
+    def _ask(self, prompts: dict[str, Messages]) -> dict[str, Completion | Exception]:
+        replies: dict[str, Completion | Exception] = {}
+        failures = 0
+        pool = ThreadPoolExecutor(CONCURRENCY)
+        try:
+            calls = {pool.submit(self._call, key, messages): key for key, messages in prompts.items()}
+            for call in as_completed(calls):
+                reply = replies[calls[call]] = call.result()
+                self._calls += 1
+                progress.report(f"Judging: {len(replies)} of {len(prompts)}")
+                failures = failures + 1 if isinstance(reply, ModelUnavailable) else 0
+                if isinstance(reply, ModelUnavailable) and failures >= FAILURES_BEFORE_GIVING_UP:
+                    raise reply
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        return replies
+
+    def _call(self, key: str, messages: Messages) -> Completion | Exception:
+        try:
+            reply = client.complete(self._settings, messages, self._prompt.response_schema, retries=RETRIES)
+            self._score_in(reply)
+        except (ModelUnavailable, UnusableReply) as error:
+            return error
+        self._cache.write(key, reply)
+        return reply
+
+    def _score_in(self, reply: Completion) -> Score:
+        score = reply.value.get(self._key)
+        wants_bool = self._prompt.response_schema["properties"][self._key].get("type") == "boolean"
+        if not isinstance(score, int | float) or isinstance(score, bool) != wants_bool or not math.isfinite(score):
+            raise UnusableReply(f"the reply has no usable {self._key}")
+        return score
+
+    def _result(self, run_id: str, reply: Completion | Exception) -> Result:
+        if isinstance(reply, Exception):
+            return Result(run_id=run_id, outcome="crashed", comment=f"Unscored: {reply}")
+        score = self._score_in(reply)
+        comment = str(reply.value.get("comment") or "")
+        return Result(
+            run_id=run_id, outcome=outcome_of(score, self._pass_at), score=score, key=self._key, comment=comment
+        )
+
+
+def estimated_tokens(prompt: JudgePrompt, runs: Sequence[Run]) -> float:
+    """The mean prompt size, for when no call has measured it."""
+    template = sum(len(text) for _, text in prompt.messages) + len(str(prompt.response_schema))
+    filled = [sum(len(str(resolve(path, run) or "")) for path in prompt.variables.values()) for run in runs]
+    return (template + fmean(filled or [0])) / CHARACTERS_PER_TOKEN

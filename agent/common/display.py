@@ -1,0 +1,56 @@
+"""Things to show. Every string in them is plain text: renderers must never read it as markup."""
+
+import difflib
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .records import Data
+
+type Tone = Literal["plain", "heading", "quiet", "good", "warning", "problem"]
+
+
+class Text(Data):
+    type: Literal["text"] = "text"
+    text: str
+    tone: Tone = "plain"
+
+
+class Table(Data):
+    type: Literal["table"] = "table"
+    title: str = ""
+    columns: list[str]
+    rows: list[list[str]]
+
+
+class Facts(Data):
+    """Labelled values, one to a line."""
+
+    type: Literal["facts"] = "facts"
+    title: str = ""
+    facts: dict[str, str]
+
+
+class Code(Data):
+    type: Literal["code"] = "code"
+    title: str = ""
+    language: str
+    text: str
+
+
+class Bars(Data):
+    type: Literal["bars"] = "bars"
+    title: str = ""
+    counts: dict[str, int]
+
+
+type Block = Annotated[Text | Table | Facts | Code | Bars, Field(discriminator="type")]
+
+
+def diff(old: str, new: str, title: str) -> Code:
+    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))
+    return Code(title=title, language="diff", text="\n".join(lines[2:]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Reading and rewriting a JavaScript or TypeScript evaluator."""

@@ -1,0 +1,1 @@
+"""Reading and rewriting a Python evaluator."""

@@ -1,0 +1,1 @@
+"""Showing, asking and reporting in a terminal."""

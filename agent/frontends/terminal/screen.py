@@ -1,0 +1,105 @@
+"""The terminal: what a command shows, asks and reports."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+
+from ...common import progress
+from ...common.display import Block, Text, Tone
+from ...errors import BadInput
+from .rendering import render, styled
+
+if TYPE_CHECKING:
+    from prompt_toolkit import PromptSession
+
+    from ...steps.questions import Question
+
+
+class Screen:
+    """With `as_json`, standard output gets one document and all else goes to standard error."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.as_json, self.has_reported = as_json, False
+        self._stdout, self._shown_on = sys.stdout, sys.stderr if as_json else sys.stdout
+        self.console = Console(file=self._shown_on, highlight=False)
+
+    @property
+    def is_interactive(self) -> bool:
+        return sys.stdin.isatty() and self._shown_on.isatty()
+
+    def show(self, *blocks: Block) -> None:
+        for block in blocks:
+            self.console.print(render(block))
+            self.console.print()
+
+    def say(self, text: str, tone: Tone = "plain") -> None:
+        """One line that is never folded, so that a command or a link in it can be copied."""
+        self.console.print(render(Text(text=text, tone=tone)), soft_wrap=True)
+
+    def report(self, document: Any) -> None:
+        if self.as_json and not self.has_reported:
+            self.has_reported = True
+            self._stdout.write(json.dumps(document) + "\n")
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        if not self._shown_on.isatty():
+            yield
+            return
+        with self.console.status("Working") as status, progress.listening(lambda text: status.update(styled(text))):
+            yield
+
+    def pose(self, question: "Question") -> None:
+        self.console.print(styled(question.text, "bold cyan"))
+        if question.one_key:
+            self.console.print(styled("  ".join(f"[{o.value[0]}]{o.value[1:]}" for o in question.options), "dim"))
+            return
+        for number, option in enumerate(question.options, start=1):
+            self.console.print(styled(f"  {number}. {option.value}") + styled(f"  {option.label}", "dim"))
+
+    def read(self, question: "Question") -> str:
+        """Raises EOFError when input ends."""
+        text = self._read_keys(question) if self.is_interactive else input()
+        self.console.print()
+        return text
+
+    def confirm(self, text: str, *, yes: bool) -> bool:
+        """`yes` is the user's own --yes."""
+        if yes:
+            return True
+        from ...steps.questions import Question, explicit
+
+        self.require_terminal("To go ahead without being asked, give --yes.")
+        question, said = Question(key="confirm", text=f"{text} Answer yes or no."), None
+        while said is None:
+            self.pose(question)
+            said = explicit(self.read(question))
+        return said
+
+    def require_terminal(self, otherwise: str) -> None:
+        if not self.is_interactive:
+            raise BadInput(f"This needs your answer, and there is no terminal to ask in. {otherwise}")
+
+    def _read_keys(self, question: "Question") -> str:
+        from prompt_toolkit.formatted_text import FormattedText
+        from prompt_toolkit.key_binding import KeyBindings
+
+        keys = KeyBindings()
+        for option in question.options if question.one_key else ():
+            keys.add(option.value[0])(lambda event, value=option.value: event.app.exit(value))
+        hint = (
+            "" if question.default is None else f"Enter for {question.default}" if question.default else "Enter to skip"
+        )
+        return self._session.prompt("> ", key_bindings=keys, placeholder=FormattedText([("italic #888888", hint)]))
+
+    @cached_property
+    def _session(self) -> "PromptSession[str]":
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.output import create_output
+
+        return PromptSession(output=create_output(self._shown_on))

@@ -1,0 +1,1 @@
+"""The model: calling it, and having it propose and draft."""

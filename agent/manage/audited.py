@@ -1,0 +1,69 @@
+"""One live rule under audit, and what can be said of it."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from pydantic import Field
+
+from ..common.records import Data, Json
+from ..evaluators.spec import RESERVED_NAMES
+from ..traces.records import Run
+from ..workspace.api import Api
+from ..workspace.definitions import Definition
+from ..workspace.rules import target_of
+from ..workspace.runs import feedback
+from ..workspace.targets import Target
+
+TREND_DAYS = 14
+FEEDBACK_READ = 1000
+
+
+class AuditRemark(Data):
+    rule_id: str
+    evaluator_id: str | None
+    name: str
+    kind: str
+    problem: str
+    fix: str
+    is_fault: bool = Field(default=True, exclude=True)
+
+
+@dataclass
+class Audited:
+    api: Api
+    rule: Json
+    hosted: Json
+    definition: Definition
+    runs: list[Run] | None
+
+    @property
+    def target(self) -> Target:
+        return target_of(self.rule)
+
+    @property
+    def is_enabled(self) -> bool:
+        return self.rule.get("is_enabled") is not False
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """Those that its feedback could be stored under."""
+        stated = self.definition.prompt.score_keys if self.definition.prompt else []
+        returned = re.findall(r"""(?:return\s*\{\s*|\bkey["']?\s*:\s*)["']([^"'\n]+)["']""", self.definition.code or "")
+        known = {*(self.hosted.get("feedback_keys") or []), *stated, *returned}
+        return (known - {"key", "comment"} if stated else known - RESERVED_NAMES) | {self.rule["display_name"]}
+
+    @cached_property
+    def feedback(self) -> list[Json]:
+        if self.target.kind == "dataset":
+            return []
+        since = (datetime.now(UTC) - timedelta(days=TREND_DAYS)).isoformat()
+        return feedback(self.api, FEEDBACK_READ, key=sorted(self.keys), session=self.target.id, min_created_at=since)
+
+    def fault(self, kind: str, problem: str, fix: str, *, unless: object = False) -> AuditRemark:
+        """Only a note if `unless` holds."""
+        ids = {"rule_id": self.rule["id"], "evaluator_id": self.rule.get("evaluator_id")}
+        return AuditRemark(
+            **ids, name=self.rule["display_name"], kind=kind, problem=problem, fix=fix, is_fault=not unless
+        )

@@ -1,0 +1,102 @@
+"""Brings runs from any exporter or API version to the one shape that `records.Run` describes."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from ..common.records import Json
+from .reading.portable import as_text, at, parsed
+from .records import Run
+
+
+def normalise(raw: Json) -> Run:
+    run_id, parent_id = lineage(raw)
+    error = raw.get("error")
+    if not error and str(raw.get("status")).lower() == "error":
+        error = "The run failed, with no message."
+    run: Run = {
+        "id": run_id or "",
+        "name": str(raw.get("name") or "unnamed"),
+        "run_type": str(raw.get("run_type") or "chain").lower(),
+        "inputs": _payload(raw.get("inputs"), "input") or {},
+        "outputs": _payload(raw.get("outputs"), "output"),
+        "error": as_text(error) if error else None,
+    }
+    extra = _decoded(raw.get("extra"), dict)
+    if metadata := _decoded(raw.get("metadata") or raw.get("custom_metadata"), dict):
+        extra = {"metadata": metadata} | (extra or {})
+    tokens = raw.get("total_tokens") or at(raw, "token_usage", "total_tokens")
+    known = {
+        "trace_id": raw.get("trace_id") and str(raw["trace_id"]),
+        "parent_run_id": parent_id,
+        "start_time": _iso(raw.get("start_time")),
+        "end_time": _iso(raw.get("end_time")),
+        "tags": _decoded(raw.get("tags"), list),
+        "extra": extra,
+        "total_tokens": tokens if isinstance(tokens, int | float) else None,
+        "feedback_stats": _decoded(raw.get("feedback_stats"), dict),
+        "reference_outputs": _decoded(raw.get("reference_outputs"), dict),
+        "reference_example_id": raw.get("reference_example_id"),
+        "pending": str(raw.get("status")).lower() == "pending" or None,
+    }
+    return run | {key: value for key, value in known.items() if value is not None}
+
+
+def lineage(raw: Json) -> tuple[str | None, str | None]:
+    """A run's id and its parent's. Some logs give them only in `dotted_order`, as `<time>Z<id>` joined by dots."""
+    own, parent = raw.get("id") or raw.get("run_id"), raw.get("parent_run_id")
+    if not parent and (ancestors := raw.get("parent_run_ids")):
+        parent = at(parsed(ancestors), -1)
+    if isinstance(order := raw.get("dotted_order"), str):
+        above, _, last = order.rpartition(".")
+        own, parent = own or last.partition("Z")[2], parent or above.rpartition(".")[2].partition("Z")[2]
+    return str(own) if own else None, str(parent) if parent and parent != own else None
+
+
+def with_children(roots: Iterable[Run], descendants: Iterable[Run]) -> list[Run]:
+    by_trace: dict[str | None, list[Run]] = defaultdict(list)
+    for run in descendants:
+        if run.get("parent_run_id"):
+            by_trace[run.get("trace_id")].append(run)
+    return [root | {"children": in_start_order(by_trace[root.get("trace_id", root["id"])])} for root in roots]
+
+
+def in_start_order(runs: Iterable[Run]) -> list[Run]:
+    return sorted(runs, key=lambda run: moment(run.get("start_time") or "1970-01-01"))
+
+
+def hosted_view(run: Run) -> Json:
+    """What LangSmith passes to a code evaluator."""
+    view = {key: run.get(key) for key in ("id", "name", "run_type", "inputs", "outputs", "error")}
+    return view | {"tags": run.get("tags") or [], "attachments": {}, "feedback": {}}
+
+
+def moment(time: str) -> datetime:
+    """LangSmith's times are UTC, whether or not they say so."""
+    when = datetime.fromisoformat(time)
+    return when if when.tzinfo else when.replace(tzinfo=UTC)
+
+
+def _payload(value: Any, key: str) -> Json | None:
+    value = parsed(value)
+    return value if value is None or isinstance(value, dict) else {key: value}
+
+
+def _decoded(value: Any, kind: type) -> Any:
+    """Tables hold nested fields as JSON text."""
+    value = parsed(value)
+    return value if isinstance(value, kind) else None
+
+
+def _iso(time: Any) -> str | None:
+    if isinstance(time, int | float):
+        # The JavaScript SDK counts milliseconds, and no trace is from after the year 5000.
+        seconds = time / 1000 if 1e11 < time < 1e14 else time
+        return datetime.fromtimestamp(seconds, UTC).isoformat() if 0 <= seconds <= 1e11 else None
+    if isinstance(time, str):
+        with suppress(ValueError):
+            datetime.fromisoformat(time)
+            return time
+    return time.isoformat() if isinstance(time, datetime) else None
