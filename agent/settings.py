@@ -8,8 +8,11 @@ from typing import Self
 
 from dotenv import dotenv_values
 
+from .errors import BadInput
+
 DEFAULT_ENDPOINT = "https://api.smith.langchain.com"
-DEFAULT_MODEL = "gpt-5-mini"
+DEFAULT_MODEL = "gpt-6-luna"
+MODEL_TIMEOUT_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Settings:
     model_key: str | None = field(default=None, repr=False)
     model_url: str | None = None
     model: str = DEFAULT_MODEL
+    model_timeout: float = MODEL_TIMEOUT_SECONDS
+    """Seconds to wait for a model that does not answer."""
     folder: Path = field(default_factory=Path.cwd)
     """Where `evaluators/` and `.evalsmith/` live."""
 
@@ -43,6 +48,7 @@ class Settings:
             model_key=first("OPENAI_API_KEY"),
             model_url=first("OPENAI_BASE_URL"),
             model=first("EVALSMITH_MODEL") or DEFAULT_MODEL,
+            model_timeout=_seconds(first("EVALSMITH_MODEL_TIMEOUT")),
             folder=folder,
         )
 
@@ -57,3 +63,11 @@ class Settings:
             if key and not re.fullmatch(r"[A-Za-z]{1,11}", key):
                 text = text.replace(key, "[API_KEY]")
         return text
+
+
+def _seconds(text: str | None) -> float:
+    if text is None:
+        return MODEL_TIMEOUT_SECONDS
+    if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", text) or not float(text):
+        raise BadInput(f"EVALSMITH_MODEL_TIMEOUT is a number of seconds above 0, such as 120, not {text!r}.")
+    return float(text)
