@@ -21,18 +21,10 @@ def write_manifest(prompt: JudgePrompt, model: Json) -> Json:
 def read_manifest(manifest: Json) -> tuple[JudgePrompt, Json | None]:
     """Reads the JSON itself: loading it with LangChain would construct whatever classes it names."""
     first, model = manifest, None
-    if _class_of(manifest) == "RunnableSequence":
+    if class_of(manifest) == "RunnableSequence":
         first, model = manifest["kwargs"]["first"], manifest["kwargs"].get("last")
-    if model and _class_of(model) == "RunnableBinding":
-        model = model["kwargs"]["bound"]
     fields = first.get("kwargs", {})
-    templates = [
-        (role, part["kwargs"])
-        for message in fields.get("messages", [])
-        if (role := _ROLES.get(_class_of(message).removesuffix("MessagePromptTemplate")))
-        for part in _as_list(message["kwargs"]["prompt"])
-        if isinstance(part["kwargs"].get("template"), str)
-    ]
+    templates = _templates(fields.get("messages", []))
     is_mustache = any(template.get("template_format") == "mustache" for _, template in templates)
     prompt = JudgePrompt(
         messages=[(role, template["template"]) for role, template in templates],
@@ -40,29 +32,46 @@ def read_manifest(manifest: Json) -> tuple[JudgePrompt, Json | None]:
         response_schema=fields.get("schema_") or fields.get("schema") or {},
         variables={},
     )
-    return prompt, model
+    return prompt, unbound(model) if model else None
 
 
 def secrets_named(model: Any) -> set[str]:
-    if isinstance(model, dict) and model.get("type") == "secret":
-        return set(model["id"])
-    parts = model.values() if isinstance(model, dict) else model if isinstance(model, list) else ()
-    return {name for part in parts for name in secrets_named(part)}
+    if isinstance(model, list):
+        return {name for part in model for name in secrets_named(part)}
+    if not isinstance(model, dict):
+        return set()
+    return set(model["id"]) if model.get("type") == "secret" else secrets_named(list(model.values()))
 
 
 def model_name(model: Json) -> str:
-    fields = model.get("kwargs", {})
-    names = (fields.get(key) for key in ("model", "model_name", "model_id", "deployment_name"))
-    return str(next(filter(None, names), _class_of(model)))
+    model = unbound(model)
+    for key in ("model", "model_name", "model_id", "deployment_name"):
+        if name := model.get("kwargs", {}).get(key):
+            return str(name)
+    return class_of(model)
+
+
+def unbound(model: Json) -> Json:
+    """The playground saves a model inside a binding, which holds its call options."""
+    return model["kwargs"]["bound"] if class_of(model) == "RunnableBinding" else model
 
 
 def constructor(path: list[str], **fields: Any) -> Json:
     return {"lc": 1, "type": "constructor", "id": path, "kwargs": fields}
 
 
-def _class_of(serialized: Json) -> str:
+def class_of(serialized: Json) -> str:
     return str((serialized.get("id") or [""])[-1])
 
 
-def _as_list(value: Json | list[Json]) -> list[Json]:
-    return value if isinstance(value, list) else [value]
+def _templates(messages: list[Json]) -> list[tuple[str, Json]]:
+    """The role and the fields of each text template. Images and placeholders for messages are left out."""
+    templates = []
+    for message in messages:
+        role = _ROLES.get(class_of(message).removesuffix("MessagePromptTemplate"))
+        if not role:
+            continue
+        prompt = message["kwargs"]["prompt"]
+        parts = prompt if isinstance(prompt, list) else [prompt]
+        templates += [(role, part["kwargs"]) for part in parts if isinstance(part["kwargs"].get("template"), str)]
+    return templates

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ..common.records import Data, Json
 from ..evaluators.manifest import read_manifest
-from .graders import check_code, find_commit
+from .graders import check_code, check_judge, find_commit, inline_form
 from .store import Store, timestamp
 from .wire import HttpError, Request, Routes, found
 
@@ -153,8 +153,8 @@ def _save(store: Store, request: Request, row: Json) -> Json:
     if code := row.get("code_evaluator"):
         check_code(code, on_project=any(rule["session_id"] for rule in _attachments(store)[row["id"]]))
         row["code_evaluator"] = {"language": "python"} | code
-    elif "inline" not in row and not _commit_of(store, row):
-        raise HttpError(400, "Evaluator failed validation: the prompt or its commit does not exist")
+    else:
+        check_judge(store, inline_form(row)["evaluators"][0]["structured"])
     store.evaluators[row["id"]] = row
     return {"evaluator": evaluator(store, request, row["id"])}
 

@@ -5,8 +5,10 @@ import re
 
 from ..common.records import Json
 from ..evaluators.judge_prompt import JudgePrompt
-from ..evaluators.manifest import read_manifest, secrets_named
+from ..evaluators.manifest import class_of, model_name, read_manifest, secrets_named, unbound
 from ..evaluators.paths import resolve
+from ..evaluators.providers import PROVIDERS, is_decision_model
+from ..evaluators.shutdowns import is_retired
 from ..llm import client
 from ..settings import Settings
 from .store import Store
@@ -52,40 +54,37 @@ def inline_form(evaluator: Json) -> Json:
     return {"evaluators": [{"structured": evaluator.get("inline", {}) | structured}]}
 
 
-def load_judge(store: Store, structured: Json) -> tuple[JudgePrompt, Json | None]:
-    """Refuses what LangSmith refuses on saving a rule. A commit with no model is not among that."""
-    if reference := structured.get("hub_ref"):
-        handle, _, version = reference.partition(":")
-        if not (commit := find_commit(store, handle, version)):
-            raise _invalid(f"the prompt {reference} does not exist")
-        prompt, committed_model = read_manifest(commit["manifest"])
-    elif structured.get("prompt") and structured.get("model"):
-        prompt, committed_model = (
-            JudgePrompt(
-                messages=structured["prompt"],
-                template_format=structured.get("template_format") or "mustache",
-                response_schema=structured.get("schema") or {},
-                variables={},
-            ),
-            None,
-        )
-    else:
-        raise _invalid("a prompt and a model are required")
-    chat_model = structured.get("model") or committed_model
+def check_judge(store: Store, structured: Json) -> tuple[JudgePrompt, Json]:
+    """Refuses what LangSmith refuses on saving an evaluator."""
+    prompt, chat_model = _prompt_and_model(store, structured)
+    if not chat_model:
+        raise _invalid(NO_MODEL_IN_COMMIT)
+    if is_decision_model(chat_model):
+        raise _invalid("a decision model takes questions, not a prompt and a schema")
     if not prompt.score_keys:
         raise _invalid("the prompt has no output schema")
-    if chat_model and "lc" not in chat_model:
+    if "lc" not in chat_model:
         raise _invalid("Input should be an instance of Runnable")
-    if missing := secrets_named(chat_model) - store.secrets:
-        raise _invalid(f"the workspace has no secret {', '.join(sorted(missing))}")
+    chat_class = ".".join(unbound(chat_model).get("id") or [])
+    if chat_class not in (provider.chat_class for provider in PROVIDERS.values()):
+        raise _invalid(f"the model class {class_of(unbound(chat_model))} cannot be loaded")
     prompt.variables = structured.get("variable_mapping") or {}
     return prompt, chat_model
 
 
+def load_judge(store: Store, structured: Json) -> tuple[JudgePrompt, Json]:
+    """Refuses what LangSmith refuses on saving an enabled rule."""
+    prompt, chat_model = check_judge(store, structured)
+    if missing := secrets_named(chat_model) - store.secrets:
+        raise _invalid(f"the workspace has no secret {', '.join(sorted(missing))}")
+    return prompt, chat_model
+
+
 def runnable_judge(store: Store, structured: Json) -> JudgePrompt:
+    """A retired model is saved like any other, and fails only here."""
     prompt, chat_model = load_judge(store, structured)
-    if not chat_model:
-        raise HttpError(400, NO_MODEL_IN_COMMIT)
+    if is_retired(chat_model):
+        raise HttpError(400, f"The model `{model_name(chat_model)}` does not exist or you do not have access to it.")
     return prompt
 
 
@@ -98,12 +97,30 @@ def judge(settings: Settings, prompt: JudgePrompt, run: Json) -> list[Json]:
     try:
         reply = client.complete(settings, prompt.render(variables_of(prompt, run)), prompt.response_schema).value
     except (client.ModelUnavailable, client.UnusableReply) as error:
-        reply = {"comment": str(error)}
-    return [
-        {"key": key, "score" if isinstance(reply.get(key), int | float) else "value": reply.get(key)}
-        | {"comment": reply.get("comment")}
-        for key in prompt.score_keys
-    ]
+        return [{"key": key, "comment": str(error), "extra": {"error": True}} for key in prompt.score_keys]
+    feedback = []
+    for key in prompt.score_keys:
+        field = "score" if isinstance(reply.get(key), int | float) else "value"
+        feedback.append({"key": key, field: reply.get(key), "comment": reply.get("comment")})
+    return feedback
+
+
+def _prompt_and_model(store: Store, structured: Json) -> tuple[JudgePrompt, Json | None]:
+    if reference := structured.get("hub_ref"):
+        handle, _, version = reference.partition(":")
+        if not (commit := find_commit(store, handle, version)):
+            raise _invalid(f"the prompt {reference} does not exist")
+        prompt, committed_model = read_manifest(commit["manifest"])
+        return prompt, structured.get("model") or committed_model
+    if not (structured.get("prompt") and structured.get("model")):
+        raise _invalid("a prompt and a model are required")
+    prompt = JudgePrompt(
+        messages=structured["prompt"],
+        template_format=structured.get("template_format") or "mustache",
+        response_schema=structured.get("schema") or {},
+        variables={},
+    )
+    return prompt, structured["model"]
 
 
 def _invalid(cause: str) -> HttpError:
