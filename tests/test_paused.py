@@ -14,7 +14,6 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from support import only, writes
 
 from evalsmith.api import BadInput, Conversation, Settings
-from evalsmith.practice.server import PracticeServer
 
 ARCHIVE = Path(__file__).with_name("stored") / "1-paused" / "samples.tar.xz"
 STORED_DAY = "2024-01-15"
@@ -93,15 +92,7 @@ def unpacked(tmp_path_factory):
 
 
 @pytest.fixture
-def server(monkeypatch):
-    with PracticeServer() as server:
-        monkeypatch.setenv("LANGSMITH_ENDPOINT", server.url)
-        monkeypatch.setenv("LANGSMITH_API_KEY", server.api_key)
-        yield server
-
-
-@pytest.fixture
-def restore(unpacked, server, monkeypatch, request):
+def restore(unpacked, workspace, monkeypatch, request):
     """Puts back a sample's folder and workspace, as if it had read its runs yesterday, or on another day."""
 
     def restore(name, day=None):
@@ -111,8 +102,9 @@ def restore(unpacked, server, monkeypatch, request):
         tables = json.loads((unpacked / name / "workspace.json").read_text())
         tables["runs"] = json.loads(json.dumps(tables["runs"]).replace(STORED_DAY, day))
         for table, rows in tables.items():
-            setattr(server.store, table, rows)
-        server.workspace_id = server.store.workspace_id
+            setattr(workspace.store, table, rows)
+        workspace.workspace_id = workspace.store.workspace_id
+        monkeypatch.setenv("LANGSMITH_WORKSPACE_ID", workspace.workspace_id)
         if "judge" in name:
             request.getfixturevalue("model")
             monkeypatch.setenv("EVALSMITH_MODEL", "shop-judge")
@@ -174,9 +166,9 @@ def hosted_text(store):
 
 
 @each(ATTACHING)
-def test_it_resumes_at_its_question_and_attaches(sample, restore, server):
+def test_it_resumes_at_its_question_and_attaches(sample, restore, workspace):
     restore(sample.name)
-    store = server.store
+    store = workspace.store
     existing = {*store.evaluators, *store.rules}
     changes = {"concern": "exact match", "choice": "matches-reference"} if sample.name == "dataset-agent" else {}
     turn, asked = resume_and_finish(sample.question, **changes)
@@ -200,7 +192,7 @@ def test_it_resumes_at_its_question_and_attaches(sample, restore, server):
 
 
 @each(PLANNING)
-def test_a_dry_run_resumes_and_writes_nothing(sample, restore, server):
+def test_a_dry_run_resumes_and_writes_nothing(sample, restore, workspace):
     restore(sample.name)
     turn, _ = resume_and_finish(sample.question)
     built = only(turn.evaluators)
@@ -208,42 +200,42 @@ def test_a_dry_run_resumes_and_writes_nothing(sample, restore, server):
     planned = [(write.action, write.object, write.name) for write in turn.planned_writes]
     assert planned == [("create", "evaluator", sample.evaluator), ("create", "rule", sample.evaluator)]
     assert Path(built.file).exists()
-    assert writes(server) == []
+    assert writes(workspace) == []
 
 
 @pytest.mark.parametrize("question", ["approve_remove", "another"])
-def test_a_dropped_evaluator_is_gone_at_the_end(question, restore, server):
+def test_a_dropped_evaluator_is_gone_at_the_end(question, restore, workspace):
     restore(f"code-{question}")
     turn, _ = resume_and_finish(question)
-    assert (turn.evaluators, server.store.evaluators, server.store.rules) == ([], {}, {})
+    assert (turn.evaluators, workspace.store.evaluators, workspace.store.rules) == ([], {}, {})
     assert "acme-has-answer" not in Path("evaluators/rules.yaml").read_text()
 
 
 @pytest.mark.xfail(strict=False, reason="Child runs are asked for up to today, in a window that LangSmith refuses")
-def test_a_conversation_resumes_years_later(restore, server):
+def test_a_conversation_resumes_years_later(restore, workspace):
     restore("code-backtest", day=STORED_DAY)
     turn, _ = resume_and_finish("backtest")
-    assert_attached(server.store, turn, "acme-has-answer", NEW_RATE)
+    assert_attached(workspace.store, turn, "acme-has-answer", NEW_RATE)
 
 
 @pytest.mark.xfail(strict=False, reason="A stored judge is not yet moved off a model that has been shut down")
 @pytest.mark.parametrize("question", ["approve_config", "approve_attach"])
-def test_a_judge_on_a_model_that_was_shut_down_is_approved_again_on_a_living_one(question, restore, server):
+def test_a_judge_on_a_model_that_was_shut_down_is_approved_again_on_a_living_one(question, restore, workspace):
     restore(f"shut-down-{question}")
     turn, asked = resume_and_finish(question, sampling_rate="0.25")
-    assert_attached(server.store, turn, "on-topic", 0.25)
+    assert_attached(workspace.store, turn, "on-topic", 0.25)
     living = Settings().model
-    assert f'"{living}"' in hosted_text(server.store)
-    assert '"gpt-5-mini"' not in hosted_text(server.store)
+    assert f'"{living}"' in hosted_text(workspace.store)
+    assert '"gpt-5-mini"' not in hosted_text(workspace.store)
     approvals = [shown for shown in asked if shown.key == "approve_config"]
     assert living in approvals[-1].model_dump_json()
 
 
 @pytest.mark.xfail(strict=False, reason="A node that the graph lacks is not yet noticed")
-def test_a_conversation_waiting_at_an_unknown_node_is_refused_and_left_alone(restore, server):
+def test_a_conversation_waiting_at_an_unknown_node_is_refused_and_left_alone(restore, workspace):
     restore("unknown-node")
     before = database().read_bytes()
     with pytest.raises(BadInput, match="ask_retired"):
         Conversation.resume(database().stem)
     assert database().read_bytes() == before
-    assert writes(server) == []
+    assert writes(workspace) == []
