@@ -1,30 +1,28 @@
 """Structured calls to any OpenAI-compatible model."""
 
-import json
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ValidationError
 
 from ..common.records import Json, explain
-from ..errors import InfrastructureError
 from ..settings import Settings
+from .endpoint import ModelUnavailable, RequestRefused, call_model, chat_model, quoted
+from .formats import Messages, ReplyFormat, object_in, reply_formats, with_schema
 
 if TYPE_CHECKING:
-    from langchain_openai import ChatOpenAI
+    from langchain_core.messages import AIMessage
 
-TIMEOUT_SECONDS = 600
-MAX_REPLY_TOKENS = 8000
-
-type Messages = list[tuple[str, str]]
+__all__ = ["Completion", "Messages", "ModelUnavailable", "UnusableReply", "ask", "call_model", "chat_model", "complete"]
 
 
 class UnusableReply(Exception):
-    """The model answered, but not in the form asked for. The message can be handed back to it."""
+    """The model answered, but not in the form asked for. The message can be shown, and handed back to it."""
 
-
-class ModelUnavailable(InfrastructureError):
-    """The endpoint failed, refused the key or timed out."""
+    @classmethod
+    def showing(cls, settings: Settings, problem: str, reply: str | Json) -> "UnusableReply":
+        return cls(f"{problem}. The model said: {quoted(settings, reply) or 'nothing'}")
 
 
 class Completion(BaseModel):
@@ -33,26 +31,37 @@ class Completion(BaseModel):
     output_tokens: int
 
 
-def complete(settings: Settings, messages: Messages, schema: Json, *, retries: int = 1) -> Completion:
-    """One call whose reply is a JSON object. `retries` covers 429, 5xx and time-outs, with backoff."""
-    import openai
-    from langsmith import tracing_context
+@dataclass
+class EndpointHabits:
+    """What this process has learnt of an endpoint."""
 
-    response_format = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
+    first_format: int = 0
+    """It refused the reply formats before this one."""
+    ignores_formats: bool = False
+    """It took a schema and did not keep to it, so the model may never have been shown it."""
+
+
+def ask[Reply: BaseModel](settings: Settings, messages: Messages, reply_type: type[Reply]) -> Reply:
+    value = complete(settings, messages, reply_type.model_json_schema()).value
     try:
-        # Users set LANGSMITH_TRACING for their own application; these calls hold their customers' text.
-        with tracing_context(enabled=False, parent=False):
-            reply = _client(settings, retries).invoke(messages, {"callbacks": []}, response_format=response_format)
-        value = json.loads(reply.text)
-    except openai.APIError as error:
-        cause = settings.without_keys(error.message)[:300].rstrip(".")
-        raise ModelUnavailable(
-            f"The model {settings.model} failed: {cause}. Check OPENAI_API_KEY, OPENAI_BASE_URL and EVALSMITH_MODEL."
-        ) from None
-    except (openai.OpenAIError, ValueError, TypeError, LookupError, AttributeError) as error:
-        raise UnusableReply("the reply was refused, cut off or not JSON") from error
-    if not isinstance(value, dict):
-        raise UnusableReply("the reply was not a JSON object")
+        return reply_type.model_validate(value)
+    except ValidationError as error:
+        raise UnusableReply.showing(settings, quoted(settings, explain(error)), value) from None
+
+
+def complete(settings: Settings, messages: Messages, schema: Json, *, retries: int = 1) -> Completion:
+    """One call whose reply is a JSON object. `retries` covers 429, 5xx and lost connections, with backoff."""
+    habits = habits_of(settings.model_url, settings.model)
+    sent_without_schema = not habits.ignores_formats
+    reply = _first_accepted(settings, habits, messages, schema, retries)
+    value = _object_of(reply)
+    if sent_without_schema and not _has_required(value, schema):
+        # One stray reply is the model's. Another, sent before the first came back, is the endpoint's habit.
+        if habits.ignores_formats:
+            return complete(settings, messages, schema, retries=retries)
+        habits.ignores_formats = True
+    if value is None:
+        raise UnusableReply.showing(settings, "the reply was not a JSON object", _words_of(reply))
     usage = reply.usage_metadata
     return Completion(
         value=value,
@@ -61,25 +70,59 @@ def complete(settings: Settings, messages: Messages, schema: Json, *, retries: i
     )
 
 
-def ask[Reply: BaseModel](settings: Settings, messages: Messages, reply_type: type[Reply]) -> Reply:
-    try:
-        return reply_type.model_validate(complete(settings, messages, reply_type.model_json_schema()).value)
-    except ValidationError as error:
-        raise UnusableReply(explain(error)) from error
-
-
 @cache
-def _client(settings: Settings, retries: int) -> "ChatOpenAI":
-    from langchain_openai import ChatOpenAI
-    from pydantic import SecretStr
+def habits_of(model_url: str | None, model: str) -> EndpointHabits:
+    return EndpointHabits()
 
-    return ChatOpenAI(
-        model=settings.model,
-        api_key=SecretStr(settings.model_key or ""),
-        base_url=settings.model_url,
-        timeout=TIMEOUT_SECONDS,
-        max_retries=retries,
-        max_completion_tokens=MAX_REPLY_TOKENS,
-        use_responses_api=False,
-        disable_streaming=True,
-    )
+
+def _first_accepted(
+    settings: Settings, habits: EndpointHabits, messages: Messages, schema: Json, retries: int
+) -> "AIMessage":
+    """The reply in the best format that the endpoint takes. If it takes none, the fault is not the format's."""
+    formats = reply_formats(schema)
+    refused: list[ReplyFormat] = []
+    refusals: list[RequestRefused] = []
+    for position in range(habits.first_format, len(formats)):
+        reply_format = formats[position]
+        if reply_format in refused:
+            continue
+        needs_schema = habits.ignores_formats or not reply_format.carries_schema
+        try:
+            reply = _send(settings, with_schema(messages, schema) if needs_schema else messages, reply_format, retries)
+        except RequestRefused as refusal:
+            refused.append(reply_format)
+            refusals.append(refusal)
+        else:
+            habits.first_format = position
+            return reply
+    raise refusals[-1]
+
+
+def _send(settings: Settings, messages: Messages, reply_format: ReplyFormat, retries: int) -> "AIMessage":
+    import openai
+
+    model = chat_model(settings)
+    try:
+        return call_model(
+            settings, lambda: model.invoke(messages, {"callbacks": []}, **reply_format.options), retries=retries
+        )
+    except openai.LengthFinishReasonError as error:
+        said = error.completion.choices[0].message.content or ""
+        raise UnusableReply.showing(settings, "the reply was cut off at the length limit", said) from None
+    except (openai.OpenAIError, ValueError, TypeError, LookupError, AttributeError) as error:
+        # The libraries raise all of these on a body that is not a chat completion.
+        said = getattr(getattr(error, "response", None), "text", None) or str(error)
+        raise UnusableReply.showing(settings, "the reply was withheld, or was no chat completion", said) from None
+
+
+def _object_of(reply: "AIMessage") -> Json | None:
+    return reply.tool_calls[0]["args"] if reply.tool_calls else object_in(reply.text)
+
+
+def _words_of(reply: "AIMessage") -> str:
+    broken_calls = [call["args"] or "" for call in reply.invalid_tool_calls]
+    return reply.text or reply.additional_kwargs.get("refusal") or " ".join(broken_calls)
+
+
+def _has_required(value: Json | None, schema: Json) -> bool:
+    return value is not None and all(name in value for name in schema.get("required", []))

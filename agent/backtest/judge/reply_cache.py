@@ -8,7 +8,7 @@ from ...common.files import private_folder
 from ...llm.client import Completion
 
 
-class VerdictCache:
+class ReplyCache:
     """Keys are hashes, so no trace text is stored. The file's name carries the format's version."""
 
     def __init__(self, root: Path) -> None:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
 from statistics import fmean
 
 from ...common import progress
@@ -10,17 +11,18 @@ from ...common.records import fingerprint
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.paths import resolve
 from ...llm import client
+from ...llm.background import in_background
 from ...llm.client import Completion, Messages, ModelUnavailable, UnusableReply
+from ...llm.endpoint import CONCURRENCY, ModelTimedOut
 from ...settings import Settings
 from ...traces.masking import masked
 from ...traces.records import Run
 from ..cost import ASSUMED_OUTPUT_TOKENS, CHARACTERS_PER_TOKEN, Price, price
 from ..results import JudgeUsage, Result, Score, outcome_of
-from .reply_cache import VerdictCache
+from .reply_cache import ReplyCache
 
-CONCURRENCY = 8
 RETRIES = 4
-FAILURES_BEFORE_GIVING_UP = 8
+FAILURES_BEFORE_GIVING_UP = CONCURRENCY
 """In a row. Beyond that the endpoint is down, and the remaining calls are not made."""
 
 
@@ -28,8 +30,9 @@ class JudgeRunner:
     def __init__(self, settings: Settings, prompt: JudgePrompt, pass_at: float | None = None) -> None:
         self._settings, self._prompt, self._pass_at = settings, prompt, pass_at
         self._key = prompt.score_keys[0]
-        self._cache = VerdictCache(settings.folder)
+        self._cache = ReplyCache(settings.folder)
         self._calls = 0
+        self._timeout: ModelTimedOut | None = None
         self._first_replies: list[Completion] = []
         self.masked_runs: set[str] = set()
 
@@ -39,8 +42,11 @@ class JudgeRunner:
         keys = [self._cache_key(messages, repeat) for messages in prompts]
         replies: dict[str, Completion | Exception] = {**self._cache.read(keys)}
         replies |= self._ask({key: messages for key, messages in zip(keys, prompts, strict=True) if key not in replies})
-        self._first_replies = self._first_replies or [r for r in map(replies.get, keys) if isinstance(r, Completion)]
-        return [self._result(run["id"], replies[key]) for run, key in zip(runs, keys, strict=True)]
+        in_order = [replies[key] for key in keys]
+        if not self._first_replies:
+            self._first_replies = [reply for reply in in_order if isinstance(reply, Completion)]
+        self._stop_if_hanging(in_order)
+        return [self._result(run["id"], reply) for run, reply in zip(runs, in_order, strict=True)]
 
     def estimate(self, runs: Sequence[Run], extra_calls: int) -> tuple[int, Price]:
         """At most how many calls scoring these runs takes, and what they cost together."""
@@ -73,21 +79,31 @@ class JudgeRunner:
         )
 
     def _ask(self, prompts: dict[str, Messages]) -> dict[str, Completion | Exception]:
+        if prompts and self._timeout:
+            raise self._timeout
         replies: dict[str, Completion | Exception] = {}
+        unsent = list(prompts)
+        pending: dict[Future[Completion | Exception], str] = {}
         failures = 0
-        pool = ThreadPoolExecutor(CONCURRENCY)
-        try:
-            calls = {pool.submit(self._call, key, messages): key for key, messages in prompts.items()}
-            for call in as_completed(calls):
-                reply = replies[calls[call]] = call.result()
+        while unsent or pending:
+            while unsent and len(pending) < CONCURRENCY:
+                key = unsent.pop(0)
+                pending[in_background(partial(self._call, key, prompts[key]))] = key
+            for call in wait(pending, return_when=FIRST_COMPLETED).done:
+                reply = replies[pending.pop(call)] = call.result()
                 self._calls += 1
                 progress.report(f"Judging: {len(replies)} of {len(prompts)}")
                 failures = failures + 1 if isinstance(reply, ModelUnavailable) else 0
-                if isinstance(reply, ModelUnavailable) and failures >= FAILURES_BEFORE_GIVING_UP:
+                if failures >= FAILURES_BEFORE_GIVING_UP and isinstance(reply, ModelUnavailable):
                     raise reply
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
         return replies
+
+    def _stop_if_hanging(self, replies: list[Completion | Exception]) -> None:
+        """Remembered, or an experiment, which scores one run at a time, would wait again for each."""
+        timeouts = [reply for reply in replies if isinstance(reply, ModelTimedOut)]
+        if timeouts and len(timeouts) == len(replies):
+            self._timeout = timeouts[0]
+            raise self._timeout
 
     def _call(self, key: str, messages: Messages) -> Completion | Exception:
         try:
@@ -102,7 +118,7 @@ class JudgeRunner:
         score = reply.value.get(self._key)
         wants_bool = self._prompt.response_schema["properties"][self._key].get("type") == "boolean"
         if not isinstance(score, int | float) or isinstance(score, bool) != wants_bool or not math.isfinite(score):
-            raise UnusableReply(f"the reply has no usable {self._key}")
+            raise UnusableReply.showing(self._settings, f"the reply has no usable {self._key}", reply.value)
         return score
 
     def _result(self, run_id: str, reply: Completion | Exception) -> Result:

@@ -1,0 +1,22 @@
+"""Work on threads that the process does not wait for, so that Ctrl-C ends it at once.
+
+A ThreadPoolExecutor will not do: Python joins its threads on the way out, however long their requests take.
+"""
+
+import contextvars
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+
+def in_background[T](work: Callable[[], T]) -> Future[T]:
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:  # raised again in whoever waits for the result
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return future
