@@ -1,23 +1,15 @@
-"""Copies of a run with one thing changed, in the run's own shape, for a backtest to plant."""
+"""Copies of a run with one thing changed, in the run's own shape, for a backtest to plant.
 
-import json
-from collections.abc import Callable
+Only the root's own fields are changed, since a hosted evaluator sees nothing else. Each function returns None where
+the change does not fit the run.
+"""
+
 from copy import deepcopy
 from typing import Any
 
-from .reading.places import OPEN, Place, Steps
-from .reading.portable import (
-    PIECE_KEYS,
-    RESULT_KEYS,
-    TEXT_KEYS,
-    at,
-    first,
-    joined_pieces,
-    messages_in,
-    parsed,
-    text_of,
-    tool_calls,
-)
+from .reading.places import Place
+from .reading.portable import RESULT_KEYS, first, messages_in, text_of, tool_calls, tool_traffic
+from .reading.rewording import reworded, with_value
 from .reading.roles import Reading
 from .records import Run
 
@@ -28,127 +20,86 @@ _RESULT_FIELDS = ("content", "output", "result", "response", "observation")
 
 def with_answer(reading: Reading, text: str) -> Run | None:
     """Every field that holds the answer gets the new text, since a graph's state often has it twice."""
-    run = reading.run
-    if reading.answer is None:
+    answer = reading.answer
+    if answer is None:
         return None
-    for place in reading.places("answer"):
+    run = reading.run
+    for place in dict.fromkeys([*reading.places("answer"), *reading.candidates("answer")]):
         # Read from the changed run, since one place can lie inside another.
-        if Reading(run).text_at(place) == reading.answer:
-            run = _changed(run, place.steps, lambda value, place=place: _reworded(value, place, text))  # type: ignore[misc]
+        if reading.of(run).text_at(place) == answer:
+            run = reworded(run, place, text)
     return run
 
 
 def with_repeated_tool_call(reading: Reading, times: int) -> Run | None:
     """The last call, with its result, occurs `times` more times."""
-
-    def repeat(items: list[Any], place: Place) -> list[Any]:
-        if not place.holds_messages:
-            return items + items[-1:] * times
-        start = max((i for i, item in enumerate(items) if tool_calls(messages_in(item))), default=len(items))
-        end = start + 1
-        while end < len(items) and not any(
-            text_of(fields) for role, fields in messages_in(items[end]) if role != "tool"
-        ):
-            end += 1
-        return items[:start] + deepcopy(items[start:end]) * times + items[start:]
-
-    return _with_calls(reading, repeat, lambda before, after: len(after) > len(before))
+    for place, items in _lists_with_calls(reading):
+        start, end = _last_call_span(items) if place.holds_messages else (len(items) - 1, len(items))
+        repeats = deepcopy(items[start:end]) * times
+        copy = with_value(reading.run, place, items[:start] + repeats + items[start:])
+        if len(reading.of(copy).own_calls) > len(reading.own_calls):
+            return copy
+    return None
 
 
 def with_failed_tool(reading: Reading) -> Run | None:
     """The last tool result becomes an error, and the answer stays as it is."""
-
-    def fail(items: list[Any], place: Place) -> list[Any]:
-        items = deepcopy(items)
-        if place.holds_messages:
-            holders = [holder for role, fields in messages_in(items) for holder in _result_holders(role, fields)]
-        else:
-            holders = items
-        last = at(holders, -1)
-        if isinstance(last, list) and last:
-            last[-1] = TOOL_ERROR
-        elif isinstance(last, dict):
-            last[next((key for key in _RESULT_FIELDS if key in last), "result")] = TOOL_ERROR
-            last.update({"status": "error"} if last.get("status") == "success" else {})
-        return items
-
-    return _with_calls(
-        reading, fail, lambda *each: sum(c["failed"] for c in each[1]) > sum(c["failed"] for c in each[0])
-    )
-
-
-def _with_calls(
-    reading: Reading, change: Callable[[list[Any], Place], list[Any]], worked: Callable[[list[Any], list[Any]], bool]
-) -> Run | None:
-    """Only the root's own fields are changed: a hosted evaluator sees nothing else."""
-    run = reading.run
-    for place in [*reversed(reading.conversation), *reading.places("tools")]:
-        if reading.own_calls and isinstance(items := place.value(run), list):
-            copy: Run = _changed(run, place.steps, lambda _, new=change(items, place): new)  # type: ignore[misc]  # noqa: B008
-            if worked(reading.own_calls, Reading(copy).own_calls):
-                return copy
+    for place, original in _lists_with_calls(reading):
+        items = deepcopy(original)
+        results = _results_in(items) if place.holds_messages else items
+        if not results:
+            continue
+        _make_error(results[-1])
+        copy = with_value(reading.run, place, items)
+        if _failures(reading.of(copy)) > _failures(reading):
+            return copy
     return None
 
 
-def _result_holders(role: str, message: Any) -> list[Any]:
-    blocks = first(message, "content", "parts")
-    results = [
-        first(block, *RESULT_KEYS) or block
-        for block in (blocks if isinstance(blocks, list) else [])
-        if first(block, *RESULT_KEYS)
-        or str(first(block, "type", "part_kind")).endswith(("result", "return", "response"))
-    ]
-    return results or ([message] if role == "tool" and "arguments" not in message else [])
+def _lists_with_calls(reading: Reading) -> list[tuple[Place, list[Any]]]:
+    """The lists that may hold the run's last call, the likeliest first."""
+    if not reading.own_calls:
+        return []
+    places = [*reversed(reading.conversation), *reading.places("tools")]
+    values = [(place, place.value(reading.run)) for place in places]
+    return [(place, value) for place, value in values if isinstance(value, list)]
 
 
-def _changed(value: Any, steps: Steps, change: Callable[[Any], Any]) -> Any:
-    """Copies only what lies along the path."""
-    if not steps:
-        return change(value)
-    if steps[0] is OPEN:
-        return json.dumps(_changed(parsed(value), steps[1:], change), ensure_ascii=False)
-    if at(value, steps[0]) is None:
-        return value
-    copy = value.copy()
-    copy[steps[0]] = _changed(value[steps[0]], steps[1:], change)
-    return copy
+def _last_call_span(messages: list[Any]) -> tuple[int, int]:
+    """From the last message that calls a tool, up to the next in which someone speaks."""
+    calling = [index for index, message in enumerate(messages) if tool_calls(messages_in(message))]
+    if not calling:
+        return 0, 0
+    end = calling[-1] + 1
+    while end < len(messages) and not _someone_speaks(messages[end]):
+        end += 1
+    return calling[-1], end
 
 
-def _reworded(value: Any, place: Place, text: str) -> Any:
-    if place.reader == "as_text":
-        return text
-    if place.reader == "joined_pieces":
-        pieces = [index for index, chunk in enumerate(value) if joined_pieces([chunk])]
-        key = next((key for key in PIECE_KEYS if value[pieces[0]].get(key)), None)
-        whole = (
-            value[pieces[0]] | {key: _with_text(value[pieces[0]][key], text)}
-            if key
-            else _with_text(value[pieces[0]], text)
-        )
-        return [whole if i == pieces[0] else chunk for i, chunk in enumerate(value) if i not in pieces[1:]]
-    if place.reader == "text_of":
-        return _with_text(value, text)
-    reply = [fields for role, fields in messages_in(value) if role == "assistant" and text_of(fields)][-1]
-    return _swapped(value, reply, _with_text(reply, text))
+def _someone_speaks(message: Any) -> bool:
+    return any(text_of(fields) for role, fields in messages_in(message) if role != "tool")
 
 
-def _with_text(value: Any, text: str) -> Any:
-    """The first piece of text becomes all of it, and the other pieces become empty."""
-    if isinstance(value, list):
-        pieces = [index for index, part in enumerate(value) if text_of(part)]
-        new = {index: _with_text(value[index], text if index == pieces[0] else "") for index in pieces}
-        return [new.get(index, part) for index, part in enumerate(value)]
-    if isinstance(value, dict):
-        return value | {key: _with_text(value[key], text) for key in TEXT_KEYS if text_of(value.get(key))}
-    return text
+def _results_in(messages: list[Any]) -> list[Any]:
+    """The objects that hold the tools' results. A result block counts before the message around it."""
+    results = []
+    for role, message in messages_in(messages):
+        parts = [part for kind, part in tool_traffic(role, message) if kind == "result"]
+        blocks = [part for part in parts if part is not message]
+        results += [first(part, *RESULT_KEYS) or part for part in blocks or parts]
+    return results
 
 
-def _swapped(value: Any, old: Any, new: Any) -> Any:
-    if value is old:
-        return new
-    if isinstance(value, dict):
-        return {key: _swapped(item, old, new) for key, item in value.items()}
-    if not isinstance(value, list):
-        return value
-    is_pair = len(value) == 2 and isinstance(value[0], str) and value[1] is old.get("content")
-    return [value[0], new["content"]] if is_pair else [_swapped(item, old, new) for item in value]
+def _make_error(result: Any) -> None:
+    """The result is an (action, observation) pair or a record."""
+    if isinstance(result, list) and result:
+        result[-1] = TOOL_ERROR
+    elif isinstance(result, dict):
+        field = next((key for key in _RESULT_FIELDS if key in result), "result")
+        result[field] = TOOL_ERROR
+        if result.get("status") == "success":
+            result["status"] = "error"
+
+
+def _failures(reading: Reading) -> int:
+    return sum(call["failed"] for call in reading.own_calls)

@@ -10,11 +10,11 @@ from support import export, only, script, shop_runs
 
 from evalsmith.backtest.sandbox import score_runs
 from evalsmith.evaluators.catalogue.defects import DEFECTS
+from evalsmith.evaluators.catalogue.scanning import inspect_runs
 from evalsmith.evaluators.fields import fields_of
 from evalsmith.evaluators.generation.fitting import with_readers
 from evalsmith.evaluators.paths import path_fault, resolve
 from evalsmith.evaluators.spec import CodeEvaluator
-from evalsmith.traces.inspection import inspect_runs
 from evalsmith.traces.planting import with_answer
 from evalsmith.traces.reading.reader import Reader
 from evalsmith.traces.reading.roles import Reading

@@ -1,164 +1,130 @@
-"""Turns the readings of many runs into one way to read them all, for code and for a judge."""
+"""Writes the settled places down for code and for a judge. Each expression gives what `Settlement` reads."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
-from typing import Any
 
-from ..records import ChildRun, Layout, Role
-from .places import CONFIDENT, OPEN, Place, Steps, path_text
-from .portable import as_text, messages_in, since, tool_calls
+from ..records import ChildRun, Layout, Role, Run
+from . import scores
+from .children import children_of
+from .judge_paths import enclosing_steps, exact_steps, judge_path
+from .places import Place
 from .roles import Reading
+from .settlement import Settlement
+from .survey import Survey
 
-CLOSE_SCORE = 12
-MAX_PLACES = 3
+MAX_RIVALS = 4
+CALLERS_COUNTED = 50
+"""Runs with tool calls that decide which list of messages a judge is shown."""
 CHILDREN_SEARCHED = 20
-"""Traces whose child runs are searched for a role that the roots lack."""
+"""Traces whose model calls are searched for a role that the roots lack."""
+
+_CHILD_TYPES = {"request": "llm", "answer": "llm", "context": "retriever", "tools": "tool"}
 
 
-def layout_from(readings: Sequence[Reading]) -> Layout:
-    request = _text_role(readings, "request")
+def layout_from(settled: Settlement) -> Layout:
     layout = Layout(
-        request=request,
-        answer=_text_role(readings, "answer", request),
-        context=_text_role(readings, "context"),
-        instructions=_text_role(readings, "instructions"),
-        tools=_tools_role(readings, request),
+        request=_text_role(settled, "request"),
+        answer=_text_role(settled, "answer"),
+        context=_text_role(settled, "context"),
+        instructions=_text_role(settled, "instructions"),
+        tools=_tools_role(settled),
     )
-    traces = [reading for reading in readings if reading.run.get("children")]
-    for role in ("request", "answer", "context", "tools"):
+    traces = [survey.run for survey in settled.surveys if survey.run.get("children")]
+    for role in _CHILD_TYPES:
         if getattr(layout, role) is None and (child := _child_with(role, traces)):
             layout.only_in_children[role] = child
     return layout
 
 
-def chosen_places(readings: Sequence[Reading], role: str) -> list[Place]:
-    """The place that most runs use, then any sure place of the runs that lack that one."""
-    best = [(reading, *next(iter(reading.places(role).items()))) for reading in readings if reading.places(role)]
-    votes = Counter(place for _, place, _ in best)
-    if not votes:
-        return []
-    main = votes.most_common(1)[0][0]
-    others = Counter(p for reading, p, score in best if p != main and score > CONFIDENT and not reading.text_at(main))
-    places = [main, *(place for place, _ in others.most_common(MAX_PLACES - 1))]
-    # `as_text` prints anything, so where one field takes two forms it must come last.
-    return sorted(places, key=lambda p: p.reader == "as_text" and any(_holds(p, other) for other in places))
-
-
-def _holds(outer: Place, inner: Place) -> bool:
-    return outer != inner and inner.steps[: len(outer.steps)] == outer.steps
-
-
-def _text_role(readings: Sequence[Reading], role: str, request: Role | None = None) -> Role | None:
-    places = chosen_places(readings, role)
+def _text_role(settled: Settlement, role: str) -> Role | None:
+    places = settled.places(role)
     if not places:
         return None
-    texts = [next(filter(None, map(reading.text_at, places)), "") for reading in readings]
-    exact = _exact_path(readings, places[0], texts)
-    holder = exact or _judge_steps(places)
-    expression = " or ".join(_expression(place, readings, request) for place in places)
+    main = places[0]
+    exact = exact_steps(main, [(survey.run, settled.text(survey, role)) for survey in settled.surveys])
+    steps = exact or enclosing_steps(places)
+    is_just_the_documents = places == [Place(steps, "documents_text")]
     return Role(
-        path=places[0].path,
-        expression=f"({expression})" if len(places) > 1 else expression,
-        judge_path=_judge_path(holder),
-        enclosing=not exact and (len(places) > 1 or holder != places[0].steps or places[0].reader != "documents_text"),
-        alternatives=_rivals(readings, role, places) if role in ("request", "answer") else [],
+        path=main.path,
+        expression=_text_expression(settled, role),
+        judge_path=judge_path(steps),
+        enclosing=not exact and not is_just_the_documents,
+        alternatives=_rivals(settled, role) if role in ("request", "answer") else [],
     )
 
 
-def _expression(place: Place, readings: Sequence[Reading], request: Role | None) -> str:
-    source = place.source
-    if place.reader == "last_reply" and request and any(_has_history(reading, [place]) for reading in readings):
-        source = f"since({request.expression}, {source})"
-    return f"{place.reader}({source})"
-
-
-def _has_history(reading: Reading, places: Sequence[Place]) -> bool:
-    messages = [message for place in places for message in messages_in(place.value(reading.run))]
-    earlier = messages[: len(messages) - len(since(reading.request or "", messages))]
-    return any(role in ("assistant", "tool") for role, _ in earlier)
-
-
-def _tools_role(readings: Sequence[Reading], request: Role | None) -> Role | None:
-    calling = [reading for reading in readings if reading.own_calls]
-    if not calling:
+def _tools_role(settled: Settlement) -> Role | None:
+    listed = settled.places("tools")
+    expressions = [f"{place.reader}({place.source})" for place in listed]
+    callers = [survey for survey in settled.surveys if settled.calls_in_messages(survey)]
+    if not callers and not listed:
         return None
-    if spoken := [reading for reading in calling if reading.message_calls]:
-        places = list(Counter(tuple(reading.conversation) for reading in spoken).most_common(1)[0][0])
-        if all(tool_calls(since(r.request or "", messages_in(places[-1].value(r.run)))) == r.own_calls for r in spoken):
-            places = places[-1:]
-        source = " + ".join(place.source for place in places)
-        if request and any(_has_history(reading, places) for reading in readings):
-            source = f"since({request.expression}, {source})"
-        expression = f"tool_calls({source})"
-        shown = max(
-            reversed(places), key=lambda p: sum(bool(tool_calls(messages_in(p.value(r.run)))) for r in spoken[:50])
-        )
-    else:
-        shown = chosen_places(calling, "tools")[0]
-        expression = f"{shown.reader}({shown.source})"
+    in_messages = []
+    for places in settled.call_places:
+        messages = " + ".join(place.source for place in places)
+        in_messages.append(f"tool_calls({_this_turn(settled, messages)})")
+    shown = _messages_with_most_calls(settled, callers[:CALLERS_COUNTED]) if callers else listed[0]
     return Role(
-        path=shown.path, expression=expression, judge_path=_judge_path(_judge_steps([shown])), enclosing=bool(spoken)
+        path=shown.path,
+        expression=_first_of(in_messages + expressions),
+        judge_path=judge_path(enclosing_steps([shown])),
+        enclosing=bool(callers),
     )
 
 
-def _exact_path(readings: Sequence[Reading], place: Place, texts: Sequence[str]) -> Steps | None:
-    """A fixed path that gives just the text on every run, if there is one."""
-    if _judge_steps([place]) != place.steps:
-        return None
-    value, text = next(
-        ((place.value(r.run), text) for r, text in zip(readings, texts, strict=True) if text), (None, "")
-    )
-    for steps in [()] if place.reader == "as_text" else _paths_to(text, value):
-        leaf = Place((*place.steps, *steps), "as_text")
-        fits = (as_text(leaf.value(reading.run)) == text for reading, text in zip(readings, texts, strict=True))
-        if _judge_steps([leaf]) == leaf.steps and all(fits):
-            return leaf.steps
-    return None
+def _messages_with_most_calls(settled: Settlement, callers: list[Survey]) -> Place:
+    """The outputs win a tie."""
+    places = reversed(settled.call_places[0])
+    return max(places, key=lambda place: sum(bool(survey.calls_in((place,))) for survey in callers))
 
 
-def _paths_to(text: str, value: Any) -> Iterator[Steps]:
-    """Counting from the end of a list first, since conversations grow there."""
-    if isinstance(value, dict):
-        yield from ((key, *rest) for key, item in value.items() for rest in _paths_to(text, item))
-    elif isinstance(value, list):
-        for index in dict.fromkeys([-1, 0] if value else []):
-            yield from ((index, *rest) for rest in _paths_to(text, value[index]))
-    elif value == text:
-        yield ()
+def _text_expression(settled: Settlement, role: str) -> str:
+    expressions = []
+    for place in settled.places(role):
+        source = _this_turn(settled, place.source) if settled.holds_earlier_replies(place) else place.source
+        expressions.append(f"{place.reader}({source})")
+    return _first_of(expressions)
 
 
-def _judge_steps(places: Sequence[Place]) -> Steps:
-    """The longest path that holds all these places and that a judge can follow: it cannot open JSON in a string."""
-    columns = takewhile(lambda column: len(set(column)) == 1, zip(*(place.steps for place in places), strict=False))
-    shared = tuple(column[0] for column in columns) or places[0].steps
-    stops = (index for index, step in enumerate(shared) if step is OPEN or re.search(r"[.\[\]]", str(step)))
-    return shared[: next(stops, len(shared))]
+def _this_turn(settled: Settlement, messages: str) -> str:
+    if not settled.places("request"):
+        return messages
+    return f"since({_text_expression(settled, 'request')}, {messages})"
 
 
-def _judge_path(steps: Steps) -> str:
-    return path_text((str(steps[0]).removesuffix("s"), *steps[1:]))
+def _first_of(expressions: list[str]) -> str:
+    return expressions[0] if len(expressions) == 1 else f"({' or '.join(expressions)})"
 
 
-def _rivals(readings: Sequence[Reading], role: str, places: Sequence[Place]) -> list[str]:
+def _rivals(settled: Settlement, role: str) -> list[str]:
     """Other fields that score nearly as well, and say something else, in most runs."""
-    main, counts, seen = places[0], Counter[str](), 0
-    for reading in readings:
-        scores = reading.places(role)
-        if main in scores:
-            seen += 1
-            close = (p for p, score in scores.items() if score > scores[main] - CLOSE_SCORE and p not in places)
-            apart = (place for place in close if not _holds(place, main) and not _holds(main, place))
-            counts.update({place.path for place in apart if reading.text_at(place) not in ("", reading.text_at(main))})
-    return [path for path, count in counts.most_common(4) if count * 2 >= seen]
+    main = settled.places(role)[0]
+    voters = [survey for survey in settled.voters if main in survey.candidates(role)]
+    counts = Counter(path for survey in voters for path in _rivals_in(survey, settled, role))
+    return [path for path, count in counts.most_common(MAX_RIVALS) if count * 2 >= len(voters)]
 
 
-def _child_with(role: str, traces: Sequence[Reading]) -> ChildRun | None:
-    if role in ("context", "tools"):
-        holders = [child for trace in traces for child in trace.children("retriever" if role == "context" else "tool")]
-    else:
-        calls = [child for trace in traces[:CHILDREN_SEARCHED] for child in trace.children("llm")]
+def _rivals_in(survey: Survey, settled: Settlement, role: str) -> list[str]:
+    places, candidates = settled.places(role), survey.candidates(role)
+    main = places[0]
+    paths = []
+    for place, score in candidates.items():
+        if score <= candidates[main] - scores.CLOSE or place in places:
+            continue
+        overlaps = place.contains(main) or main.contains(place)
+        if not overlaps and settled.text_at(survey, place) not in ("", settled.text_at(survey, main)):
+            paths.append(place.path)
+    return list(dict.fromkeys(paths))
+
+
+def _child_with(role: str, traces: list[Run]) -> ChildRun | None:
+    """The most usual kind of child run that holds the role."""
+    run_type = _CHILD_TYPES[role]
+    if run_type == "llm":
+        calls = [child for trace in traces[:CHILDREN_SEARCHED] for child in children_of(trace, run_type)]
         holders = [child for child in calls if Reading(child).text(role)]
-    kinds = Counter((child["name"], child["run_type"]) for child in holders).most_common(1)
-    return next((ChildRun(name=name, run_type=run_type) for (name, run_type), _ in kinds), None)
+    else:
+        holders = [child for trace in traces for child in children_of(trace, run_type)]
+    if not holders:
+        return None
+    name, _ = Counter(child["name"] for child in holders).most_common(1)[0]
+    return ChildRun(name=name, run_type=run_type)

@@ -5,20 +5,22 @@ from functools import cached_property
 
 from ...errors import BadInput
 from ..records import Layout, Run
-from .layout import chosen_places, layout_from
+from .layout import layout_from
 from .places import Place
 from .roles import Reading
+from .settlement import Settlement
 
 
 class Reader:
     """`answer_path` is the field that the person chose, where the traces left that open."""
 
     def __init__(self, runs: Sequence[Run], answer_path: str | None = None) -> None:
-        self.runs, self._answer_path = runs, answer_path
+        self.runs = runs
+        self._settlement = Settlement(runs, answer_path)
 
     def read(self, run: Run) -> Reading:
-        """Any run of the same application, in the sample or not."""
-        return Reading(run, self._answer_path)
+        """Any run, in the sample or not."""
+        return Reading(run, self._settlement)
 
     @cached_property
     def readings(self) -> list[Reading]:
@@ -26,11 +28,11 @@ class Reader:
 
     def places(self, role: str) -> list[Place]:
         """Where the role is read from. The first that holds something counts."""
-        return chosen_places(self.readings, role)
+        return self._settlement.places(role)
 
     @cached_property
     def layout(self) -> Layout:
-        layout = layout_from(self.readings)
-        if self._answer_path and not layout.answer:
-            raise BadInput(f"No run has an answer at {self._answer_path}.")
+        layout = layout_from(self._settlement)
+        if self._settlement.answer_path and not layout.answer:
+            raise BadInput(f"No run has an answer at {self._settlement.answer_path}.")
         return layout

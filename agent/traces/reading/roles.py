@@ -4,46 +4,59 @@ from functools import cached_property
 
 from ...common.records import Json
 from ..records import Run
-from .places import Place, ranked
-from .portable import at, documents_text, first, has_failed, last_reply, messages_in, since, tool_calls
+from .children import call_of_tool_run, calls_of_children, children_of, retrieved_text
+from .places import Place, messages_at
+from .settlement import Settlement
 
 
 class Reading:
-    """Each role is found when it is first asked for. Texts are whole and unmasked, and None where there is none."""
+    """Reads from the places that were settled for the run's group, and so gives what an evaluator would be given.
 
-    def __init__(self, run: Run, answer_path: str | None = None) -> None:
-        self.run, self._answer_path = run, answer_path
-        self._places: dict[str, dict[Place, float]] = {}
+    A run that is read alone is a group of one. Texts are whole and unmasked, and None where there is none.
+    """
 
-    def places(self, role: str) -> dict[Place, float]:
-        """The fields of the run itself that could hold this role, best first."""
-        if role not in self._places:
-            self._places[role] = self._locate(role)
-        return self._places[role]
+    def __init__(self, run: Run, settlement: Settlement | None = None) -> None:
+        self.run = run
+        self._settlement = settlement or Settlement([run])
+        self._survey = self._settlement.survey_of(run)
 
-    def text_at(self, place: Place) -> str:
-        if place.reader == "last_reply":
-            return last_reply(since(self.request or "", messages_in(place.value(self.run))))
-        return str(place.read(self.run))
+    def of(self, other: Run) -> "Reading":
+        """Another run, such as a changed copy of this one, read from the same places."""
+        return Reading(other, self._settlement)
 
     def text(self, role: str) -> str | None:
-        place = next(iter(self.places(role)), None)
-        return self.text_at(place) or None if place else None
+        return self._settlement.text(self._survey, role) or None
 
-    @cached_property
+    def shown(self, role: str) -> str | None:
+        """The text to show a person. A run of some other shape than its group's is read alone."""
+        was_chosen = role == "answer" and self._settlement.answer_path
+        if was_chosen or self.places(role):
+            return self.text(role)
+        return Reading(self.run).text(role)
+
+    def places(self, role: str) -> list[Place]:
+        """The settled places that this run has."""
+        return [place for place in self._settlement.places(role) if place.value(self.run) is not None]
+
+    def candidates(self, role: str) -> list[Place]:
+        """Every field of this run that could hold the role, best first."""
+        return list(self._survey.candidates(role))
+
+    def text_at(self, place: Place) -> str:
+        return self._settlement.text_at(self._survey, place)
+
+    @property
     def request(self) -> str | None:
         return self.text("request")
 
-    @cached_property
+    @property
     def answer(self) -> str | None:
         return self.text("answer")
 
     @cached_property
     def context(self) -> str | None:
-        found = [
-            first(child["outputs"], "documents", "output") or child["outputs"] for child in self.children("retriever")
-        ]
-        return self.text("context") or documents_text(found) or None
+        """From the root's own fields, or else from its retrievers."""
+        return self.text("context") or retrieved_text(self.run) or None
 
     @property
     def tools(self) -> list[str]:
@@ -53,72 +66,21 @@ class Reading:
     def calls(self) -> list[Json]:
         """From the root's own fields, unless its child runs show more."""
         if self.run.get("run_type") == "tool":
-            return [_call_of(self.run)]
-        return max(self.own_calls, self._calls_of_children(), key=len)
+            return [call_of_tool_run(self.run)]
+        return max(self.own_calls, calls_of_children(self.run), key=len)
+
+    @cached_property
+    def own_calls(self) -> list[Json]:
+        """Those that a hosted evaluator can see, which is given no child runs."""
+        return self._settlement.calls(self._survey)
 
     @cached_property
     def conversation(self) -> list[Place]:
         """The messages that went in, then those that came out."""
-        sides = (
-            self.places("request"),
-            ranked(self.run, "answer", "outputs") if self._answer_path else self.places("answer"),
-        )
-        found = (next((place for place in side if place.holds_messages), None) for side in sides)
-        return list({place.steps: place for place in found if place}.values())
-
-    @cached_property
-    def message_calls(self) -> list[Json]:
-        messages = [message for place in self.conversation for message in messages_in(place.value(self.run))]
-        return tool_calls(since(self.request or "", messages))
-
-    @cached_property
-    def own_calls(self) -> list[Json]:
-        return self.message_calls or next((place.read(self.run) for place in self.places("tools")), [])
+        for places in sorted(self._settlement.conversations, key=len, reverse=True):
+            if all(messages_at([place], self.run) for place in places):
+                return list(places)
+        return list(self._survey.conversation)
 
     def children(self, run_type: str) -> list[Run]:
-        return [child for child in self.run.get("children", ()) if child["run_type"] == run_type]
-
-    def _locate(self, role: str) -> dict[Place, float]:
-        if role == "answer":
-            places = ranked(self.run, role, "outputs")
-            return {place: score for place, score in places.items() if self._answer_path in (None, place.path)}
-        if role == "request":
-            # A streamed or resumed graph may show the request only in its final state.
-            return ranked(self.run, role, "inputs") or {
-                place: score for place, score in ranked(self.run, role, "outputs").items() if place.holds_messages
-            }
-        places = ranked(self.run, role, *(("outputs",) if role == "tools" else ("outputs", "inputs")))
-        # Calls in the messages may be those of earlier turns, which a search at any depth could not tell.
-        if role == "tools" and not any(tool_calls(messages_in(p.value(self.run))) for p in self.conversation):
-            places[Place(("outputs",), "nested_calls")] = 0
-        return {place: score for place, score in places.items() if place.read(self.run)}
-
-    def _calls_of_children(self) -> list[Json]:
-        """Tool runs, and calls such as handoffs that have no run but whose result a model was given."""
-        traced = {child["name"] for child in self.children("tool")}
-        shown = (tool_calls(messages_in(child["inputs"])) for child in self.children("llm")[1:])
-        answered = None
-        calls = []
-        for child in self.run.get("children", ()):
-            if child["run_type"] == "tool":
-                calls.append(_call_of(child))
-            elif child["run_type"] == "llm":
-                for call in tool_calls(messages_in(child["outputs"])):
-                    if call["name"] not in traced:
-                        if answered is None:
-                            answered = {seen["name"] for each in shown for seen in each if seen["result"] is not None}
-                        calls += [call] if call["name"] in answered else []
-        return calls
-
-
-def _call_of(run: Run) -> Json:
-    output = first(run["outputs"], "output", "outputs") or run["outputs"]
-    message = at(output, "kwargs") or output
-    result = run["error"] or at(message, "content") or message
-    failed = bool(run["error"]) or has_failed(message) or has_failed(result)
-    return {
-        "name": run["name"],
-        "args": at(run["inputs"], "args", 0) or run["inputs"],
-        "result": result,
-        "failed": failed,
-    }
+        return children_of(self.run, run_type)
