@@ -10,6 +10,8 @@ type Fields = dict[str, Role]
 
 TRAJECTORY = "trajectory"
 
+_NAMES_A_TRAJECTORY = re.compile("trajector|tool|steps", re.IGNORECASE)
+
 
 def fields_of(reader: Reader) -> Fields:
     layout, runs = reader.layout, reader.runs
@@ -22,8 +24,11 @@ def fields_of(reader: Reader) -> Fields:
 
 def trajectory_key(references: Sequence[dict[str, object]]) -> str | None:
     """The field in which a dataset lists the tools that it expects."""
-    lists = (key for outputs in references for key, value in outputs.items() if isinstance(value, list))
-    return next((key for key in lists if re.search("trajector|tool|steps", key, re.IGNORECASE)), None)
+    for outputs in references:
+        for key, value in outputs.items():
+            if isinstance(value, list) and _NAMES_A_TRAJECTORY.search(key):
+                return key
+    return None
 
 
 def _reference_fields(runs: Sequence[Run]) -> Fields:

@@ -18,7 +18,8 @@ from typing import Any
 from ..common.display import counted
 from ..common.records import Json
 from ..errors import BadInput
-from .formats import decode, entries
+from .formats import values_in
+from .formats.values import Parsed, decode
 from .masking import visible
 from .records import Run
 from .run import in_start_order, lineage, normalise
@@ -97,10 +98,13 @@ class Export:
             raise BadInput(" ".join([f"{self.path} holds no runs.", *self.notes[:1], EXPECTED]))
         if self.skipped_lines > MAX_NOTED_LINES:
             self.notes.append(f"{counted(self.skipped_lines - MAX_NOTED_LINES, 'more line')} skipped.")
+        return self._as_traces(runs)
+
+    def _as_traces(self, runs: dict[str, _Indexed]) -> list[list[_Indexed]]:
+        """Each root, followed by all its descendants."""
         below: dict[str | None, list[_Indexed]] = defaultdict(list)
         for run in runs.values():
-            owner = run.trace if run.trace != run.id and run.trace in runs else None
-            below[run.parent if run.parent in runs else owner or run.parent].append(run)
+            below[_nearest_ancestor(run, runs)].append(run)
         tops = below.get(None)
         if not tops:
             tops = [run for parent, children in below.items() if parent not in runs for run in children]
@@ -118,34 +122,56 @@ class Export:
     def _files(self) -> list[Path]:
         if not self.path.is_dir():
             return [self.path]
-        found = (path for path in self.path.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
-        return sorted(path for path in found if not any(p.startswith(".") for p in path.relative_to(self.path).parts))
+        found = []
+        for path in self.path.rglob("*"):
+            is_hidden = any(part.startswith(".") for part in path.relative_to(self.path).parts)
+            if path.suffix.lower() in SUFFIXES and path.is_file() and not is_hidden:
+                found.append(path)
+        return sorted(found)
 
     def _index(self, path: Path, runs: dict[str, _Indexed]) -> None:
-        faults, skipped, has_runs = [], 0, False
-        for line, value, fault, span in entries(path):
-            records = [] if fault else list(_records(value))
+        first_skipped: list[tuple[int, str | None]] = []
+        skipped, has_runs = 0, False
+        for parsed in values_in(path):
+            records = list(_records(parsed.value))
+            for record in records:
+                self._add(record, parsed, path, runs)
+                has_runs = True
             if not records:
                 skipped += 1
                 if skipped <= MAX_NOTED_LINES:
-                    faults.append((line, fault))
-            for position, record in enumerate(records):
-                has_runs = True
-                run_id, parent = lineage(record)
-                run_id = run_id or f"{path.stem}-{len(runs) + 1}"
-                run = runs.get(run_id) or runs.setdefault(run_id, _Indexed(run_id, []))
-                run.spans.append((path, *span) if span and record is value and not position else self._spooled(record))
-                trace = record.get("trace_id")
-                run.parent, run.trace = parent or run.parent, str(trace) if trace else run.trace
+                    first_skipped.append((parsed.line, parsed.fault))
         # Sound JSON that holds no run at all is some other file, not a broken export.
-        if has_runs or any(fault for _, fault in faults):
-            for line, fault in faults[: max(MAX_NOTED_LINES - self.skipped_lines, 0)]:
+        if has_runs or any(fault for _, fault in first_skipped):
+            room = max(MAX_NOTED_LINES - self.skipped_lines, 0)
+            for line, fault in first_skipped[:room]:
                 self.notes.append(visible(f"Skipped {path}, line {line}: {fault or 'not a run'}."))
             self.skipped_lines += skipped
+
+    def _add(self, record: Json, parsed: Parsed, path: Path, runs: dict[str, _Indexed]) -> None:
+        run_id, parent = lineage(record)
+        run_id = run_id or f"{path.stem}-{len(runs) + 1}"
+        if run_id not in runs:
+            runs[run_id] = _Indexed(run_id, [])
+        run = runs[run_id]
+        if parsed.span and record is parsed.value:
+            run.spans.append((path, *parsed.span))
+        else:
+            run.spans.append(self._spooled(record))
+        run.parent = parent or run.parent
+        if record.get("trace_id"):
+            run.trace = str(record["trace_id"])
 
     def _spooled(self, record: Json) -> tuple[None, int, int]:
         own = {key: value for key, value in record.items() if key not in _NESTED}
         return None, self._spool.seek(0, 2), self._spool.write(pickle.dumps(own))
+
+
+def _nearest_ancestor(run: _Indexed, runs: dict[str, _Indexed]) -> str | None:
+    """Its parent, or the root of its trace where the export has that but lacks the parent."""
+    if run.parent not in runs and run.trace in runs and run.trace != run.id:
+        return run.trace
+    return run.parent
 
 
 def _records(value: Any, parent: str | None = None) -> Iterator[Json]:

@@ -10,6 +10,9 @@ from ..common.records import Json
 from .reading.portable import as_text, at, parsed
 from .records import Run
 
+_LATEST_SECOND = 10**11
+"""No trace is from after the year 5000."""
+
 
 def normalise(raw: Json) -> Run:
     run_id, parent_id = lineage(raw)
@@ -49,10 +52,14 @@ def lineage(raw: Json) -> tuple[str | None, str | None]:
     own, parent = raw.get("id") or raw.get("run_id"), raw.get("parent_run_id")
     if not parent and (ancestors := raw.get("parent_run_ids")):
         parent = at(parsed(ancestors), -1)
-    if isinstance(order := raw.get("dotted_order"), str):
+    order = raw.get("dotted_order")
+    if isinstance(order, str):
         above, _, last = order.rpartition(".")
-        own, parent = own or last.partition("Z")[2], parent or above.rpartition(".")[2].partition("Z")[2]
-    return str(own) if own else None, str(parent) if parent and parent != own else None
+        own = own or _id_in(last)
+        parent = parent or _id_in(above.rpartition(".")[2])
+    if parent == own:
+        parent = None
+    return str(own) if own else None, str(parent) if parent else None
 
 
 def with_children(roots: Iterable[Run], descendants: Iterable[Run]) -> list[Run]:
@@ -79,6 +86,10 @@ def moment(time: str) -> datetime:
     return when if when.tzinfo else when.replace(tzinfo=UTC)
 
 
+def _id_in(segment: str) -> str:
+    return segment.partition("Z")[2]
+
+
 def _payload(value: Any, key: str) -> Json | None:
     value = parsed(value)
     return value if value is None or isinstance(value, dict) else {key: value}
@@ -92,9 +103,9 @@ def _decoded(value: Any, kind: type) -> Any:
 
 def _iso(time: Any) -> str | None:
     if isinstance(time, int | float):
-        # The JavaScript SDK counts milliseconds, and no trace is from after the year 5000.
-        seconds = time / 1000 if 1e11 < time < 1e14 else time
-        return datetime.fromtimestamp(seconds, UTC).isoformat() if 0 <= seconds <= 1e11 else None
+        # The JavaScript SDK counts milliseconds.
+        seconds = time / 1000 if _LATEST_SECOND < time < 1000 * _LATEST_SECOND else time
+        return datetime.fromtimestamp(seconds, UTC).isoformat() if 0 <= seconds <= _LATEST_SECOND else None
     if isinstance(time, str):
         with suppress(ValueError):
             datetime.fromisoformat(time)

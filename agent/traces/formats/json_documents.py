@@ -1,0 +1,65 @@
+"""JSON documents: the items of an array, or values over several lines that follow one another."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from .values import CHUNK, DECODER, MAX_BYTES, NOT_JSON, TOO_BIG, TOO_DEEP, Parsed, is_too_deep, without_lone_surrogates
+
+_START = re.compile(
+    rb"""\s* (?:
+        \[ \s* [\[{\]]                   # an array of objects or arrays, or an empty one
+        | \{ (?:[^\n]*\[)? [ \t\r]* \n   # an object whose first line ends as it, or an array in it, opens
+        | \{ [^\n]* [{,] \r?\n [ \t]     # an object that goes on in an indented line
+    )""",
+    re.VERBOSE,
+)
+_NEXT_VALUE = re.compile(r"[^\s,\[\]]")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_REST_UNREAD = "; the rest of the file was not read"
+
+
+def begins(head: bytes) -> bool:
+    return bool(_START.match(head))
+
+
+def read(stream: IO[bytes]) -> Iterator[Parsed]:
+    """Nothing after a broken value can be trusted."""
+    file = io.TextIOWrapper(stream, encoding="utf-8")
+    text, position, line = "", 0, 1
+    while True:
+        found = _NEXT_VALUE.search(text, position)
+        start = found.start() if found else len(text)
+        line += text.count("\n", position, start)
+        try:
+            value, position = DECODER.raw_decode(text, start)
+        except RecursionError:
+            yield Parsed(line, fault=TOO_DEEP + _REST_UNREAD)
+            return
+        except ValueError as error:
+            # The value may only be cut short by the end of what has been read so far.
+            unfinished = text[start:]
+            more = file.read(_size_to_read(len(unfinished)))
+            if more:
+                text, position = unfinished + more, 0
+                continue
+            if unfinished:
+                broken_at = error.pos if isinstance(error, json.JSONDecodeError) else start
+                fault = TOO_BIG if len(unfinished) > MAX_BYTES else NOT_JSON
+                yield Parsed(line + text.count("\n", start, broken_at), fault=fault + _REST_UNREAD)
+            return
+        if is_too_deep(value):
+            yield Parsed(line, fault=TOO_DEEP)
+        elif _SURROGATE_ESCAPE.search(text, start, position):
+            yield Parsed(line, without_lone_surrogates(value))
+        else:
+            yield Parsed(line, value)
+        line += text.count("\n", start, position)
+
+
+def _size_to_read(held: int) -> int:
+    """It grows, so that a long value is parsed only a few times, and is 0 once the value is over the limit."""
+    room = max(MAX_BYTES + 1 - held, 0)
+    return min(max(CHUNK, 3 * held), room)

@@ -1,0 +1,37 @@
+"""Parquet, as LangSmith's bulk export writes it: one run a row."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from ...errors import BadInput
+from .values import TOO_DEEP, Parsed, decode, is_too_deep
+
+MAGIC = b"PAR1"
+
+_BATCH_ROWS = 500
+_JSON_COLUMNS = ("inputs", "outputs")
+
+
+def read(path: Path) -> Iterator[Parsed]:
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise BadInput(f"{path} is Parquet, which needs the `parquet` extra: install evalsmith[parquet].") from None
+    try:
+        batches = pyarrow.parquet.ParquetFile(path).iter_batches(batch_size=_BATCH_ROWS)
+        rows = chain.from_iterable(batch.to_pylist() for batch in batches)
+        for number, row in enumerate(rows, start=1):
+            row |= {column: _opened(row[column]) for column in _JSON_COLUMNS if column in row}
+            yield Parsed(number, fault=TOO_DEEP) if is_too_deep(row) else Parsed(number, row)
+    except pyarrow.ArrowException as error:
+        raise BadInput(f"Cannot read {path} as Parquet: {error}") from error
+
+
+def _opened(cell: Any) -> Any:
+    try:
+        return decode(cell.encode()) if isinstance(cell, str) else cell
+    except (ValueError, RecursionError):
+        return cell

@@ -1,0 +1,50 @@
+"""What every format yields, and the limits and decoding that they share."""
+
+import json
+from typing import Any, NamedTuple
+
+import orjson
+
+CHUNK = 1 << 20
+MAX_BYTES = 100_000_000
+MAX_DEPTH = 240
+TOO_BIG = f"over the limit of {MAX_BYTES // 1_000_000} MB for one JSON value"
+TOO_DEEP = f"nested beyond the limit of {MAX_DEPTH} levels"
+NOT_JSON = "not valid JSON"
+
+DECODER = json.JSONDecoder(parse_constant=lambda _: None)
+"""Reads NaN and Infinity as null."""
+
+
+class Parsed(NamedTuple):
+    line: int
+    value: Any = None
+    fault: str | None = None
+    span: tuple[int, int] | None = None
+    """Offset and length, where the value can be read again from the file."""
+
+
+def decode(line: bytes) -> Any:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError:
+        # orjson refuses NaN, Infinity, enormous integers and lone surrogates, all of which Python's json writes.
+        return without_lone_surrogates(DECODER.decode(line.decode()))
+
+
+def is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return False
+        level = []
+        for container in containers:
+            level.extend(container.values() if isinstance(container, dict) else container)
+    return True
+
+
+def without_lone_surrogates(value: Any) -> Any:
+    """Half of a cut emoji cannot be printed or sent, so it becomes the replacement character."""
+    text = json.dumps(value, ensure_ascii=False)
+    return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
