@@ -3,18 +3,31 @@
 import json
 from pathlib import Path
 
+from evalsmith.evaluators.catalogue.scanning import inspect_runs
 from evalsmith.traces.exports import Export
-from evalsmith.traces.reading.roles import Reading
+from evalsmith.traces.inspection import runs_of
+from evalsmith.traces.reading.reader import Reader
 
 
 def disagreements(folder):
     """For each request, answer and tool list in the folder's index.json: None, or how it was misread."""
-
     for entry in json.loads((Path(folder) / "index.json").read_text(encoding="utf-8"))["sets"]:
-        runs = {run["id"]: run for run in Export(Path(folder) / entry["name"])}
+        readings = readings_by_id(list(Export(Path(folder) / entry["name"])))
         for expected in entry["expectations"]:
-            reading = Reading(runs[expected["run_id"]]) if expected["run_id"] in runs else None
-            for role, key in (("request", "request_first_80"), ("answer", "answer_first_80"), ("tools", "tools")):
+            reading = readings.get(expected["run_id"])
+            for role in ("request", "answer", "tools"):
                 found = getattr(reading, role) if reading else "(run not found)"
-                found = found[:80] if isinstance(found, str) else found
-                yield None if found == expected[key] else f"{entry['name']} {role}: {found!r}, not {expected[key]!r}"
+                if role in expected:
+                    right = expected[role]
+                else:
+                    right = expected[f"{role}_first_80"]
+                    found = found and found[:80]
+                agrees = (found or None) == (right or None)
+                yield None if agrees else f"{entry['name']} {role}: {found!r}, not {right!r}"
+
+
+def readings_by_id(runs):
+    """Each run is read with its group, as the product reads it."""
+    inspection, _ = inspect_runs(runs)
+    readers = [Reader(runs_of(group, runs)) for group in inspection.groups]
+    return {reading.run["id"]: reading for reader in readers for reading in reader.readings}

@@ -15,9 +15,12 @@ from evalsmith.evaluators.fields import fields_of
 from evalsmith.evaluators.generation.fitting import with_readers
 from evalsmith.evaluators.paths import path_fault, resolve
 from evalsmith.evaluators.spec import CodeEvaluator
-from evalsmith.traces.planting import with_answer
+from evalsmith.traces.planting import with_answer, with_failed_tool, with_repeated_tool_call
+from evalsmith.traces.reading import survey
+from evalsmith.traces.reading.library import library_source
 from evalsmith.traces.reading.reader import Reader
 from evalsmith.traces.reading.roles import Reading
+from evalsmith.traces.reading.settlement import MAX_VOTERS
 from evalsmith.traces.run import normalise
 
 Q, A = "Will it rain in Oslo?", "Yes, from noon."
@@ -164,6 +167,106 @@ def test_a_doubtful_answer_is_flagged_and_the_chat_asks(cli):
     assert '"outputs", "reply"' in Path("evaluators/has-answer.py").read_text()
 
 
+def given_to_an_evaluator(role, run):
+    names = {"run": run}
+    exec(library_source(), names)
+    return eval(role.expression, names) or None
+
+
+def test_a_run_is_read_from_its_groups_field_and_not_from_its_own_best():
+    usual = [run_of({"q": Q}, {"reply": A}) for _ in range(3)]
+    odd = run_of({"q": Q}, {"reply": A, "final_answer": "42"})
+    assert Reading(odd).answer == "42"
+    assert Reader([*usual, odd]).read(odd).answer == A
+
+
+def test_a_run_of_another_shape_has_no_answer_but_can_be_shown():
+    reader = Reader([run_of({"q": Q}, {"reply": A})])
+    other = reader.read(run_of(*SHAPES["anthropic"][:2]))
+    assert (other.request, other.answer) == (None, None)
+    assert (other.shown("request"), other.shown("answer")) == (Q, A)
+    assert reader.read(run_of({"q": Q}, {"reply": "", "final_answer": "42"})).shown("answer") is None
+
+
+def test_a_chosen_field_is_read_shown_and_planted():
+    run = run_of({"q": Q}, {"answer": "Yes.", "draft": A})
+    reader = Reader([run], "outputs.draft")
+    assert reader.read(run).answer == A
+    assert with_answer(reader.read(run), "planted")["outputs"] == {"answer": "Yes.", "draft": "planted"}
+    assert reader.read(run_of({"q": Q}, {"answer": "Yes."})).shown("answer") is None
+
+
+def test_one_rare_run_in_a_large_sample_is_read():
+    usual = [run_of({"q": Q}, {"answer": A}) for _ in range(20 * MAX_VOTERS)]
+    rare = run_of({"q": Q}, {"reply": "Rare.", "sources": ["a.md"], "tools_used": ["weather"]})
+    reading = Reader([*usual, rare]).read(rare)
+    assert (reading.answer, reading.context, reading.tools) == ("Rare.", "a.md", ["weather"])
+
+
+def test_runs_that_fit_are_not_ranked(monkeypatch):
+    ranked, seen = survey.ranked, []
+    monkeypatch.setattr(survey, "ranked", lambda run, *rest: seen.append(run) or ranked(run, *rest))
+    reader = Reader([run_of({"q": Q}, {"answer": A}) for _ in range(5 * MAX_VOTERS)])
+    assert {reading.answer for reading in reader.readings} == {A}
+    assert len(seen) == MAX_VOTERS
+
+
+def test_one_run_that_shows_a_field_to_be_a_stream_settles_it_for_all():
+    runs = [run_of({"q": Q}, {"output": [A[:cut], A[cut:]]}) for cut in (1, 2, 4)]
+    assert [reading.answer for reading in Reader(runs).readings] == [A, A, A]
+
+
+def test_earlier_turns_are_left_out_though_the_sample_had_none():
+    inputs, outputs, _ = SHAPES["langgraph"]
+    reader = Reader([run_of(inputs, outputs)])
+    again = {"type": "human", "content": "And in Bergen?"}
+    unanswered = run_of({"messages": [again]}, {"messages": [*outputs["messages"], again]})
+    assert (reader.read(unanswered).answer, reader.read(unanswered).tools) == (None, [])
+    assert given_to_an_evaluator(reader.layout.answer, unanswered) is None
+    assert given_to_an_evaluator(reader.layout.tools, unanswered) is None
+
+
+def test_a_search_at_any_depth_never_finds_an_earlier_turns_calls():
+    again = {"type": "human", "content": "And in Bergen?"}
+    later = run_of({"messages": [again]}, {"messages": [*SHAPES["langgraph"][1]["messages"], again, REPLY]})
+    assert Reader([later]).read(later).tools == []
+
+
+def result_of(kind, **fields):
+    return {"role": "user", "content": [{"type": kind, **fields}]}
+
+
+CALLS = {
+    "langgraph": SHAPES["langgraph"][1],
+    "anthropic": {
+        "messages": [USER, SHAPES["anthropic"][1], result_of("tool_result", tool_use_id="1", content="rain")]
+    },
+    "gemini": {
+        "messages": [
+            USER,
+            {"role": "model", "parts": [{"functionCall": {"name": "weather", "args": {}}}]},
+            {"role": "user", "parts": [{"functionResponse": {"name": "weather", "response": {"sky": "rain"}}}]},
+        ]
+    },
+    "openai responses": {
+        "output": [
+            {"type": "function_call", "call_id": "c", "name": "weather", "arguments": "{}"},
+            {"type": "function_call_output", "call_id": "c", "output": "rain"},
+            REPLY,
+        ]
+    },
+    "listed": {"output": A, "intermediate_steps": [[{"tool": "weather", "tool_input": "Oslo"}, "rain"]]},
+}
+
+
+@pytest.mark.parametrize("form", CALLS)
+def test_tool_calls_are_planted_in_the_runs_own_form(form):
+    reading = Reading(run_of({"question": Q}, CALLS[form]))
+    assert [call["failed"] for call in reading.calls] == [False]
+    assert [call["failed"] for call in reading.of(with_failed_tool(reading)).calls] == [True]
+    assert reading.of(with_repeated_tool_call(reading, 2)).tools == ["weather"] * 3
+
+
 KEYS = st.sampled_from(
     [
         "messages",
@@ -192,6 +295,22 @@ JUNK = st.recursive(
 def test_any_json_can_be_inspected(pairs):
     runs = [run_of(*pair, str(number)) for number, pair in enumerate(pairs)]
     assert sum(group.count for group in inspect_runs(runs)[0].groups) == len(runs)
+
+
+ANY_RUN = st.tuples(JUNK, JUNK) | st.sampled_from([shape[:2] for shape in SHAPES.values()])
+
+
+@given(st.lists(ANY_RUN, min_size=2, max_size=6))
+def test_a_reading_is_what_an_evaluator_is_given_in_the_sample_or_not(pairs):
+    runs = [run_of(*pair) for pair in pairs]
+    reader = Reader(runs[1:])
+    for run in runs:
+        reading = reader.read(run)
+        for name in ("request", "answer", "context", "instructions"):
+            role = getattr(reader.layout, name)
+            assert reading.text(name) == (role and given_to_an_evaluator(role, run))
+        if reader.layout.tools:
+            assert (reading.own_calls or None) == given_to_an_evaluator(reader.layout.tools, run)
 
 
 @given(JUNK)
