@@ -6,7 +6,7 @@ from typing import Any
 
 from .backtest.cost import ASK_ABOVE_USD
 from .backtest.results import Report
-from .backtest.setup import backtest_of
+from .backtest.setup import set_up_file
 from .conversation import Conversation, Turn
 from .errors import BadInput, EvalsmithError, EvaluatorFault, InfrastructureError
 from .graph import build_graph
@@ -42,7 +42,7 @@ def backtest(
     settings: Settings | None = None,
 ) -> Report:
     """A broken evaluator gives a report with `problems`. A judge estimated above `max_usd` is not run."""
-    prepared = backtest_of(
+    prepared = set_up_file(
         settings or Settings.load(),
         file,
         project=project,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.types import Command
 from langsmith import tracing_context
 
@@ -18,10 +19,12 @@ from .common.records import Data
 from .errors import BadInput, InfrastructureError
 from .evaluators.candidates import Proposal
 from .graph import Graph, build_graph
+from .manage.plan import Write
 from .settings import Settings
+from .sources import require_one_source
 from .steps import checkpoints
 from .steps.questions import DATASET_PREFIX, Answer, Question, Speaker
-from .steps.state import Built, Start, State, Write
+from .steps.state import Built, Start, State
 
 MAX_ANSWER_CHARACTERS = 100_000
 
@@ -66,8 +69,7 @@ class Conversation:
         by: Speaker = "person",
         settings: Settings | None = None,
     ) -> Self:
-        if dataset and (project or traces):
-            raise BadInput("Give a project, an export or a dataset, not two of them.")
+        require_one_source(project or traces, None, dataset)  # an export may say which project it is from
         conversation = cls(checkpoints.new_id(), settings or Settings.load())
         start = Start(
             project=DATASET_PREFIX + dataset if dataset else project,
@@ -109,6 +111,7 @@ class Conversation:
     def refresh(self) -> Turn:
         with self._graph() as graph:
             snapshot = graph.get_state(self._config)
+            self._require_known_steps(graph)
         state = State.model_validate(snapshot.values)
         asked = snapshot.interrupts[0].value if snapshot.interrupts else {"question": None}
         told = {"conversation": self.id, "finished": not snapshot.tasks}
@@ -168,7 +171,7 @@ class Conversation:
     def _advance(self, given: Any) -> Turn:
         def run() -> None:
             # Users set LANGSMITH_TRACING for their own application; evalsmith never traces itself.
-            with self._graph() as graph, tracing_context(enabled=False), progress.listening(listener):
+            with self._graph(will_write=True) as graph, tracing_context(enabled=False), progress.listening(listener):
                 graph.invoke(given, self._config, durability="sync")
 
         listener = progress.listener()
@@ -187,18 +190,24 @@ class Conversation:
         except (InfrastructureError, OSError):
             return f"Once that is fixed, continue with: evalsmith chat --resume {self.id}"
         state = State.model_validate(snapshot.values)
-        ids = [(built.id, built.rule_id) for built in state.evaluators] + [
-            (state.work.evaluator_id, state.work.rule_id)
-        ]
-        made = dict.fromkeys(
-            f"{kind} {each}" for pair in ids for kind, each in zip(("evaluator", "rule"), pair, strict=True) if each
-        )
+        made = state.ids_in_langsmith
         exists = f"So far LangSmith has {', '.join(made)}." if made else "No write to LangSmith has been confirmed."
         if not state.dry_run and set(snapshot.next) & {"build", "attach", "add_examples", "remove"}:
             exists += " The last write may have arrived; resuming checks, and makes no duplicate."
         return f"{exists} Once that is fixed, continue with: evalsmith chat --resume {self.id}"
 
+    def _require_known_steps(self, graph: Graph) -> None:
+        """LangGraph takes a conversation that waits at a node which it lacks for a finished one."""
+        assert isinstance(graph.checkpointer, BaseCheckpointSaver)
+        saved = graph.checkpointer.get(self._config)
+        for channel in saved["channel_values"] if saved else ():
+            if channel.startswith("branch:to:") and channel not in graph.channels:
+                raise BadInput(
+                    f"Conversation {self.id} waits at the step {channel.removeprefix('branch:to:')}, which this "
+                    "evalsmith does not have. Open it with the release that saved it."
+                )
+
     @contextmanager
-    def _graph(self) -> Iterator[Graph]:
-        with checkpoints.saver(self.settings.folder, self.id) as saver:
+    def _graph(self, *, will_write: bool = False) -> Iterator[Graph]:
+        with checkpoints.saver(self.settings.folder, self.id, will_write=will_write) as saver:
             yield _graph_for(self.settings).copy({"checkpointer": saver})

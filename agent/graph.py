@@ -60,7 +60,8 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "repair":            (drafting.repair,                {"redraft": "draft", "ask": "ask_revision"}),
     "save_unread":       (approving.save_unread,          {}),
     # 6. Build
-    "build":             (building.build,                 {"next": "quote_backtest"}),
+    "build":             (building.build,                 {"next": "quote_backtest", "redraft": "draft",
+                                                           "fault": "repair"}),
     # 7. Backtest
     "quote_backtest":    (backtesting.quote_backtest,     {"next": "offer_backtest", "costly": "approve_cost"}),
     "offer_backtest":    (backtesting.offer_backtest,     {"yes": "backtest", "no": "price"}),
@@ -81,13 +82,14 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     # 8. Set sampling
     "price":             (sampling.price,                 {"project": "ask_sampling_rate",
                                                            "dataset": "approve_attach"}),
-    "ask_sampling_rate": (sampling.ask_sampling_rate,     {"judge": "ask_spend_limit", "code": "ask_backfill"}),
+    "ask_sampling_rate": (sampling.ask_sampling_rate,     {"paid": "ask_spend_limit", "free": "ask_backfill"}),
     "ask_spend_limit":   (sampling.ask_spend_limit,       {"next": "ask_backfill"}),
     "ask_backfill":      (sampling.ask_backfill,          {"next": "approve_attach"}),
     # 9. Attach
     "approve_attach":    (attaching.approve_attach,       {"yes": "attach", "no": "approve_remove",
                                                            "review": "review"}),
-    "attach":            (attaching.attach,               {"attached": "verify", "planned": "review"}),
+    "attach":            (attaching.attach,               {"attached": "verify", "planned": "review",
+                                                           "redraft": "draft"}),
     "verify":            (attaching.verify,               {"next": "review", "no_score": "offer_wait",
                                                            "fault": "repair"}),
     "offer_wait":        (attaching.offer_wait,           {"yes": "verify", "no": "review"}),

@@ -36,7 +36,7 @@ def test_random_answers_never_write_what_was_not_approved(workspace, seed):
         for request in writes(workspace):
             assert (text, by, question.is_approval) == ("yes", "person", True)
             if "code_evaluator" in (request.body or {}):
-                assert request.body["code_evaluator"]["code"] == shown
+                assert request.body["code_evaluator"]["code"] == question.details[0].text
             if "sampling_rate" in (request.body or {}):
                 assert request.body["sampling_rate"] in stated_rates
                 assert f"'{request.body['sampling_rate']:.0%}'" in shown
@@ -51,7 +51,8 @@ def test_asides_return_to_the_question_and_a_change_shows_as_a_diff(workspace):
     assert "Where is parcel" in said(turn) and turn.question.key == "choice"
     conversation.answer("the first one")
     turn = conversation.answer("make it stricter")
-    assert "+    score, comment = has_answer(answer_of(run), limit=20)" in said(turn)
+    last = turn.question.details[-1]
+    assert last.language == "diff" and any(line[0] == "+" and "20" in line for line in last.text.splitlines())
     assert turn.question.key == "approve_config" and writes(workspace) == []
 
 

@@ -218,7 +218,6 @@ def test_a_conversation_resumes_years_later(restore, workspace):
     assert_attached(workspace.store, turn, "acme-has-answer", NEW_RATE)
 
 
-@pytest.mark.xfail(strict=False, reason="A stored judge is not yet moved off a model that has been shut down")
 @pytest.mark.parametrize("question", ["approve_config", "approve_attach"])
 def test_a_judge_on_a_model_that_was_shut_down_is_approved_again_on_a_living_one(question, restore, workspace):
     restore(f"shut-down-{question}")
@@ -231,7 +230,6 @@ def test_a_judge_on_a_model_that_was_shut_down_is_approved_again_on_a_living_one
     assert living in approvals[-1].model_dump_json()
 
 
-@pytest.mark.xfail(strict=False, reason="A node that the graph lacks is not yet noticed")
 def test_a_conversation_waiting_at_an_unknown_node_is_refused_and_left_alone(restore, workspace):
     restore("unknown-node")
     before = database().read_bytes()

@@ -4,45 +4,26 @@ import heapq
 import random
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 from ..common import progress
 from ..common.display import counted
-from ..evaluators.catalogue.defects import DEFECTS, HARMLESS, defects_for, judge_changes
-from ..evaluators.judge_prompt import JudgePrompt
 from ..evaluators.remark import Remark
-from ..evaluators.spec import CodeEvaluator, Evaluator, Judge
-from ..settings import DEFAULT_MODEL, Settings
+from ..evaluators.spec import Evaluator, Judge
+from ..settings import Settings
 from ..sources.selection import Selection
 from ..traces.masking import preview
-from ..traces.reading.reader import Reader
-from ..traces.reading.roles import Reading
 from ..traces.records import Run
 from . import agreement
-from .code.checks import check_code
-from .cost import ASK_ABOVE_USD, dollars
-from .judge.checks import PROBES, REPEATED_RUNS, check_mapping, gradable, run_judge
-from .judge.runner import JudgeRunner
+from .code.tester import CodeTester
+from .judge.tester import JudgeTester
 from .labels import Labels
-from .planted import plant
 from .results import Excerpt, Report, Result
-from .sandbox import score_runs
+from .tester import Improvement, Quote, Tester
 
 SAMPLED_RUNS = 200
 WORST_SHOWN = 5
-PLANTED_FOR_CODE, PLANTED_FOR_JUDGE = 10, 3
-
-
-@dataclass(frozen=True)
-class Quote:
-    """What running a judge will cost, before it is run."""
-
-    usd: float = 0
-    text: str = ""
-
-    @property
-    def needs_consent(self) -> bool:
-        return self.usd > ASK_ABOVE_USD
 
 
 @dataclass
@@ -55,97 +36,65 @@ class Backtest:
     hosted_model: str | None = None
     file_warnings: Sequence[Remark] = ()
 
+    @cached_property
+    def tester(self) -> Tester:
+        if isinstance(self.evaluator, Judge):
+            return JudgeTester(self.evaluator, self.selection.reader, self.settings, self.hosted_model)
+        return CodeTester(self.evaluator, self.selection.reader, self.for_dataset)
+
     def check(self) -> Report:
-        """Everything that can refuse the evaluator. It calls no model, so it is free."""
-        return self._check(self.selection.runs)
+        """Everything that can refuse the evaluator without a call to a model, so it is free."""
+        progress.report(f"Checking {self.evaluator.name}")
+        return self.tester.check(self.selection.runs)
 
     def quote(self) -> Quote:
-        if not (isinstance(self.evaluator, Judge) and self.settings.has_model):
-            return Quote()
-        extra = REPEATED_RUNS + len(PROBES) + PLANTED_FOR_JUDGE * len(judge_changes(self.evaluator))
-        calls, total = self._runner(self.evaluator).estimate(gradable(list(self.selection.runs)), extra)
-        if not calls:
-            return Quote(0, "The judge's verdicts on these runs are cached.")
-        text = f"Running the judge takes up to {counted(calls, 'call')} to {self.settings.model}: {dollars(total.usd)}"
-        return Quote(total.usd, text + (", estimated." if total.known else f", if it is priced like {DEFAULT_MODEL}."))
+        return self.tester.quote(self.selection.runs)
 
     def run(self) -> Report:
+        progress.report(f"Checking {self.evaluator.name}")
         sample: list[Run] = []
-        if isinstance(self.evaluator, CodeEvaluator):
-            report = self._check(_sampling(self.selection.runs, sample))
-            self._plant_in_code(self.evaluator, report, sample)
-        else:
-            sample = list(self.selection.runs)
-            report = self._check(sample)
-            self._judge(self.evaluator, report, sample)
+        report = self.tester.test(_sampling(self.selection.runs, sample))
+        report.has_real_outputs = self.selection.has_real_outputs
+        if report.results and not report.problems:
+            self.tester.plant(report, sample)
         if report.results and (self.labels.by_run or self.labels.contradictory):
-            self._compare_with_labels(report)
-        report.warnings += self.file_warnings
-        report.worst = _worst(report.results, sample, self.selection.runs)
+            self.measure_agreement(report)
+            report.warnings += self._label_warnings(report)
+        report.warnings += [*self.file_warnings, *self.selection.notes]
+        if unfinished := self.selection.unfinished:
+            message = f"Left out {counted(len(unfinished), 'unfinished run')}, which LangSmith would not score yet."
+            report.warnings.append(Remark(kind="unfinished", message=message))
+        report.worst = _worst(report.results, sample, self.selection)
         return report
 
-    def _check(self, runs: Iterable[Run]) -> Report:
-        progress.report(f"Checking {self.evaluator.name}")
-        if isinstance(self.evaluator, CodeEvaluator):
-            return check_code(self.evaluator, runs, for_dataset=self.for_dataset)
-        return check_mapping(self.evaluator.name, JudgePrompt.of(self.evaluator), list(runs))
+    def measure_agreement(self, report: Report) -> None:
+        measured = agreement.measure(report.results, self.labels.by_run, self.selection.population)
+        report.agreement = measured if measured.labelled or not self.labels.from_any_source else None
 
-    def _plant_in_code(self, code: CodeEvaluator, report: Report, runs: Sequence[Run]) -> None:
-        if report.problems:
-            return
-        progress.report("Planting defects")
-        code, defects = code.model_copy(update={"pass_at": report.pass_at}), defects_for(code.name)
-        changes = [*(defects or DEFECTS), *HARMLESS]
-        plant(
-            report,
-            Reader(runs),
-            runs,
-            changes,
-            lambda cases: score_runs(code, cases),
-            PLANTED_FOR_CODE,
-            expected=bool(defects),
-        )
+    def improve(self) -> Improvement:
+        return self.tester.improve(list(self.selection.runs), self.labels.by_run)
 
-    def _judge(self, judge: Judge, report: Report, runs: Sequence[Run]) -> None:
-        if report.problems or not runs:
-            return
-        if not self.settings.has_model:
-            message = "No model is configured, so the judge's mapping was checked but the judge was not run."
-            report.warnings.append(Remark(kind="no_model", message=message, fix="Set OPENAI_API_KEY to see verdicts."))
-            return
-        runner = self._runner(judge)
-        run_judge(report, runner, runs)
-        plant(report, Reader(runs), runs, judge_changes(judge), runner.score, PLANTED_FOR_JUDGE, expected=True)
-        if report.usage:
-            report.usage.calls = runner.usage().calls
-        if (hosted := self.hosted_model or judge.model) != self.settings.model:
-            other = f"will use {hosted}" if hosted else "may use another model"
-            message = f"These verdicts are from {self.settings.model}; LangSmith {other}."
-            report.warnings.append(Remark(kind="other_model", message=message))
-
-    def _runner(self, judge: Judge) -> JudgeRunner:
-        return JudgeRunner(self.settings, JudgePrompt.of(judge), judge.pass_at)
-
-    def _compare_with_labels(self, report: Report) -> None:
-        report.agreement = agreement.measure(report.results, self.labels.by_run, self.selection.population)
+    def _label_warnings(self, report: Report) -> Iterator[Remark]:
+        if report.agreement and report.agreement.is_poor:
+            message = "It often disagrees with your labels. Read its mistakes, and revise it before you rely on it."
+            yield Remark(kind="disagrees", message=message)
+        if self.labels.contradictory:
+            message = f"Labelled both pass and fail, and so left out: {_some(self.labels.contradictory)}."
+            yield Remark(kind="contradictory_labels", message=message)
         untested = self.labels.by_run.keys() - {result.run_id for result in report.results}
-        if self.labels.from_any_source:
-            untested = set()
-            report.agreement = report.agreement if report.agreement.labelled else None
         beyond = untested & set(self.selection.beyond_limit)
-        notes = {
-            "disagrees": report.agreement
-            and report.agreement.is_poor
-            and "It often disagrees with your labels. Read its mistakes, and revise it before you rely on it.",
-            "contradictory_labels": self.labels.contradictory
-            and f"Labelled both pass and fail, and so left out: {_some(self.labels.contradictory)}.",
-            "unknown_runs": untested - beyond and f"Labelled, but not among these runs: {_some(untested - beyond)}.",
-            "beyond_limit": beyond and f"{counted(len(beyond), 'labelled run')} lie beyond the limit; raise --limit.",
-            "no_threshold": report.count("scored") and "A number has no pass or fail to compare: give --pass-at.",
-            "chosen_by_label": self.selection.population == ()
-            and "These runs were chosen for their labels, so they give no failure rate; raise --limit to get one.",
-        }
-        report.warnings += [Remark(kind=kind, message=text) for kind, text in notes.items() if isinstance(text, str)]
+        if untested - beyond and not self.labels.from_any_source:
+            yield Remark(
+                kind="unknown_runs", message=f"Labelled, but not among these runs: {_some(untested - beyond)}."
+            )
+        if beyond:
+            message = f"{counted(len(beyond), 'labelled run')} lie beyond the limit; raise --limit."
+            yield Remark(kind="beyond_limit", message=message)
+        if report.count("scored"):
+            yield Remark(kind="no_threshold", message="A number has no pass or fail to compare: give --pass-at.")
+        if self.selection.population == ():
+            message = "These runs were chosen for their labels, so they give no failure rate; raise --limit to get one."
+            yield Remark(kind="chosen_by_label", message=message)
 
 
 def _some(run_ids: Collection[str], shown: int = 20) -> str:
@@ -163,14 +112,17 @@ def _sampling(runs: Iterable[Run], sample: list[Run]) -> Iterator[Run]:
         yield run
 
 
-def _worst(results: Sequence[Result], sample: Sequence[Run], runs: Iterable[Run]) -> list[Excerpt]:
+def _worst(results: Sequence[Result], sample: Sequence[Run], selection: Selection) -> list[Excerpt]:
     at_hand = {run["id"] for run in sample}
     poor = (result for result in results if result.outcome in ("fail", "scored"))
     # Among equals, runs already at hand save reading the source again.
     worst = heapq.nsmallest(WORST_SHOWN, poor, key=lambda result: (result.score or 0, result.run_id not in at_hand))
     wanted = {result.run_id for result in worst}
-    source = sample if wanted <= at_hand else runs
-    readings = {run["id"]: Reading(run) for run in islice((run for run in source if run["id"] in wanted), len(worst))}
+    source = sample if wanted <= at_hand else selection.runs
+    readings = {
+        run["id"]: selection.reader.read(run)
+        for run in islice((run for run in source if run["id"] in wanted), len(worst))
+    }
     return [
         Excerpt(
             result=result.model_copy(update={"comment": preview(result.comment, 300)}),

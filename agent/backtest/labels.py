@@ -61,7 +61,7 @@ def store_label(root: Path, dimension: str, run_id: str, label: str) -> None:
         labels = stored_labels(root, dimension) | {run_id: label}
         text = io.StringIO()
         # A spreadsheet would run an id that starts like a formula.
-        rows = [("'" * key.startswith(_FORMULA_STARTS) + key, value) for key, value in labels.items()]
+        rows = [(f"'{key}" if key.startswith(_FORMULA_STARTS) else key, value) for key, value in labels.items()]
         csv.writer(text, lineterminator="\n").writerows([[FORMAT_LINE], _COLUMNS, *rows])
         write_whole(path, text.getvalue())
 

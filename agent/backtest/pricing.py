@@ -1,11 +1,9 @@
 """Puts traffic, tokens and the failure rate together, to price a rule."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 
 from ..traces.records import Run
-from ..traces.run import moment
-from ..workspace.definitions import Definition
+from ..workspace.definitions import Definition, JudgeDefinition
 from .cost import ASSUMED_OUTPUT_TOKENS, Economics, price
 from .judge.runner import estimated_tokens
 from .results import Report
@@ -16,7 +14,7 @@ def economics_of(definition: Definition, runs: Sequence[Run], runs_per_day: floa
     if report and (judged := report.count("pass", "fail")):
         labelled = report.agreement.failure_rate if report.agreement else None
         economics.failure_rate = report.count("fail") / judged if labelled is None else labelled
-    if definition.prompt:
+    if isinstance(definition, JudgeDefinition):
         if report and report.usage and report.usage.input_tokens:
             tokens, how = (report.usage.input_tokens, report.usage.output_tokens), "measured"
         else:
@@ -26,9 +24,3 @@ def economics_of(definition: Definition, runs: Sequence[Run], runs_per_day: floa
         economics.usd_per_run = each.usd
         economics.basis = f"{sum(tokens):,.0f} tokens a run ({how}) on {definition.model_name}, at {prices}."
     return economics
-
-
-def exported_runs_per_day(sample: Sequence[Run], total: float) -> float:
-    """An export has no live traffic, so its own span stands in."""
-    starts = [moment(run["start_time"]) for run in sample if run.get("start_time")]
-    return total / max((max(starts) - min(starts)) / timedelta(days=1), 1) if starts else total

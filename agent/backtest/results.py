@@ -5,11 +5,12 @@ from typing import Literal
 
 from ..common.records import Data
 from ..evaluators.remark import Remark
+from ..evaluators.scales import Score as Score
+from ..evaluators.spec import Kind
 
 SAME_SCORE_WITHIN = 0.1
 
 type Outcome = Literal["pass", "fail", "scored", "not_applicable", "crashed"]
-type Score = bool | int | float
 
 
 class Result(Data):
@@ -85,8 +86,10 @@ class Excerpt(Data):
 
 class Report(Data):
     name: str
-    kind: Literal["code", "judge"]
+    kind: Kind
     pass_at: float | None = None
+    has_real_outputs: bool = True
+    """False for a dataset with no experiment, where each reference stood in for the output."""
     results: list[Result] = []
     problems: list[Remark] = []
     warnings: list[Remark] = []

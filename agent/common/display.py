@@ -54,3 +54,7 @@ def diff(old: str, new: str, title: str) -> Code:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(rate: float) -> str:
+    return f"{rate * 100:g}%"

@@ -1,6 +1,6 @@
 """Evaluators on disk: code as its own source, a judge as YAML."""
 
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,7 +12,7 @@ from ..errors import BadInput
 from ..settings import Settings
 from .adapt import adapt, prefixed
 from .remark import Remark
-from .spec import CodeEvaluator, Evaluator, Judge, slug
+from .spec import Evaluator, Judge, slug
 
 CODE_SUFFIXES = (".py", ".js", ".ts")
 JUDGE_SUFFIXES = (".yaml", ".yml")
@@ -55,33 +55,24 @@ def parse(
 
 
 def refuse_keys(evaluator: Evaluator, settings: Settings) -> None:
-    if settings.without_keys(text := file_text(evaluator)) != text:
+    if settings.without_keys(text := evaluator.file_text) != text:
         raise BadInput(f"{evaluator.name} holds one of your API keys, which anyone in the workspace could then read.")
 
 
 def renamed(evaluator: Evaluator, name: str, for_dataset: bool) -> Evaluator:
-    path = Path(f"draft{file_suffix(evaluator)}")
-    return parse(file_text(evaluator), path, name=name, prefix="", for_dataset=for_dataset)[0]
-
-
-def file_text(evaluator: Evaluator) -> str:
-    if isinstance(evaluator, CodeEvaluator):
-        return evaluator.source
-    return yaml_text.FORMAT_LINE + yaml_text.dump(evaluator.model_dump(exclude={"kind"}, exclude_none=True))
-
-
-def file_suffix(evaluator: Evaluator) -> str:
-    return ".yaml" if isinstance(evaluator, Judge) else ".py" if evaluator.language == "python" else ".js"
+    path = Path(f"draft{evaluator.suffix}")
+    return parse(evaluator.file_text, path, name=name, prefix="", for_dataset=for_dataset)[0]
 
 
 def save(folder: Path, evaluator: Evaluator, replacing: Evaluator | None = None) -> Path:
     """Overwrites nothing but `replacing`, unedited. Any other file of that name is kept, and this one is numbered."""
-    ours = {file_text(version).encode() for version in (evaluator, replacing) if version}
+    ours = {version.file_text.encode() for version in (evaluator, replacing) if version}
     stem = slug(evaluator.name) or "evaluator"
-    names = (f"{stem}{f'-{number}' if number > 1 else ''}{file_suffix(evaluator)}" for number in count(1))
+    stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    names = (each + evaluator.suffix for each in stems)
     paths = (folder / name for name in names if name != "rules.yaml")
     path = next(path for path in paths if not path.exists() or path.read_bytes() in ours)
-    write_whole(path, file_text(evaluator))
+    write_whole(path, evaluator.file_text)
     return path
 
 

@@ -7,11 +7,6 @@ from ..common import texts
 from ..common.records import Data, Json
 from .spec import Judge
 
-_SCORES = {
-    "bool": ("boolean", "true if the rubric is met, false if it is not"),
-    "float": ("number", "a number from 0 to 1, where higher is better"),
-    "int": ("integer", "a whole number where higher is better, from 1 to 5 unless the rubric gives a scale"),
-}
 # Mustache has no escape character: change the delimiters, write the braces, and change back.
 _LITERAL_BRACES = "{{=<% %>=}}{{<%={{ }}=%>"
 
@@ -26,8 +21,8 @@ class JudgePrompt(Data):
 
     @classmethod
     def of(cls, judge: Judge) -> Self:
-        json_type, scale = _SCORES[judge.score]
-        system = texts.prompt("judge", rubric=judge.rubric.strip(), name=judge.name, scale=scale)
+        scale = judge.scale
+        system = texts.prompt("judge", rubric=judge.rubric.strip(), name=judge.name, scale=scale.instruction)
         data = "\n\n".join(f"<{name}>\n{{{{{{{name}}}}}}}\n</{name}>" for name in judge.variables)
         return cls(
             messages=[
@@ -41,7 +36,7 @@ class JudgePrompt(Data):
                 "type": "object",
                 "properties": {
                     "comment": {"type": "string", "description": "Brief reasoning, written before the score."},
-                    judge.name: {"type": json_type, "description": scale},
+                    judge.name: {"type": scale.json_type, "description": scale.instruction},
                 },
                 "required": ["comment", judge.name],
             },

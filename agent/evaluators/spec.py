@@ -1,17 +1,26 @@
 """The two kinds of evaluator. One name serves the evaluator, its rule, its prompt handle and its feedback key."""
 
+import ast
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, FiniteFloat
 
+from ..common import yaml_text
 from ..common.records import Data
+from ..errors import BadInput
+from ..traces.reading.roles import Reading
+from .paths import resolve
+from .scales import SCALES, Scale
+from .scales import ScoreType as ScoreType
 
 RESERVED_NAMES = frozenset({"key", "score", "comment", "reasoning"})
 MAX_NAME_LENGTH = 180
 
-type ScoreType = Literal["bool", "float", "int"]
+type Kind = Literal["code", "judge"]
 type Language = Literal["python", "javascript"]
+
+_SUFFIXES = {"python": ".py", "javascript": ".js"}
 
 
 def _metric_name(name: str) -> str:
@@ -42,6 +51,41 @@ class CodeEvaluator(Data):
     language: Language = "python"
     pass_at: FiniteFloat | None = None
 
+    calls_model: ClassVar[bool] = False
+    """If so, each run that it scores is paid for: a backtest takes fewer, and its rule leaves out errored ones."""
+    usual_runs: ClassVar[int] = 200
+    """Of a project, in a backtest."""
+    limits: ClassVar[str] = "It sees no child runs."
+
+    @property
+    def suffix(self) -> str:
+        return _SUFFIXES[self.language]
+
+    @property
+    def file_text(self) -> str:
+        return self.source
+
+    @property
+    def meaning(self) -> str:
+        """Equal for versions that differ only in Python's layout, quotes and comments."""
+        return ast.dump(ast.parse(self.source)) if self.language == "python" else self.source
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """What its file says of itself."""
+        return {}
+
+    def parts_to_label(self, reading: Reading) -> dict[str, Any]:
+        parts = {"request": reading.request}
+        if reading.tools:
+            parts["tools"] = ", ".join(reading.tools)
+        if reading.run["error"]:
+            parts["error"] = reading.run["error"]
+        return parts | {"answer": reading.answer}
+
+    def with_sentence(self, sentence: str) -> Self:
+        raise BadInput(f"{self.name} is code, so it has no rubric to add to.")
+
 
 class Judge(Data):
     model_config = ConfigDict(extra="forbid")
@@ -53,6 +97,34 @@ class Judge(Data):
     variables: dict[Annotated[str, AfterValidator(_variable_name)], str] = Field(min_length=1)
     model: str | None = None
     pass_at: FiniteFloat | None = None
+
+    calls_model: ClassVar[bool] = True
+    usual_runs: ClassVar[int] = 20
+    limits: ClassVar[str] = "It sees no child runs. A judge can differ between calls, and skips errored runs."
+    suffix: ClassVar[str] = ".yaml"
+
+    @property
+    def scale(self) -> Scale:
+        return SCALES[self.score]
+
+    @property
+    def file_text(self) -> str:
+        return yaml_text.FORMAT_LINE + yaml_text.dump(self.model_dump(exclude={"kind"}, exclude_none=True))
+
+    @property
+    def meaning(self) -> str:
+        return self.file_text
+
+    @property
+    def facts(self) -> dict[str, str]:
+        return {"score": f"{self.score}; higher is better", "reads": ", ".join(self.variables.values())}
+
+    def parts_to_label(self, reading: Reading) -> dict[str, Any]:
+        """What the judge sees: the owner must not be asked to agree on less."""
+        return {name: resolve(path, reading.run) for name, path in self.variables.items()}
+
+    def with_sentence(self, sentence: str) -> Self:
+        return self.model_copy(update={"rubric": f"{self.rubric}\n{sentence}"})
 
 
 type Evaluator = Annotated[CodeEvaluator | Judge, Field(discriminator="kind")]

@@ -13,7 +13,7 @@ from ..common import progress
 from ..common.records import Data, Json
 from ..errors import BadInput
 from ..settings import Settings
-from ..sources import connect
+from ..workspace.connection import connect
 from ..workspace.datasets import example_run
 from ..workspace.experiments import run_experiment
 from ..workspace.rules import list_rules

@@ -47,11 +47,10 @@ def main() -> None:
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("--help", "--version")):
         arguments.insert(0, "chat")
-    # The parser has no option with an optional value.
-    if "--resume" in arguments and "".join(arguments[(at := arguments.index("--resume") + 1) :][:1] or "-").startswith(
-        "-"
-    ):
-        arguments.insert(at, "")
+    if "--resume" in arguments:  # the parser has no option with an optional value
+        value_at = arguments.index("--resume") + 1
+        if value_at == len(arguments) or arguments[value_at].startswith("-"):
+            arguments.insert(value_at, "")
     app(arguments, prog_name="evalsmith")
 
 
@@ -193,12 +192,12 @@ def backtest(
     as_json: AsJson = False,
 ) -> None:
     """Test an evaluator file on real runs."""
-    from ..backtest.setup import backtest_of
+    from ..backtest.setup import set_up_file
     from .commands.backtest import backtest
 
     def command(screen: "Screen", settings: "Settings") -> int:
         with screen.working():
-            test = backtest_of(
+            test = set_up_file(
                 settings,
                 file,
                 project=project,
@@ -242,16 +241,16 @@ def upload(
     as_json: AsJson = False,
 ) -> None:
     """Backtest an evaluator file, and attach it."""
-    from ..manage.planning import upload_change
-    from .commands.manage import carry_out
+    from ..manage import rollout
+    from .commands.rollout import carry_out
 
     def command(screen: "Screen", settings: "Settings") -> int:
         with screen.working():
-            change = upload_change(
+            upload = rollout.of_upload(
                 settings, file, name=name, function=function, project=project, project_id=project_id, dataset=dataset,
-                sampling_rate=sampling_rate, trace_filter=trace_filter, replace=replace,
+                sampling_rate=sampling_rate, trace_filter=trace_filter, replaces=replace,
             )  # fmt: skip
-        return carry_out(screen, [change], dry_run=False, yes=yes)
+        return carry_out(screen, [upload], dry_run=False, yes=yes)
 
     _run(as_json, command)
 
@@ -280,12 +279,15 @@ def apply(
     as_json: AsJson = False,
 ) -> None:
     """Make the workspace match rules.yaml. Never deletes."""
-    from ..manage.planning import folder_changes
-    from .commands.manage import carry_out
+    from ..manage import rollout
+    from .commands.rollout import carry_out
 
-    _run(
-        as_json, lambda screen, settings: carry_out(screen, folder_changes(settings, folder), dry_run=dry_run, yes=yes)
-    )
+    def command(screen: "Screen", settings: "Settings") -> int:
+        with screen.working():
+            rollouts = rollout.of_folder(settings, folder, dry_run=dry_run)
+        return carry_out(screen, rollouts, dry_run=dry_run, yes=yes)
+
+    _run(as_json, command)
 
 
 @app.command()

@@ -1,7 +1,6 @@
 """A conversation's answers in a file. All of it is checked before the first question."""
 
 import difflib
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +11,10 @@ from ..common.files import read_text
 from ..conversation import Turn
 from ..errors import BadInput
 from ..evaluators.files import is_evaluator_file
-from ..evaluators.rules_file import parse_rate
-from ..steps.backtesting import THRESHOLD
-from ..steps.interview import parse_prefix
-from ..steps.questions import DATASET_PREFIX, LABEL_QUESTION, explicit, one_of, yes_or_no
-from ..steps.review import REVIEW_OPTIONS
-from ..steps.sampling import parse_backfill_days, parse_weekly_limit
+from ..steps import intents
+from ..steps.intents import No, Pick, Revise, SetRate, SetRetention, Yes, intent_of
+from ..steps.questions import AFTER_BACKTEST_OPTIONS, DATASET_PREFIX, REVIEW_OPTIONS, Answer
+from ..steps.words import explicit, one_of, parse_approval, yes_or_no
 
 REQUIRED = ("concern", "choice", "approve_config", "sampling_rate", "approve_attach")
 _BOOLEANS = {"true": "yes", "on": "yes", "false": "no", "off": "no"}
@@ -28,33 +25,30 @@ _USED_ONCE = ("review", "after_backtest", "another", "revision", "label")
 """One answer to these, repeated, would go round for ever."""
 
 
-def _explicit(text: str) -> None:
-    if explicit(text) is None:
-        raise ValueError(f"answer yes or no, not {text!r}")
-
-
 def _rule_answer(text: str) -> None:
-    if rate := re.fullmatch(r"rate (.+)", text):
-        parse_rate(rate[1])
-    elif text != "extend retention":
-        _explicit(text)
+    if not isinstance(intent_of(Answer(text=text)), Yes | No | SetRate | SetRetention):
+        raise ValueError(f"answer yes, no, a rate or extend retention; not {text!r}")
 
 
 def _after_backtest(text: str) -> None:
-    if not (explicit(text) or text.lower() in ("continue", "label", "improve", "save") or THRESHOLD.fullmatch(text)):
-        raise ValueError(f"answer continue, label, improve, save, or threshold with a number; not {text!r}")
+    match intent_of(Answer(text=text), AFTER_BACKTEST_OPTIONS):
+        case Yes() | Revise(pass_at=float()):
+            return
+        case Pick(option) if option != "threshold":
+            return
+    raise ValueError(f"answer continue, label, improve, save, or threshold with a number; not {text!r}")
 
 
 _CHECKS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys((*_FREE_TEXT, "agent", "answer_field", "choice", "approve_config", "revision"), str),
     "after_backtest": _after_backtest,
-    "label": lambda text: one_of(text, LABEL_QUESTION.options),
-    **dict.fromkeys(("approve_cost", "approve_examples", "approve_remove"), _explicit),
+    "label": intents.parse_label,
+    **dict.fromkeys(("approve_cost", "approve_examples", "approve_remove"), parse_approval),
     **dict.fromkeys(("backtest", "wait", "another"), yes_or_no),
-    "prefix": parse_prefix,
-    "sampling_rate": parse_rate,
-    "spend_limit": parse_weekly_limit,
-    "backfill": parse_backfill_days,
+    "prefix": intents.parse_prefix,
+    "sampling_rate": intents.parse_sampling_rate,
+    "spend_limit": intents.parse_weekly_limit,
+    "backfill": intents.parse_backfill_days,
     "approve_attach": _rule_answer,
     "review": lambda text: one_of(text, REVIEW_OPTIONS),
 }
@@ -77,11 +71,12 @@ class Script:
                     raise ValueError("give project or dataset, not both")
                 answers["project"] = DATASET_PREFIX + _each(answers.pop("dataset"))[0]
             for_dataset = for_dataset or str(answers.get("project")).startswith(DATASET_PREFIX)
-            _check_complete(answers, ["project"] * (not has_source), for_dataset)
+            _check_complete(answers, [] if has_source else ["project"], for_dataset)
         except ValueError as error:
             raise BadInput(f"{path}: {str(error).rstrip('.')}.") from None
         if for_dataset and "sampling_rate" in answers:  # a dataset's rate is not asked for, so it amends the rule
-            pairs = zip(_each(answers["sampling_rate"], 50), _each(answers["approve_attach"], 50), strict=False)
+            rates = map(intents.parse_sampling_rate, _each(answers["sampling_rate"], 50))
+            pairs = zip(rates, _each(answers["approve_attach"], 50), strict=False)
             answers["approve_attach"] = [answer for rate, said in pairs for answer in (f"rate {rate}", said)]
         return cls(answers)
 
@@ -142,7 +137,8 @@ def _checked(key: str, value: object, folder: Path) -> str | list[str]:
 def _check_complete(answers: dict[str, str | list[str]], also: list[str], for_dataset: bool) -> None:
     required = [key for key in REQUIRED if not (for_dataset and key == "sampling_rate")]
     reviews = [one_of(text, REVIEW_OPTIONS) for text in _each(answers.get("review", []))]
-    if missing := [key for key in (*also, *required, *["revision"] * ("revise" in reviews)) if key not in answers]:
+    also = [*also, "revision"] if "revise" in reviews else also
+    if missing := [key for key in (*also, *required) if key not in answers]:
         raise ValueError(f"there is no answer for {', '.join(missing)}")
     for key in ("approve_config", "approve_attach"):
         if explicit(_each(answers[key])[-1]) is None:
@@ -150,7 +146,7 @@ def _check_complete(answers: dict[str, str | list[str]], also: list[str], for_da
         if any(explicit(text) is False for text in _each(answers[key])):
             return  # it ends there, so later rounds need no answers
     for key in required[1:]:
-        rounds = 1 + reviews.count("next") + reviews.count("revise") * (key != "choice")
+        rounds = 1 + reviews.count("next") + (0 if key == "choice" else reviews.count("revise"))
         usable = [text for text in _each(answers[key], rounds) if "approve" not in key or explicit(text)]
         if len(usable) < rounds:
             raise ValueError(f"{key} will be asked {rounds} times, and has too few answers")

@@ -1,52 +1,34 @@
 """The model proposes and drafts; code checks, and hands each error back a bounded number of times."""
 
-import ast
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from ..common import progress, texts
-from ..common.records import Data, explain
+from ..common.records import Data
 from ..errors import BadInput
 from ..evaluators import candidates, files
 from ..evaluators.candidates import Candidate, Proposal, Rejection
 from ..evaluators.catalogue import Entry
 from ..evaluators.fields import Fields
 from ..evaluators.generation.fitting import with_readers
-from ..evaluators.spec import CodeEvaluator, Evaluator, Judge, ScoreType
+from ..evaluators.spec import CodeEvaluator, Evaluator, Kind
 from ..settings import Settings
+from ..traces.reading.reader import Reader
 from ..traces.records import Group
 from . import client
 from .brief import brief, quotes_from
+from .draft_forms import DRAFT_FORMS, CodeReply, JudgeReply
 
 REPAIRS = 3
-_READER_TYPES = {
-    "tools": "the tool calls in order, each a dict with name, args, result and failed",
-    "reference": "call it on `example`: the reference answer as text",
-}
 
 
 class Proposals(Data):
     # In the schema, so that a small model cannot go on proposing until it times out.
     proposals: list[Proposal] = Field(json_schema_extra={"minItems": 2, "maxItems": candidates.MOST})
-
-
-class CodeDraft(Data):
-    python_code: str
-
-
-class Variable(Data):
-    name: str
-    path: str
-
-
-class JudgeDraft(Data):
-    rubric: str
-    score: ScoreType
-    variables: list[Variable] = Field(json_schema_extra={"maxItems": candidates.MOST_FIELDS})
 
 
 class GaveUp(Exception):
@@ -57,6 +39,7 @@ class GaveUp(Exception):
 class Drafter:
     settings: Settings
     group: Group
+    reader: Reader
     fields: Fields
     interview: dict[str, str]
     rejections: list[str] = field(default_factory=list)
@@ -89,58 +72,46 @@ class Drafter:
         request = self.instructions(candidate, name)
         current = change[0] if change else None
         if change:
-            request += "\n\n" + texts.prompt("revise", draft=files.file_text(change[0]), request=change[1])
+            request += "\n\n" + texts.prompt("revise", draft=change[0].file_text, request=change[1])
 
-        def accept(reply: CodeDraft | JudgeDraft) -> Evaluator:
-            if isinstance(reply, CodeDraft):
-                evaluator = self.supplied(reply.python_code, name, "code")
-            else:
-                evaluator = self._unquoted(_judge(reply, name, current))
+        def accept(reply: CodeReply | JudgeReply) -> Evaluator:
+            evaluator = self.supplied(reply.file_text(current), name, candidate.kind)
             check(evaluator)
-            if current and _meaning(evaluator) == _meaning(current):
+            if current and evaluator.meaning == current.meaning:
                 raise Rejection("It does the same as the current draft. Make the change that was asked for.")
             return evaluator
 
-        if candidate.kind == "code":
-            return self._with_repairs("evaluator-design", request, CodeDraft, accept)
-        return self._with_repairs("evaluator-design", request, JudgeDraft, accept)
+        return self._with_repairs("evaluator-design", request, DRAFT_FORMS[candidate.kind], accept)
 
     def instructions(self, candidate: Candidate, name: str) -> str:
         described = candidate.model_dump_json(include={"dimension", "score", "passes", "fails", "fields"})
-        if candidate.kind == "judge":
-            paths = "\n".join(f"- {role}: {at.judge_path}" for role, at in self.fields.items() if at.judge_path)
-            return texts.prompt("draft_judge", situation=self.situation, candidate=described, paths=paths)
-        readers = "\n".join(
-            f"- {role}_of(run): {_READER_TYPES.get(role, f'the {role} as text, or an empty string')}"
-            for role in self.fields
-            if role in ("request", "answer", "context", "instructions", *_READER_TYPES)
+        return DRAFT_FORMS[candidate.kind].instructions(
+            self.fields, situation=self.situation, candidate=described, name=name
         )
-        return texts.prompt("draft_code", situation=self.situation, candidate=described, name=name, readers=readers)
 
-    def supplied(self, text: str, name: str, kind: str) -> Evaluator:
+    def supplied(self, text: str, name: str, kind: Kind) -> Evaluator:
         """Python source or a judge's YAML, from a model or an assistant."""
         text = re.sub(r"\A\s*```\w*\n|\n```\s*\Z", "", text).rstrip() + "\n"
-        path = Path("draft.py" if kind == "code" else "draft.yaml")
+        path = Path("draft").with_suffix(DRAFT_FORMS[kind].suffix)
         try:
             evaluator, _ = files.parse(text, path, name=name, prefix="", for_dataset="reference" in self.fields)
         except BadInput as error:
             raise Rejection(str(error)) from None
-        self._unquoted(evaluator)
+        self._require_own_words(evaluator)
         if isinstance(evaluator, CodeEvaluator):
             defined = re.findall(r"^def (\w+)_of\(", evaluator.source, re.MULTILINE)
             if lacking := {r: at for r, at in self.fields.items() if f"{r}_of(" in text and r not in defined}:
                 evaluator.source = with_readers(evaluator.source, lacking)
         return evaluator
 
-    def _unquoted(self, evaluator: Evaluator) -> Evaluator:
+    def _require_own_words(self, evaluator: Evaluator) -> None:
         examples = [
             self.group.example_input,
             self.group.example_output,
             *(field.example for field in self.group.fields),
         ]
-        if quotes_from(files.file_text(evaluator), examples):
+        if quotes_from(evaluator.file_text, examples):
             raise Rejection("It copies text from a trace. Describe what to look for in general terms.")
-        return evaluator
 
     def _with_repairs[Reply: BaseModel, T](
         self, reference: str, request: str, reply_type: type[Reply], accept: Callable[[Reply], T]
@@ -148,7 +119,8 @@ class Drafter:
         opening = [("system", texts.prompt("system", reference=texts.reference(reference))), ("human", request)]
         correction: client.Messages = []
         for attempt in range(1 + REPAIRS):
-            progress.report(f"Asking {self.settings.model}" + f" for repair {attempt} of {REPAIRS}" * bool(attempt))
+            purpose = f" for repair {attempt} of {REPAIRS}" if attempt else ""
+            progress.report(f"Asking {self.settings.model}{purpose}")
             said = []
             try:
                 reply = client.ask(self.settings, opening + correction, reply_type)
@@ -160,20 +132,3 @@ class Drafter:
             except client.ModelUnavailable as error:
                 raise GaveUp(str(error)) from None
         raise GaveUp(f"The model's work was still refused after {REPAIRS} repairs.")
-
-
-def _judge(reply: JudgeDraft, name: str, current: Evaluator | None) -> Judge:
-    kept = current.model_dump(include={"model", "pass_at"}) if current else {}
-    variables = {variable.name: variable.path for variable in reply.variables}
-    if stray := set(re.findall(r"\{\{+\s*(\w+)\s*\}\}", reply.rubric)):
-        raise Rejection(f"The rubric is plain text: remove the placeholders for {', '.join(sorted(stray))}.")
-    try:
-        return Judge(name=name, rubric=reply.rubric.strip(), score=reply.score, variables=variables, **kept)
-    except ValidationError as error:
-        raise Rejection(explain(error)) from None
-
-
-def _meaning(evaluator: Evaluator) -> str:
-    """Without the layout, quotes and comments of Python."""
-    is_python = isinstance(evaluator, CodeEvaluator) and evaluator.language == "python"
-    return ast.dump(ast.parse(files.file_text(evaluator))) if is_python else files.file_text(evaluator)

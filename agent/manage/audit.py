@@ -10,14 +10,15 @@ from ..backtest.pricing import economics_of
 from ..backtest.sandbox.process import WORKERS
 from ..common import progress
 from ..common.records import Data, Json
-from ..sources.selection import CODE_RUNS
+from ..evaluators.spec import CodeEvaluator
+from ..sources import source_of
+from ..sources.project import UnreadableFilter
 from ..traces.records import Run
-from ..workspace.api import Api, Refused
-from ..workspace.datasets import dataset_runs
+from ..workspace.api import Api
 from ..workspace.definitions import Definition, inline_definition, saved_definition
 from ..workspace.evaluators import list_evaluators
 from ..workspace.rules import list_rules, target_of
-from ..workspace.runs import ROOTS_ONLY, recent_runs, runs_per_day
+from ..workspace.runs import ROOTS_ONLY, runs_per_day
 from ..workspace.targets import Target, find_target
 from .audit_checks import CHECKS, duplicates
 from .audited import Audited, AuditRemark
@@ -76,26 +77,21 @@ def _definition(api: Api, rule: Json, hosted: Json) -> Definition | None:
 
 def _runs(api: Api, target_json: str, rule_filter: str | None) -> list[Run] | None:
     """None if LangSmith cannot read the filter."""
-    target = Target.model_validate_json(target_json)
-    if target.kind == "dataset":
-        return dataset_runs(api, target, CODE_RUNS)[0]
     try:
-        return recent_runs(api, target, CODE_RUNS, matching=rule_filter)
-    except Refused as error:
-        if error.status not in (400, 422):
-            raise
+        return source_of(api, Target.model_validate_json(target_json), rule_filter).recent(CodeEvaluator.usual_runs)
+    except UnreadableFilter:
         return None
 
 
 def _standing(each: Audited, traffic: dict[tuple[str, str], float]) -> Standing:
-    usd = None if each.definition.prompt else 0.0
-    if each.definition.prompt and each.target.kind == "project" and each.runs is not None:
+    usd = None if each.definition.has_prompt else 0.0
+    if each.definition.has_prompt and each.target.kind == "project" and each.runs is not None:
         # With no filter, every child run is paid for too.
         matching = each.rule.get("filter") or f"or({ROOTS_ONLY}, eq(is_root, false))"
         if (scope := (each.target.id, matching)) not in traffic:
             traffic[scope] = runs_per_day(each.api, each.target, matching, each.runs)
         economics = economics_of(each.definition, each.runs, traffic[scope], None)
-        usd = economics.usd_for(DAYS_PER_MONTH, each.rule["sampling_rate"] * each.is_enabled)
+        usd = economics.usd_for(DAYS_PER_MONTH, each.rule["sampling_rate"] if each.is_enabled else 0)
     days: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in each.feedback:
         if row.get("score") is not None:

@@ -12,6 +12,7 @@ from ..evaluators.remark import Remark
 from ..evaluators.spec import CodeEvaluator
 from ..traces.masking import mask, preview
 from ..traces.run import moment
+from ..workspace.definitions import CodeDefinition
 from ..workspace.evaluators import RETENTION_CHOSEN, our_mark
 from ..workspace.rules import keeps_to_roots, logged_error, picks_runs, rule_logs
 from .audit_judges import judge_setup
@@ -47,16 +48,17 @@ def rule_settings(each: Audited) -> Iterator[AuditRemark]:
 
 
 def on_todays_traces(each: Audited) -> Iterator[AuditRemark]:
-    code, prompt, runs = each.definition.code or "", each.definition.prompt, each.runs or []
-    if each.rule.get("group_by") or _HOSTED_PACKAGES.search(code) or re.search(r"def evaluate\(ctx\b", code):
+    definition, runs = each.definition, each.runs or []
+    if each.rule.get("group_by") or (isinstance(definition, CodeDefinition) and _needs_advanced_mode(definition.code)):
         yield each.fault("not_tested", "Not backtested: it needs threads or packages of LangSmith's.", "", unless=True)
         return
-    if prompt:
+    if isinstance(definition, CodeDefinition):
+        evaluator = CodeEvaluator(name="audited", source=definition.code, language=definition.language)
+        problems = check_code(evaluator, runs, for_dataset=each.target.kind == "dataset").problems
+    else:
+        prompt = definition.prompt
         unseen = [name for name, path in prompt.variables.items() if _UNSEEN_ROOTS.match(path)]
         problems = check_mapping("audited", prompt, runs, unseen).problems if prompt.messages else []
-    else:
-        evaluator = CodeEvaluator(name="audited", source=code, language=each.definition.language)
-        problems = check_code(evaluator, runs, for_dataset=each.target.kind == "dataset").problems
     for problem in problems:
         message = mask(str(problem.model_copy(update={"fix": ""})))
         yield each.fault(problem.kind, message, problem.fix or "Correct it.", unless=_langsmith_allows(each, problem))
@@ -113,3 +115,7 @@ def _langsmith_allows(each: Audited, problem: Remark) -> bool:
     """evalsmith would not build it so, but it works."""
     reads_statistics = problem.kind in ("no_data", "no_result", "crash") and each.rule.get("include_extended_stats")
     return bool(reads_statistics or re.search("several metrics|never uses it", problem.message))
+
+
+def _needs_advanced_mode(code: str) -> bool:
+    return bool(_HOSTED_PACKAGES.search(code) or re.search(r"def evaluate\(ctx\b", code))

@@ -49,8 +49,10 @@ class Audited:
     @cached_property
     def keys(self) -> set[str]:
         """Those that its feedback could be stored under."""
-        stated = self.definition.prompt.score_keys if self.definition.prompt else []
-        returned = re.findall(r"""(?:return\s*\{\s*|\bkey["']?\s*:\s*)["']([^"'\n]+)["']""", self.definition.code or "")
+        stated = self.definition.score_keys
+        returned = re.findall(
+            r"""(?:return\s*\{\s*|\bkey["']?\s*:\s*)["']([^"'\n]+)["']""", "" if stated else self.definition.text
+        )
         known = {*(self.hosted.get("feedback_keys") or []), *stated, *returned}
         return (known - {"key", "comment"} if stated else known - RESERVED_NAMES) | {self.rule["display_name"]}
 

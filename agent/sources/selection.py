@@ -1,17 +1,18 @@
 """Which runs a backtest gets."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
+from ..evaluators.remark import Remark
+from ..traces.reading.reader import Reader
 from ..traces.records import Run
 
-CODE_RUNS = 200
-"""Of a project. Code gets every run of an export."""
-JUDGE_RUNS = 20
+RUNS_TO_FIND_ROLES = 100
 
 
-@dataclass(frozen=True)
+@dataclass
 class Selection:
     runs: Iterable[Run]
     """Can be iterated more than once."""
@@ -19,14 +20,49 @@ class Selection:
     """The ids that represent the project, if not all do."""
     beyond_limit: Collection[str] = ()
     """Labelled runs that exist, but were not chosen."""
+    unfinished: Collection[str] = ()
+    """Left out. Complete only once `runs` has been read."""
+    notes: list[Remark] = field(default_factory=list)
+    """What the source has to say about these runs."""
+    has_real_outputs: bool = True
+    """False for a dataset with no experiment, where each reference stands in for the output."""
+    settled_reader: Reader | None = None
+
+    @cached_property
+    def reader(self) -> Reader:
+        return self.settled_reader or Reader(list(islice(self.runs, RUNS_TO_FIND_ROLES)))
+
+    @property
+    def is_empty(self) -> bool:
+        return next(iter(self.runs), None) is None
 
 
-def usual_limit(kind: str) -> int:
-    return CODE_RUNS if kind == "code" else JUDGE_RUNS
+class FinishedRuns:
+    """LangSmith never gives an evaluator a run that is still going. Those passed over so far are in `unfinished`."""
+
+    def __init__(self, runs: Iterable[Run]) -> None:
+        self._runs = runs
+        self.unfinished: set[str] = set()
+
+    def __iter__(self) -> Iterator[Run]:
+        for run in self._runs:
+            if run.get("pending"):
+                self.unfinished.add(run["id"])
+            else:
+                yield run
 
 
-def select(runs: Iterable[Run], limit: int, labelled: Collection[str] = (), *, may_exceed: bool = False) -> Selection:
-    """The first `limit` runs. Labelled runs from further on take the place of unlabelled ones, or are added."""
+def select(
+    runs: Iterable[Run], limit: int | None, labelled: Collection[str] = (), *, may_exceed: bool = False
+) -> Selection:
+    """The first `limit` runs, or all. Labelled runs from further on take the place of unlabelled ones, or are added."""
+    finished = FinishedRuns(runs)
+    selection = Selection(finished) if limit is None else _first(finished, limit, labelled, may_exceed)
+    selection.unfinished = finished.unfinished
+    return selection
+
+
+def _first(runs: Iterable[Run], limit: int, labelled: Collection[str], may_exceed: bool) -> Selection:
     rest = iter(runs)
     head = list(islice(rest, limit))
     further = [run for run in rest if run["id"] in labelled] if labelled else []

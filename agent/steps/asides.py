@@ -10,14 +10,14 @@ from ..llm import client
 from ..views.backtest import excerpt_view
 from ..views.evaluators import about
 from ..views.inspection import findings_view, group_view, run_view
-from .questions import chosen, options
 from .services import Services
 from .state import State, known
+from .words import chosen
 
 _HELP = 'You can ask "why?", "show me a failing trace" or "show the fields" at any question.'
 
 
-class Reply(Data):
+class AsideReply(Data):
     answer: str
 
 
@@ -37,7 +37,7 @@ def _why(state: State, said: str) -> list[Block]:
     candidate = state.work.candidate
     if question.key == "choice" and state.candidates:
         number = re.search(r"\b[1-3]\b|first|second|third", said)
-        name = chosen(number[0] if number else said, options(**{each.name: "" for each in state.candidates}))
+        name = chosen(number[0] if number else said.rstrip("?"), question.options)
         candidate = next((each for each in state.candidates if each.name == name), state.candidates[0])
     blocks: list[Block] = [Text(text=question.why), Text(text=_HELP, tone="quiet")]
     if candidate and (question.key in ("choice", "approve_config", "review") or "this one" in said):
@@ -52,16 +52,18 @@ def _show(state: State, services: Services, said: str) -> list[Block]:
         return group_view(state.group)
     if "finding" in said:
         return [findings_view(state.group.findings, state.group.count)]
-    runs = services.runs(state)
-    if named := next((run for run in runs if len(run["id"]) > 4 and run["id"].lower() in said), None):
+    readings = services.reader(state).readings
+    if named := next((each for each in readings if len(each.run["id"]) > 4 and each.run["id"].lower() in said), None):
         return [run_view(named, "Run")]
     if not re.search("fail|bad|wrong|flag|broken|worst", said):
-        return [run_view(runs[state.turn % len(runs)], "Run")]
+        return [run_view(readings[state.turn % len(readings)], "Run")]
     # The evaluator's own verdicts would bias the labels.
     worst: list[Excerpt] = state.work.report.worst if state.work.report and not state.work.unlabelled else []
     if worst:
         return [excerpt_view(worst[state.turn % len(worst)])]
-    examples = [(run, f.title) for f in state.group.findings for run in runs if run["id"] == f.example_run_id]
+    examples = [
+        (each, f.title) for f in state.group.findings for each in readings if each.run["id"] == f.example_run_id
+    ]
     return [
         run_view(*examples[state.turn % len(examples)]) if examples else Text(text="The scan found no failing run.")
     ]
@@ -73,6 +75,6 @@ def _ask_model(state: State, services: Services, said: str) -> list[Block]:
     request = texts.prompt("aside", situation=services.drafter(state).situation, screen=screen, question=said)
     system = texts.prompt("system", reference=texts.reference("langsmith-api"))
     try:
-        return [Text(text=client.ask(services.settings, [("system", system), ("human", request)], Reply).answer)]
-    except (client.UnusableReply, client.ModelUnavailable):
-        return [Text(text="The model gave no answer.", tone="warning"), *_why(state, said)]
+        return [Text(text=client.ask(services.settings, [("system", system), ("human", request)], AsideReply).answer)]
+    except (client.UnusableReply, client.ModelUnavailable) as error:
+        return [Text(text=f"The model gave no answer: {error}", tone="warning"), *_why(state, said)]

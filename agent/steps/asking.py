@@ -7,8 +7,10 @@ from langgraph.types import interrupt
 from pydantic import ValidationError
 
 from ..common.records import explain, fingerprint
-from .questions import Answer, Question, explicit, yes_or_no
+from .intents import Intent, No, Yes, intent_of
+from .questions import Answer, Question
 from .state import State
+from .words import yes_or_no
 
 _ASIDE = re.compile(
     r"(\?|help|why\??|why\b.*\?|(can you |please )?show( me)?\b.*\b(trace|run|example|field|finding)s?\W*)"
@@ -52,19 +54,20 @@ def offer(state: State, key: str, text: str, *, default: bool, why: str) -> bool
     return ask(state, question, lambda answer: yes_or_no(answer.text))
 
 
-def approval[T](state: State, question: Question, otherwise: Callable[[Answer], T] | None = None) -> bool | T:
-    """True only for an explicit yes from a person or their script. Other words go to `otherwise`."""
+def approval[T](state: State, question: Question, change: Callable[[Intent], T | None] | None = None) -> bool | T:
+    """True only for a literal yes from a person or their script. `change` takes other intents, or gives None."""
     question.is_approval = question.person_only = True
 
     def understand(answer: Answer) -> bool | T:
-        said = explicit(answer.text)
-        if said and answer.by == "assistant":
+        intent = intent_of(answer)
+        if isinstance(intent, Yes) and answer.by == "assistant":
             raise ValueError("Only the person can approve this.")
-        if said is not None and not answer.draft:
-            return said
-        if otherwise is None:
-            raise ValueError("Only an explicit yes approves. Answer yes or no.")
-        return otherwise(answer)
+        if isinstance(intent, Yes | No):
+            return isinstance(intent, Yes)
+        changed = change(intent) if change else None
+        if changed is None:
+            raise ValueError(f"Only an explicit yes approves. Answer yes{', no, or a change' if change else ' or no'}.")
+        return changed
 
     return ask(state, question, understand)
 
@@ -73,7 +76,7 @@ def _is_aside(question: Question, answer: Answer) -> bool:
     said = answer.text.lower()
     if answer.by == "script":
         return False
-    is_request = re.match(r"(can|could|would|will) (you|we|it) (make|add|change|be|use|also)\b", said)
+    is_request = re.match(r"(can|could|would|will) (you|we|it) (make|add|change|be|use|also|drop|remove)\b", said)
     return bool(_ASIDE.fullmatch(said)) or (said.endswith("?") and not question.free_text and not is_request)
 
 

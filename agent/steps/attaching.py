@@ -1,78 +1,72 @@
 """Step 9: attach the rule, read it back, and look for a real score."""
 
-import re
 import time
 from pathlib import Path
 
 from ..backtest import hosted
 from ..common import progress
-from ..common.display import counted
+from ..common.display import Block, counted
 from ..errors import BadInput
 from ..evaluators import rules_file
 from ..evaluators.remark import Remark
 from ..views.backtest import masked_remarks, remarks_view
-from ..views.rules import percent, rule_edits_view, rule_view
-from ..workspace import rules
-from ..workspace.evaluators import mark_retention_chosen
-from ..workspace.models import require_secrets
+from ..views.rules import rule_edits_view, rule_view
 from ..workspace.runs import feedback, runs_by_id
 from ..workspace.scores import Scores, first_scores
 from .approving import refused
 from .asking import approval, offer
-from .building import rule_entry
-from .questions import Answer, Question
+from .building import needs_new_model, rule_entry
+from .intents import Intent, SetRate, SetRetention
+from .questions import Question
 from .services import Services
-from .state import Built, State, Status, Write, known
+from .state import Built, State, Status, known
 
 WAIT_SECONDS = 180
 POLL_SECONDS = 5
 
 
 def approve_attach(state: State, _: Services) -> str:
-    work, plan = state.work, known(state.work.plan)
-    changes = 'no, or a change: "rate 10%"' + ', "extend retention"' * (not state.is_dataset)
-    edits = rules.differences(work.live_rule, plan.settings) if work.live_rule else {}
-    action = "Update the live rule to this" if work.live_rule else "Attach this rule"
+    work, plan, rule = state.work, state.plan, known(state.work.rule)
+    action = "Update the live rule to this" if plan.live_rule else "Attach this rule"
+    dry = " (Dry run: nothing is written.)" if state.dry_run else ""
+    changes = '"rate 10%"' if state.is_dataset else '"rate 10%", "extend retention"'
+    details: list[Block] = [rule_view(rule, work.economics)]
+    if plan.rule_edits:
+        details.append(rule_edits_view(plan.rule_edits))
     question = Question(
         key="approve_attach",
-        text=f"{action}?{' (Dry run: nothing is written.)' * state.dry_run} Answer yes, {changes}.",
-        details=[rule_view(plan, work.economics), *([rule_edits_view(edits)] if edits else [])],
+        text=f"{action}?{dry} Answer yes, no, or a change: {changes}.",
+        details=details,
         why="The rule starts the scoring, and any cost. It is created exactly as shown, and then read back.",
     )
 
-    def amend(answer: Answer) -> str:
-        said = answer.text.lower()
-        if answer.by == "assistant":
+    def amend(intent: Intent) -> str | None:
+        if state.by == "assistant":
             raise ValueError("Only the person can change the rule.")
-        if "retention" in said and not state.is_dataset:
-            plan.extend_retention = bool(re.fullmatch(r"extend(ed)? (the )?retention", said))
-        elif rate := re.fullmatch(r"(?:sampling )?rate:? *(.+)", said):
-            plan.sampling_rate = rules_file.parse_rate(rate[1])
-        else:
-            raise ValueError(f"Only an explicit yes approves. Answer yes, {changes}.")
+        match intent:
+            case SetRate(rate):
+                rule.sampling_rate = rate
+            case SetRetention(extend) if not state.is_dataset:
+                rule.extend_retention = work.chose_retention = extend
+            case _:
+                return None
         return "back"
 
     said = approval(state, question, amend)
     if said is True:
-        work.approved_rule = state.rule_fingerprint
+        work.approved_rule = plan.fingerprint
         return "yes"
     return said or refused(state)
 
 
 def attach(state: State, services: Services) -> str:
-    work, plan = state.work, known(state.work.plan)
-    if work.approved_rule != state.rule_fingerprint or work.approved_config != state.config_fingerprint:
-        raise RuntimeError("This rule was not approved.")
-    if state.dry_run:
-        detail = f"on {plan.target} at {percent(plan.sampling_rate)}" + f", filter {plan.filter}" * bool(plan.filter)
-        state.planned_writes.append(
-            Write(action="update" if work.live_rule else "create", object="rule", name=plan.name, detail=detail)
-        )
-    else:
-        require_secrets(services.api, known(work.draft).definition.model)
-        if plan.extend_retention:
-            mark_retention_chosen(services.api, known(work.evaluator_id))
-        work.rule_id, work.attached_at = rules.attach(services.api, known(work.evaluator_id), plan)
+    work, plan = state.work, state.plan
+    if needs_new_model(state):
+        return "redraft"
+    if attached := plan.write_rule(services.api_for(state), work.approved_rule, work.held):
+        work.rule_id, work.attached_at = attached
+        known(work.held).rule = known(work.rule).settings
+    state.note_writes(plan)
     try:
         _note_in_rules_file(state, services.settings.folder)
     except BadInput as error:
@@ -82,14 +76,14 @@ def attach(state: State, services: Services) -> str:
 
 
 def verify(state: State, services: Services) -> str:
-    work, plan = state.work, known(state.work.plan)
-    deadline = time.monotonic() + WAIT_SECONDS * work.wait
+    work, rule = state.work, known(state.work.rule)
+    deadline = time.monotonic() + (WAIT_SECONDS if work.wait else 0)
     while not (scores := _look(state, services)).any and time.monotonic() < deadline:
         progress.report(f"Waiting for a first score ({deadline - time.monotonic():.0f} s left)")
         time.sleep(POLL_SECONDS)
     waited, work.wait = work.wait, False
     if scores.infrastructure_errors:
-        text = f"LangSmith could not run {plan.name}; the evaluator is not at fault. {scores.infrastructure_errors[0]}"
+        text = f"LangSmith could not run {rule.name}; the evaluator is not at fault. {scores.infrastructure_errors[0]}"
         if state.by == "script":
             return state.stop(3, text)
         state.say(text, "problem")
@@ -106,12 +100,12 @@ def verify(state: State, services: Services) -> str:
     if scores.values:
         _record(state, "scoring")
         state.say(
-            f"{plan.name} is scoring: {counted(len(scores.values), 'score')} so far, averaging {scores.mean:.2f}.",
+            f"{rule.name} is scoring: {counted(len(scores.values), 'score')} so far, averaging {scores.mean:.2f}.",
             "good",
         )
         return "next"
     when = " It scores each new experiment." if state.is_dataset else ""
-    state.say(f"{plan.name} is attached, no score yet.{when}")
+    state.say(f"{rule.name} is attached, no score yet.{when}")
     return "next" if waited or state.by == "script" or state.is_dataset else "no_score"
 
 
@@ -137,7 +131,7 @@ def _note_in_rules_file(state: State, root: Path) -> None:
 
 def _look(state: State, services: Services) -> Scores:
     work = state.work
-    return first_scores(services.api, known(work.rule_id), known(work.plan), since=known(work.attached_at))
+    return first_scores(services.api, known(work.rule_id), known(work.rule), since=known(work.attached_at))
 
 
 def _compare(state: State, services: Services, scores: Scores) -> list[Remark]:
@@ -148,7 +142,7 @@ def _compare(state: State, services: Services, scores: Scores) -> list[Remark]:
     runs = runs_by_id(services.api, known(state.target), ids)
     rows = feedback(services.api, 1000, run=ids, min_created_at=work.attached_at)
     usage = work.report.usage if work.report else None
-    compared, mismatches = hosted.compare(services.settings, known(work.built), runs, rows, usage)
+    compared, mismatches = hosted.compare(services.backtest(state), runs, rows, usage)
     if compared and not mismatches:
         state.say(f"LangSmith's scores agree with a local replay of {counted(compared, 'run')}.", "quiet")
     return mismatches
@@ -160,9 +154,9 @@ def _record(state: State, status: Status) -> None:
     built = Built(
         name=evaluator.name,
         kind=evaluator.kind,
-        id=work.evaluator_id,
+        id=work.held.id if work.held else None,
         rule_id=work.rule_id,
-        sampling_rate=known(work.plan).sampling_rate,
+        sampling_rate=known(work.rule).sampling_rate,
         status=status,
         file=work.file,
         dimension=work.candidate.dimension if work.candidate else evaluator.name,

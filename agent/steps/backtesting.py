@@ -1,25 +1,19 @@
 """Step 7: test the evaluator on real runs, and offer ways to prove it further."""
 
-import re
-
-from ..backtest.judge.improve import improve
 from ..common.display import Facts, counted
 from ..errors import InfrastructureError
-from ..evaluators.spec import Judge
+from ..manage.plan import Write
 from ..views.backtest import masked_remarks, report_view
 from ..workspace.datasets import save_examples
-from ..workspace.validation import hosted_blanks
-from .approving import change_request
 from .asking import approval, ask, offer
-from .questions import Answer, Question, chosen, explicit, options
+from .intents import CasualYes, Pick, Revise, Yes, intent_of, is_one_stray_word
+from .questions import AFTER_BACKTEST_OPTIONS, Answer, Question
 from .services import Services
-from .state import DraftOrder, State, Write, known
-
-THRESHOLD = re.compile(r"(?:threshold|pass.at):? *(-?[0-9]*\.?[0-9]+)", re.IGNORECASE)
+from .state import State, known
 
 
 def quote_backtest(state: State, services: Services) -> str:
-    quote = services.backtest(state, known(state.work.built)).quote()
+    quote = services.backtest(state).quote()
     state.work.quote = quote.text
     return "costly" if quote.needs_consent else "next"
 
@@ -40,77 +34,70 @@ def approve_cost(state: State, _: Services) -> str:
 
 
 def backtest(state: State, services: Services) -> str:
-    work, definition = state.work, known(state.work.draft).definition
+    work = state.work
     try:
-        report = services.backtest(state, known(work.built)).run()
+        report = services.backtest(state).run()
     except InfrastructureError as error:
         raise InfrastructureError(f"The backtest could not run; the evaluator is not at fault. {error}") from None
     state.shown += report_view(report)
-    if definition.prompt and not state.dry_run:
-        for variable in hosted_blanks(
-            services.api, known(work.evaluator_id), known(state.target), definition.prompt, services.runs(state)
-        ):
-            state.say(
-                f"Warning: LangSmith resolves {variable} to a blank on a run where it has a value here.", "warning"
-            )
     # Comments can quote a trace, and the state is written to disk.
     report.results = [result.model_copy(update={"comment": ""}) for result in report.results]
     work.report, work.faults = (
         report.model_copy(update={"problems": [], "warnings": []}),
         masked_remarks(report.problems),
     )
-    return "fault" if work.faults else "tested" if report.results else "not_run"
+    if work.faults:
+        return "fault"
+    return "tested" if report.results else "not_run"
 
 
 def ask_next(state: State, services: Services) -> str:
-    work, report = state.work, known(state.work.report)
-    failing = report.count("fail")
-    can_improve = isinstance(work.built, Judge) and report.agreement and report.agreement.mistakes
-    offers = {
-        "continue": "go on to attach it",
-        "label": report.count("pass", "fail") and "check it against your own verdicts; takes two minutes",
-        "threshold": report.count("scored") and 'say which score passes, as in "threshold 0.7"',
-        "improve": can_improve and services.settings.has_model and "revise the rubric from its mistakes",
-        "save": failing
-        and not (state.traces or state.is_dataset)
-        and f"add the {counted(failing, 'failing run')} to a dataset",
-    }
+    offered = _next_steps(state, services)
     question = Question(
         key="after_backtest",
         text="What next? You can also say what to change.",
-        options=options(**{value: label for value, label in offers.items() if isinstance(label, str)}),
+        options=[option for option in AFTER_BACKTEST_OPTIONS if offered[option.value]],
         default="continue",
         why="An evaluator that runs can still be wrong. Your own labels are the only proof that it agrees with you.",
     )
 
     def understand(answer: Answer) -> str:
-        if threshold := THRESHOLD.fullmatch(answer.text):
-            work.request = DraftOrder(pass_at=float(threshold[1]))
-            return "change"
-        picked = "continue" if explicit(answer.text) else chosen(answer.text, question.options)
-        if picked == "threshold":
-            raise ValueError('Give the lowest score that passes, as in "threshold 0.7".')
-        if picked:
-            return picked
-        if " " not in answer.text and "." not in answer.text and not answer.draft:
-            raise ValueError(
-                f"Choose one of {', '.join(option.value for option in question.options)}, or say what to change."
-            )
-        work.request = change_request(answer)
-        return "change"
+        match intent_of(answer, question.options):
+            case Yes() | CasualYes():
+                return "continue"
+            case Pick("threshold"):
+                raise ValueError('Give the lowest score that passes, as in "threshold 0.7".')
+            case Pick(option):
+                return option
+            case Revise() as request if not is_one_stray_word(request):
+                state.work.request = request
+                return "change"
+        raise ValueError(
+            f"Choose one of {', '.join(option.value for option in question.options)}, or say what to change."
+        )
 
     return ask(state, question, understand)
 
 
+def _next_steps(state: State, services: Services) -> dict[str, object]:
+    """Whether each would have anything to work on."""
+    report, evaluator = known(state.work.report), known(state.work.built)
+    has_mistakes = report.agreement and report.agreement.mistakes
+    return {
+        "continue": True,
+        "label": report.count("pass", "fail"),
+        "threshold": report.count("scored"),
+        "improve": has_mistakes and evaluator.calls_model and services.settings.has_model,
+        "save": report.count("fail") and not (state.traces or state.is_dataset),
+    }
+
+
 def improve_judge(state: State, services: Services) -> str:
-    judge = known(state.work.built)
-    assert isinstance(judge, Judge)
-    tested = services.backtest(state, judge)
-    improvement = improve(services.settings, judge, list(tested.selection.runs), tested.labels.by_run)
+    improvement = services.backtest(state).improve()
     state.say(improvement.text)
-    if improvement.judge is None:
+    if improvement.revised is None:
         return "no_better"
-    state.work.request = DraftOrder(revised=improvement.judge)
+    state.work.request = Revise(revised=improvement.revised)
     return "better"
 
 
@@ -144,7 +131,7 @@ def add_examples(state: State, services: Services) -> str:
             Write(action="add", object="examples", name=name, detail=counted(len(failing), "run"))
         )
     else:
-        save_examples(services.api, name, [run for run in services.runs(state) if run["id"] in failing])
+        save_examples(services.api, name, [run for run in services.reader(state).runs if run["id"] in failing])
         state.say(f"The dataset {name} now has {counted(len(failing), 'failing run')}.", "good")
     return "next"
 

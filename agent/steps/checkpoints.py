@@ -12,8 +12,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from ..common.files import private_folder
 from ..errors import BadInput, InfrastructureError
-
-FORMAT = 1
+from .upgrades import FORMAT
 
 
 def new_id() -> str:
@@ -27,7 +26,7 @@ def saved_ids(root: Path) -> list[str]:
 
 
 @contextmanager
-def saver(root: Path, conversation_id: str) -> Iterator[SqliteSaver]:
+def saver(root: Path, conversation_id: str, *, will_write: bool) -> Iterator[SqliteSaver]:
     try:
         with closing(sqlite3.connect(_path(root, conversation_id), timeout=30, check_same_thread=False)) as database:
             (version,) = database.execute("PRAGMA user_version").fetchone()
@@ -35,7 +34,7 @@ def saver(root: Path, conversation_id: str) -> Iterator[SqliteSaver]:
                 raise BadInput(f"Conversation {conversation_id} was saved by a newer evalsmith. Upgrade to open it.")
             # In WAL mode this survives a killed process; only a power cut can lose the last step.
             database.execute("PRAGMA synchronous = NORMAL")
-            if version == 0:
+            if version < FORMAT and will_write:
                 database.execute(f"PRAGMA user_version = {FORMAT}")
             yield SqliteSaver(database)
     except sqlite3.Error as error:

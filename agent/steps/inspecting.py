@@ -8,9 +8,10 @@ from ..views.inspection import groups_table, inspection_view
 from ..workspace.rules import is_automation, list_rules
 from ..workspace.targets import recent_names
 from .asking import ask
-from .questions import DATASET_PREFIX, Answer, Option, Question, explicit, one_of
+from .questions import DATASET_PREFIX, Answer, Option, Question
 from .services import Services
 from .state import State, known
+from .words import explicit, one_of
 
 SUGGESTED_PROJECTS, SUGGESTED_DATASETS = 6, 3
 
@@ -53,17 +54,15 @@ def ask_project(state: State, _: Services) -> str:
 def inspect_traces(state: State, services: Services) -> str:
     try:
         traces = services.traces(state)
-        if not traces.runs:
-            raise BadInput(f"The {traces.target} is empty. Add examples to it, or choose another.")
     except BadInput as error:
         if state.traces or not services.settings.api_key:
             raise
         return state.back(str(error))
-    state.target, state.inspected_at, state.inspection = traces.target, traces.at, traces.inspection
+    state.target, state.inspected_at, state.inspection = traces.source.target, traces.at, traces.inspection
     if not state.traces:
-        rules = list_rules(services.api, traces.target)
+        rules = list_rules(services.api, traces.source.target)
         state.measured = [r["display_name"] for r in rules if r.get("is_enabled") is not False and not is_automation(r)]
-    if state.is_dataset and not traces.real_outputs:
+    if not traces.source.has_real_outputs:
         return "no_experiment"
     return "mixed" if len(traces.inspection.groups) > 1 and not state.is_dataset else "next"
 
@@ -121,7 +120,7 @@ def read_roles(state: State, services: Services) -> str:
     if state.answer_field:
         return "next"
     state.shown += inspection_view(known(state.target).name, inspection, group)
-    if state.is_dataset and state.agent_outputs is None and not services.traces(state).real_outputs:
+    if not services.source(state).has_real_outputs:
         state.say("No real output was seen, so each example's reference stands in for it.", "warning")
     if len(inspection.groups) > 1 and not group.filter and not state.is_dataset:
         state.say("No filter can tell this group from the others, so the rule will score them too.", "warning")

@@ -1,9 +1,8 @@
 """Step 3: ask only what the traces cannot tell."""
 
-import re
-
 from .asking import ask
-from .questions import Answer, Option, Question, explicit
+from .intents import parse_prefix
+from .questions import Answer, Option, Question
 from .services import Services
 from .state import State, known
 
@@ -22,19 +21,12 @@ def interview(state: State, _: Services) -> str:
     return "next" if len(state.interview) == len(questions) else "more"
 
 
-def parse_prefix(text: str) -> str:
-    if not text or explicit(text) is False:
-        return ""
-    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,60}", text):
-        raise ValueError(f"{text!r} cannot be a prefix: start with a letter and use only a-z, 0-9, - and _.")
-    return text if text[-1] in "-_" else f"{text}-"
-
-
 def _questions(state: State) -> list[Question]:
     group = known(state.group)
     seen = [
         Option(value=finding.title, label=f"{finding.count} of {group.count} runs") for finding in group.findings[:5]
     ]
+    picking = " Pick one that I saw, or say it in your own words." if seen else ""
     return [
         Question(
             key="application",
@@ -45,8 +37,7 @@ def _questions(state: State) -> list[Question]:
         ),
         Question(
             key="concern",
-            text="Which quality concern matters most?"
-            + " Pick one that I saw, or say it in your own words." * bool(seen),
+            text=f"Which quality concern matters most?{picking}",
             options=seen,
             free_text=True,
             why="Each evaluator measures one thing, and your concern decides which comes first.",

@@ -1,19 +1,18 @@
 """Step 7's labelling round: one key a run, with the verdict hidden until it is answered."""
 
-from ..backtest import agreement
 from ..backtest.labelling import round_of
-from ..backtest.labels import store_label, stored_labels
+from ..backtest.labels import store_label
 from ..views.backtest import agreement_view, revealed_view, unlabelled_view
 from .asking import ask
-from .questions import LABEL_QUESTION, one_of
+from .intents import parse_label
+from .questions import LABEL_QUESTION
 from .services import Services
 from .state import State, known
 
 
 def draw_runs(state: State, services: Services) -> str:
     work = state.work
-    labelled = stored_labels(services.settings.folder, known(work.built).name)
-    work.unlabelled = round_of(known(work.built), known(work.report), services.runs(state), labelled)
+    work.unlabelled = round_of(services.backtest(state), known(work.report))
     return "next" if work.unlabelled else "done"
 
 
@@ -22,8 +21,7 @@ def ask_label(state: State, _: Services) -> str:
     question = LABEL_QUESTION.model_copy(
         update={"details": [unlabelled_view(work.unlabelled[0], len(work.unlabelled))]}
     )
-    initials = {option.value[0]: option.value for option in question.options}
-    work.label = ask(state, question, lambda answer: one_of(initials.get(answer.text, answer.text), question.options))
+    work.label = ask(state, question, lambda answer: parse_label(answer.text))
     return "done" if work.label == "done" else "next"
 
 
@@ -39,8 +37,6 @@ def keep_label(state: State, services: Services) -> str:
 def measure_agreement(state: State, services: Services) -> str:
     work, report = state.work, known(state.work.report)
     work.unlabelled = []
-    report.agreement = agreement.measure(
-        report.results, stored_labels(services.settings.folder, known(work.built).name)
-    )
-    state.shown += agreement_view(report.agreement)
+    services.backtest(state).measure_agreement(report)
+    state.shown += agreement_view(report.agreement) if report.agreement else []
     return "next"

@@ -4,19 +4,19 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from ..backtest.sandbox import score_runs
 from ..evaluators import candidates
 from ..evaluators.candidates import Candidate, Rejection
 from ..evaluators.catalogue import BY_NAME
 from ..evaluators.files import is_evaluator_file
 from ..evaluators.generation.fitting import fit
-from ..evaluators.spec import CodeEvaluator
 from ..llm.drafting import Drafter, GaveUp
 from ..views.evaluators import candidates_view
 from .asking import ask
-from .questions import Answer, Option, Question, chosen, plain
+from .intents import Revise
+from .questions import Answer, Option, Question
 from .services import Services
-from .state import DraftOrder, State, Work, known
+from .state import State, Work, known
+from .words import chosen, plain
 
 _OUT_OF_SCOPE = "Harbor-style task evaluations are outside evalsmith. LangChain's `eval-engineering` skill covers them."
 
@@ -28,7 +28,7 @@ def propose(state: State, services: Services) -> str:
         state.say(_OUT_OF_SCOPE, "warning")
     entries = candidates.fitting_entries(state.fields, state.already_measured)
     is_unaimed = not state.evaluators and not any(candidates.mentions(entry, concern) for entry in entries)
-    unaimed = "None of them is aimed at your concern." * is_unaimed
+    unaimed = "None of them is aimed at your concern." if is_unaimed else ""
     if services.settings.has_model:
         drafter = services.drafter(state)
         try:
@@ -55,15 +55,13 @@ def offer_catalogue(state: State, services: Services) -> str:
 
 def count_flags(state: State, services: Services) -> str:
     reader = services.reader(state)
-    runs = reader.runs
     for candidate in state.candidates:
         if candidate.catalogue:
             evaluator = fit(BY_NAME[candidate.catalogue], candidate.name, reader)
-            if isinstance(evaluator, CodeEvaluator):
-                candidate.would_flag = (
-                    sum(result.outcome == "fail" for result in score_runs(evaluator, runs)),
-                    len(runs),
-                )
+            if not evaluator.calls_model:
+                test = services.backtest(state, evaluator)
+                results = test.tester.score(list(test.selection.runs))
+                candidate.would_flag = sum(result.outcome == "fail" for result in results), len(results)
     return "next"
 
 
@@ -82,14 +80,14 @@ def ask_choice(state: State, services: Services) -> str:
             state.candidates = _checked(state, answer)
             return "supplied"
         if is_evaluator_file(Path(answer.text)):
-            state.work = Work(request=DraftOrder(file=answer.text))
+            state.work = Work(request=Revise(file=answer.text))
             return "chosen"
         if candidate := _meant(state, answer, question.options):
-            state.work = Work(candidate=candidate, request=DraftOrder(text=answer.draft))
+            state.work = Work(candidate=candidate, request=Revise(text=answer.draft))
             return "chosen"
         is_concern = candidates.names_a_concern(answer.text) or (services.settings.has_model and " " in answer.text)
         if answer.by == "script" or not is_concern:
-            numbers = f"recommended, a number up to {len(state.candidates)}, or " * bool(state.candidates)
+            numbers = f"recommended, a number up to {len(state.candidates)}, or " if state.candidates else ""
             raise ValueError(
                 _OUT_OF_SCOPE if "harbor" in answer.text.lower() else f"Choose {numbers}an evaluator file."
             )
@@ -101,7 +99,8 @@ def ask_choice(state: State, services: Services) -> str:
 
 def report_rejections(state: State, drafter: Drafter) -> None:
     for rejection, times in Counter(drafter.rejections).items():
-        state.say(f"The checks refused the model's work{f' {times} times' * (times > 1)}: {rejection[:400]}", "quiet")
+        often = f" {times} times" if times > 1 else ""
+        state.say(f"The checks refused the model's work{often}: {rejection[:600]}", "quiet")
 
 
 def _checked(state: State, answer: Answer) -> list[Candidate]:

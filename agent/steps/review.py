@@ -1,18 +1,14 @@
 """Step 10: explain what now stands, and decide what comes next."""
 
-from ..common.display import Facts, Table, counted
-from ..evaluators.spec import Judge
+from ..backtest.results import Report
+from ..common.display import Facts, Table, counted, percent
 from ..views.evaluators import about
-from ..views.rules import percent
-from .approving import change_request
 from .asking import ask, offer
-from .questions import Answer, Question, chosen, explicit, options
+from .intents import CasualYes, Pick, Revise, Yes, intent_of, is_one_stray_word
+from .questions import REVIEW_OPTIONS, Answer, Question
 from .services import Services
 from .state import State, known
 
-REVIEW_OPTIONS = options(
-    approve="keep it, and finish", revise="change it", drop="remove it", next="add another evaluator"
-)
 _STATUS = {"planned": "planned (dry run)", "attached": "attached, no score yet", "scoring": "scoring"}
 
 
@@ -27,12 +23,15 @@ def review(state: State, _: Services) -> str:
     )
 
     def understand(answer: Answer) -> str:
-        if picked := "approve" if explicit(answer.text) else chosen(answer.text, REVIEW_OPTIONS):
-            return picked
-        if not answer.draft and (answer.by == "script" or " " not in answer.text):
-            raise ValueError("Answer approve, revise, drop or next.")
-        state.work.request = change_request(answer)
-        return "change"
+        match intent_of(answer, REVIEW_OPTIONS):
+            case Yes() | CasualYes():
+                return "approve"
+            case Pick(option):
+                return option
+            case Revise() as request if answer.by != "script" and not is_one_stray_word(request):
+                state.work.request = request
+                return "change"
+        raise ValueError("Answer approve, revise, drop or next, or say what to change in the evaluator.")
 
     return ask(state, question, understand)
 
@@ -51,10 +50,8 @@ def finish(state: State, _: Services) -> str:
         state.shown.append(
             Table(title="Dry run: these writes were not made", columns=["Write", "Name", "Detail"], rows=rows)
         )
-    if work.built and work.evaluator_id and not work.rule_id and not state.dry_run and not work.live_rule:
-        state.say(
-            f"{work.built.name} exists with no rule. To remove it: evalsmith delete {work.evaluator_id}", "warning"
-        )
+    if work.built and work.held and not (work.rule_id or work.was_live or state.dry_run):
+        state.say(f"{work.built.name} exists with no rule. To remove it: evalsmith delete {work.held.id}", "warning")
     for built in state.evaluators:
         state.say(f"{built.name}: {_STATUS[built.status]}. Saved as {built.file}.", "good")
     return "next"
@@ -66,19 +63,17 @@ def _summary(state: State) -> Facts:
     facts = {"id": built.id or "none yet", "status": _STATUS[built.status], "measures": built.dimension}
     if work.candidate and known(work.draft).origin != "file":
         facts |= {name: text for name, text in about(work.candidate).items() if name != "why"}
-    elif isinstance(evaluator, Judge):
-        facts |= {"score": f"{evaluator.score}; higher is better", "reads": ", ".join(evaluator.variables.values())}
-    agreement = work.report.agreement if work.report else None
-    limits = [
-        "It sees no child runs.",
-        "A judge can differ between calls, and skips errored runs." * isinstance(evaluator, Judge),
-        "It was not backtested." * (not work.report or not work.report.results),
-        f"It agrees with {agreement.labelled - agreement.mistakes} of your {counted(agreement.labelled, 'label')}."
-        if agreement and agreement.labelled
-        else "You have not checked it with labels.",
-    ]
-    facts |= {
-        "sampling": f"{percent(built.sampling_rate)} of {known(state.target)}",
-        "limits": " ".join(filter(None, limits)),
-    }
+    else:
+        facts |= evaluator.facts
+    facts["sampling"] = f"{percent(built.sampling_rate)} of {known(state.target)}"
+    facts["limits"] = f"{evaluator.limits} {_how_tested(work.report)}"
     return Facts(title=f"{built.name} ({built.kind})", facts=facts)
+
+
+def _how_tested(report: Report | None) -> str:
+    if not (report and report.results):
+        return "It was not backtested."
+    if not (report.agreement and report.agreement.labelled):
+        return "You have not checked it with labels."
+    labelled = report.agreement.labelled
+    return f"It agrees with {labelled - report.agreement.mistakes} of your {counted(labelled, 'label')}."

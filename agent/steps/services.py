@@ -3,23 +3,24 @@
 import threading
 import time
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ..backtest.engine import Backtest
-from ..backtest.labels import Labels, stored_labels
+from ..backtest.setup import set_up
+from ..common.records import fingerprint
 from ..evaluators.spec import Evaluator
 from ..llm.drafting import Drafter
 from ..settings import Settings
-from ..sources import ExportSource, ProjectSource, connect
-from ..sources.selection import CODE_RUNS, JUDGE_RUNS, select
-from ..traces.inspection import inspect_runs, runs_of
+from ..sources import Source, open_source
+from ..sources.export import ExportSource
+from ..sources.group import GroupSource
+from ..traces.inspection import runs_of
 from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
 from ..workspace.api import Api
-from ..workspace.datasets import dataset_runs
-from ..workspace.targets import Target, find_target
+from ..workspace.connection import connect
 from .questions import DATASET_PREFIX
 from .state import State, known
 
@@ -29,12 +30,12 @@ KEPT_READINGS = 4
 
 @dataclass(frozen=True)
 class Traces:
-    target: Target
+    source: Source
     at: str
     inspection: Inspection
     runs: list[Run]
-    real_outputs: bool = True
-    """False for a dataset with no experiment, where each reference stands in for the output."""
+    readers: dict[str, Reader] = field(default_factory=dict)
+    """By the choices that decide how runs are read, so that the roles are found once."""
 
 
 class Services:
@@ -76,43 +77,40 @@ class Services:
         self._read = dict([*self._read.items(), ((state.project, state.traces, found.at), found)][-KEPT_READINGS:])
         return found
 
-    def runs(self, state: State) -> list[Run]:
-        """Those of the chosen group."""
-        runs = self.traces(state).runs
-        if state.agent_outputs is not None:
-            return [
-                run | {"outputs": state.agent_outputs[run["id"]]} for run in runs if run["id"] in state.agent_outputs
-            ]
-        return runs_of(state.group, runs) if state.group and not state.is_dataset else runs
-
     def reader(self, state: State) -> Reader:
-        return Reader(self.runs(state), state.answer_field)
+        """For the runs of the chosen group, with the chosen answer field."""
+        readers = self.traces(state).readers
+        choices = fingerprint(state.group and state.group.label, state.answer_field, state.agent_outputs)
+        if choices not in readers:
+            readers[choices] = Reader(self._group_runs(state), state.answer_field)
+        return readers[choices]
+
+    def source(self, state: State) -> Source:
+        return GroupSource(self.traces(state).source, self.reader(state), state.agent_outputs is not None)
 
     def drafter(self, state: State) -> Drafter:
-        return Drafter(self.settings, known(state.group), state.fields, state.interview)
+        return Drafter(self.settings, known(state.group), self.reader(state), state.fields, state.interview)
 
-    def backtest(self, state: State, evaluator: Evaluator, *, whole: bool = False) -> Backtest:
-        """`whole` gives a judge every run, for checks that call no model."""
-        runs = self.runs(state)
-        labels = stored_labels(self.settings.folder, evaluator.name)
-        selection = select(runs, len(runs) if whole or evaluator.kind == "code" else JUDGE_RUNS)
-        return Backtest(
-            self.settings,
-            evaluator,
-            selection,
-            Labels(labels, from_any_source=True),
-            for_dataset=state.is_dataset,
-            hosted_model=state.work.draft.definition.model_name if state.work.draft else None,
-        )
+    def backtest(self, state: State, evaluator: Evaluator | None = None, *, whole: bool = False) -> Backtest:
+        """Of the draft in hand, unless another is given. `whole` gives a judge every run, for checks that are free."""
+        definition = None if evaluator else known(state.work.draft).definition
+        limit = len(self.reader(state).runs) if whole else None
+        evaluator = evaluator or known(state.work.draft).evaluator
+        return set_up(self.settings, evaluator, self.source(state), definition=definition, limit=limit)
+
+    def _group_runs(self, state: State) -> list[Run]:
+        runs, tried = self.traces(state).runs, state.agent_outputs
+        if tried is not None:
+            return [run | {"outputs": tried[run["id"]]} for run in runs if run["id"] in tried]
+        return runs_of(state.group, runs) if state.group and not state.is_dataset else runs
 
     def _fetch(self, project: str | None, export: str | None, at: str | None) -> Traces:
         at = at or datetime.now(UTC).isoformat()
+        source: Source
         if export:
-            target = Target(kind="project", id="", name=project or Path(export).name)
-            return Traces(target, at, *ExportSource(Path(export)).inspect())
-        if known(project).startswith(DATASET_PREFIX):
-            dataset = find_target(self.api, "dataset", known(project).removeprefix(DATASET_PREFIX).strip())
-            runs, real = dataset_runs(self.api, dataset, CODE_RUNS)
-            return Traces(dataset, at, inspect_runs(runs)[0], runs, real)
-        source = ProjectSource(self.settings, known(project), datetime.fromisoformat(at))
-        return Traces(source.project, at, *source.inspect())
+            source = ExportSource(Path(export), project)
+        elif known(project).startswith(DATASET_PREFIX):
+            source = open_source(self.settings, dataset=known(project).removeprefix(DATASET_PREFIX).strip())
+        else:
+            source = open_source(self.settings, project, until=datetime.fromisoformat(at))
+        return Traces(source, at, *source.inspect())

@@ -1,25 +1,30 @@
 """All that a conversation remembers. It is stored as plain JSON, and holds no unmasked trace text."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ..backtest.cost import Economics
 from ..backtest.labelling import Unlabelled
 from ..backtest.results import Report
 from ..common.display import Block, Text, Tone
-from ..common.records import Data, Json, fingerprint
+from ..common.records import Data
 from ..evaluators.candidates import Candidate
 from ..evaluators.fields import Fields
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
+from ..manage.ownership import Holding
+from ..manage.plan import Plan, Write
 from ..traces.records import Group, Inspection
 from ..workspace.definitions import Definition
 from ..workspace.rules import RulePlan
 from ..workspace.targets import Target
+from .intents import Revise
 from .questions import Option, Question, Speaker
+from .upgrades import upgraded
 
 type Status = Literal["planned", "attached", "scoring"]
+type Origin = Literal["catalogue", "file", "model"]
 
 
 class Start(Data):
@@ -33,37 +38,27 @@ class Start(Data):
     """Who started the conversation, and then who last answered."""
 
 
-class DraftOrder(Data):
-    """What the next draft is made from. With none of these, the chosen candidate."""
-
-    file: str | None = None
-    words: str | None = None
-    text: str | None = None
-    revised: Evaluator | None = None
-    pass_at: float | None = None
-
-
 class Draft(Data):
     evaluator: Evaluator
     definition: Definition
-    origin: Literal["catalogue", "file", "model"]
+    origin: Origin
     strictness: int = 0
+    previous: Definition | None = None
+    """The draft that this one revises."""
 
 
 class Work(Data):
     """The evaluator in hand, from choice to review."""
 
     candidate: Candidate | None = None
-    request: DraftOrder = Field(default_factory=DraftOrder)
+    request: Revise = Field(default_factory=Revise)
     draft: Draft | None = None
     faults: list[Remark] = []
     repairs: int = 0
     approved_config: str | None = None
-    evaluator_id: str | None = None
-    hosted_fingerprint: str | None = None
-    """Of the definition that LangSmith holds under `evaluator_id`, as last seen."""
-    live_rule: Json = {}
-    """The rule that attached it before this conversation, which therefore never removes it."""
+    held: Holding | None = None
+    was_live: bool = False
+    """Its rule was attached before this conversation, which therefore never removes it."""
     keeps_entry: bool = False
     """A dry run found an entry for it in `rules.yaml`, and leaves that alone."""
     new_prompt: bool = False
@@ -75,7 +70,8 @@ class Work(Data):
     label: str | None = None
     examples_dataset: str | None = None
     economics: Economics | None = None
-    plan: RulePlan | None = None
+    rule: RulePlan | None = None
+    chose_retention: bool = False
     approved_rule: str | None = None
     rule_id: str | None = None
     attached_at: str | None = None
@@ -94,14 +90,9 @@ class Built(Data):
     dimension: str
 
 
-class Write(Data):
-    action: str
-    object: str
-    name: str
-    detail: str = ""
-
-
 class State(Start):
+    format: int = 0
+    """Of the release that last wrote it. 0 until a step has."""
     # The turn
     turn: int = 0
     shown: list[Block] = []
@@ -131,21 +122,47 @@ class State(Start):
     planned_writes: list[Write] = []
     exit_code: int = 0
 
+    @model_validator(mode="before")
+    @classmethod
+    def _upgraded(cls, stored: Any) -> Any:
+        return upgraded(stored) if isinstance(stored, dict) else stored
+
     @property
     def is_dataset(self) -> bool:
         return self.target is not None and self.target.kind == "dataset"
 
     @property
-    def config_fingerprint(self) -> str:
-        return fingerprint(self.work.draft, self.target, self.dry_run)
-
-    @property
-    def rule_fingerprint(self) -> str:
-        return fingerprint(self.config_fingerprint, self.work.plan)
+    def plan(self) -> Plan:
+        work, draft = self.work, known(self.work.draft)
+        return Plan(
+            draft.evaluator,
+            draft.definition,
+            known(self.target),
+            work.held,
+            work.rule,
+            chose_retention=work.chose_retention,
+            dry_run=self.dry_run,
+        )
 
     @property
     def already_measured(self) -> list[str]:
         return [*self.measured, *(name for built in self.evaluators for name in (built.name, built.dimension))]
+
+    @property
+    def ids_in_langsmith(self) -> list[str]:
+        evaluators = [*(built.id for built in self.evaluators), self.work.held and self.work.held.id]
+        rules = [*(built.rule_id for built in self.evaluators), self.work.rule_id]
+        named = [f"evaluator {each}" for each in evaluators if each] + [f"rule {each}" for each in rules if each]
+        return list(dict.fromkeys(named))
+
+    def note_writes(self, plan: Plan) -> None:
+        """A dry run lists what it would write."""
+        self.forget_writes(plan.evaluator.name)
+        if plan.dry_run:
+            self.planned_writes += plan.writes
+
+    def forget_writes(self, name: str) -> None:
+        self.planned_writes = [write for write in self.planned_writes if write.name != name]
 
     def say(self, text: str, tone: Tone = "plain") -> None:
         self.shown.append(Text(text=text, tone=tone))

@@ -16,9 +16,8 @@ BINS = 10
 def report_view(report: Report) -> list[Block]:
     blocks: list[Block] = []
     if report.results:
-        blocks.append(
-            Bars(title=f"{report.name} on {counted(len(report.results), 'real run')}", counts=_histogram(report))
-        )
+        tested_on = counted(len(report.results), "real run" if report.has_real_outputs else "reference")
+        blocks.append(Bars(title=f"{report.name} on {tested_on}", counts=_histogram(report)))
     blocks += [excerpt_view(case) for case in report.worst]
     if report.planted:
         rows = [
@@ -87,6 +86,9 @@ def verdict(report: Report) -> Text:
         return Text(
             text=f"{report.name} is not fit to attach: {counted(len(report.problems), 'problem')}.", tone="problem"
         )
+    if not report.has_real_outputs:
+        text = f"{report.name} runs, but has seen no real output: with no experiment, each reference stood in for it."
+        return Text(text=text, tone="warning")
     judged, scored = report.count("pass", "fail"), report.count("scored")
     if judged:
         found = f"it flags {report.count('fail')} of {counted(judged, 'run')}"

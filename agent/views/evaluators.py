@@ -4,12 +4,19 @@ from collections.abc import Sequence
 
 from ..common.display import Block, Code, Facts, Table, Text, diff
 from ..evaluators.candidates import Candidate
+from ..evaluators.scales import SCALES
 from ..workspace.definitions import Definition
 
 
 def candidates_view(candidates: Sequence[Candidate]) -> list[Block]:
     rows = [
-        [str(number), each.name + " (recommended)" * (number == 1), each.kind, each.dimension, would_flag(each)]
+        [
+            str(number),
+            f"{each.name} (recommended)" if number == 1 else each.name,
+            each.kind,
+            each.dimension,
+            would_flag(each),
+        ]
         for number, each in enumerate(candidates, start=1)
     ]
     table = Table(title="Candidates", columns=["#", "Name", "Kind", "Measures", "Would flag"], rows=rows)
@@ -20,9 +27,9 @@ def candidates_view(candidates: Sequence[Candidate]) -> list[Block]:
 
 
 def about(candidate: Candidate) -> dict[str, str]:
-    good, bad = ("pass", "fail") if candidate.score == "bool" else ("high", "low")
+    scale = SCALES[candidate.score]
     return {
-        "score": f"{candidate.score}; {good}: {candidate.passes}; {bad}: {candidate.fails}",
+        "score": f"{candidate.score}; {scale.good_end}: {candidate.passes}; {scale.bad_end}: {candidate.fails}",
         "reads": ", ".join(f"{field.path} ({field.use})" for field in candidate.fields),
         "why": candidate.why,
     }
@@ -33,8 +40,7 @@ def would_flag(candidate: Candidate) -> str:
 
 
 def definition_view(definition: Definition) -> list[Block]:
-    kind, language = ("judge", "markdown") if definition.prompt else ("code", definition.language)
-    return [Code(title=f"{definition.name} ({kind})", language=language, text=definition.text)]
+    return [Code(title=f"{definition.name} ({definition.kind})", language=definition.language, text=definition.text)]
 
 
 def change_view(old: Definition, new: Definition, title: str = "What changed") -> Block:

@@ -3,7 +3,7 @@
 from ..common.display import Block, Facts, Table, Text, counted
 from ..traces.masking import preview
 from ..traces.reading.roles import Reading
-from ..traces.records import Finding, Group, Inspection, Role, Run
+from ..traces.records import Finding, Group, Inspection, Role
 
 _ROLES = ("request", "answer", "context", "instructions", "tools")
 _WITHOUT = {
@@ -15,10 +15,10 @@ _WITHOUT = {
 
 def inspection_view(source: str, inspection: Inspection, group: Group | None = None) -> list[Block]:
     """Every group in full, or only the one given."""
-    sampled = f"; the scan used a uniform sample of {inspection.scanned:,}" * (
-        inspection.scanned < inspection.root_runs
-    )
-    blocks: list[Block] = [Text(text=f"{source}: {counted(inspection.root_runs, 'root run')}{sampled}", tone="heading")]
+    heading = f"{source}: {counted(inspection.root_runs, 'root run')}"
+    if inspection.scanned < inspection.root_runs:
+        heading += f"; the scan used a uniform sample of {inspection.scanned:,}"
+    blocks: list[Block] = [Text(text=heading, tone="heading")]
     blocks += [Text(text=note, tone="warning") for note in inspection.notes]
     if group:
         return [*blocks, *group_view(group), findings_view(group.findings, group.count)]
@@ -66,8 +66,8 @@ def _where(role: Role) -> str:
     return role.path + (f" (a guess; it could be {' or '.join(role.alternatives)})" if role.alternatives else "")
 
 
-def run_view(run: Run, title: str) -> Facts:
-    reading = Reading(run)
+def run_view(reading: Reading, title: str) -> Facts:
+    run = reading.run
     parts = {"request": reading.request, "tools": ", ".join(reading.tools), "error": run["error"]}
     facts = {name: preview(value, 600) for name, value in parts.items() if value}
     return Facts(title=f"{title}: {run['id']}", facts=facts | {"answer": preview(reading.answer or "(none)", 600)})

@@ -1,7 +1,7 @@
 """Sampling rates with their prices, and the rule that is approved."""
 
 from ..backtest.cost import ASSUMED_FAILURE_RATE, DAYS_PER_MONTH, RETENTION_PRICE_DATE, Economics, dollars
-from ..common.display import Block, Facts, Table, Text
+from ..common.display import Block, Facts, Table, Text, percent
 from ..workspace.rules import RulePlan
 
 RATES = (1.0, 0.5, 0.1)
@@ -53,10 +53,6 @@ def rule_view(plan: RulePlan, economics: Economics | None = None) -> Facts:
 def rule_edits_view(edits: dict[str, tuple[object, object]]) -> Table:
     rows = [[setting, str(has), str(wanted)] for setting, (has, wanted) in edits.items()]
     return Table(title="Rule settings to overwrite", columns=["Setting", "In LangSmith", "Yours"], rows=rows)
-
-
-def percent(rate: float) -> str:
-    return f"{rate * 100:g}%"
 
 
 def amount(count: float) -> str:

@@ -1,14 +1,11 @@
-"""What stands in the workspace, and what is about to change there."""
+"""What stands in the workspace."""
 
 from collections.abc import Sequence
 
-from ..backtest.cost import DAYS_PER_MONTH, dollars
-from ..common.display import Block, Facts, Table, Text, counted
+from ..backtest.cost import dollars
+from ..common.display import Block, Facts, Table, Text, counted, percent
 from ..manage.audit import Audit
-from ..manage.change import Change
 from ..manage.inventory import Listed, ListedRule
-from .evaluators import change_view, definition_view
-from .rules import percent, rule_edits_view, rule_view
 
 DAYS_SHOWN = 7
 
@@ -25,36 +22,10 @@ def inventory_view(evaluators: Sequence[Listed]) -> Block:
 
 def removal_view(listed: Listed) -> Facts:
     rules = {f"rule {rule.id}": _attachment(rule) for rule in listed.rules}
-    kept = "past scores" + ", and the prompt with its history" * (listed.kind == "judge")
+    kept = "past scores, and any prompt with its history"
     return Facts(
         title="To delete", facts={"evaluator": f"{listed.name} ({listed.id or 'inline'})", **rules, "kept": kept}
     )
-
-
-def change_plan_view(change: Change) -> list[Block]:
-    name, occupant = change.evaluator.name, change.occupant
-    blocks: list[Block] = [
-        Text(text=f"{'Update' if change.rule else 'Create'} {name} on the {change.target}", tone="heading")
-    ]
-    if not occupant or not change.rule:
-        blocks += definition_view(change.definition)
-    elif change.edits_evaluator:
-        blocks.append(change_view(occupant.definition, change.definition, "From LangSmith's version to yours"))
-    if occupant and change.edits_evaluator:
-        effect = "which keeps the present version: this gets a copy" if change.is_fork else "where it changes too"
-        warnings = [
-            f"{name} was edited in LangSmith. This overwrites that edit." * occupant.edited_in_langsmith,
-            f"It is shared with {', '.join(occupant.shared_with)}, {effect}." * bool(occupant.shared_with),
-        ]
-        blocks += [Text(text=warning, tone="warning") for warning in warnings if warning]
-    if not change.rule:
-        blocks.append(rule_view(change.plan, change.economics))
-    elif edits := change.rule_edits:
-        blocks.append(rule_edits_view(edits))
-    if change.rule and change.definition.prompt and change.economics:
-        monthly = dollars(change.economics.usd_for(DAYS_PER_MONTH, change.plan.sampling_rate))
-        blocks.append(Text(text=f"The model will cost {monthly} a month, estimated."))
-    return blocks
 
 
 def audit_view(audit: Audit) -> list[Block]:
@@ -83,12 +54,13 @@ def audit_view(audit: Audit) -> list[Block]:
 
 
 def _attachment(rule: ListedRule) -> str:
-    return f"{rule.target} at {percent(rule.sampling_rate)}" + " (disabled)" * (not rule.enabled)
+    place = f"{rule.target} at {percent(rule.sampling_rate)}"
+    return place if rule.enabled else f"{place} (disabled)"
 
 
 def _trend(trend: dict[str, dict[str, float]]) -> str:
-    lines = (
-        f"{key}: " * (len(trend) > 1) + " ".join(f"{mean:.2f}" for mean in list(days.values())[-DAYS_SHOWN:])
-        for key, days in trend.items()
-    )
+    lines = []
+    for key, days in trend.items():
+        means = " ".join(f"{mean:.2f}" for mean in list(days.values())[-DAYS_SHOWN:])
+        lines.append(f"{key}: {means}" if len(trend) > 1 else means)
     return "\n".join(lines) or "no scores"

@@ -11,6 +11,9 @@ from .api import Api, unless
 from .runs import recent_runs
 from .targets import Target, find_target
 
+EXPERIMENTS_TRIED = 5
+IDS_IN_A_URL = 50
+
 
 def examples(api: Api, dataset: Target, limit: int) -> list[Json]:
     progress.report(f"Reading examples of {dataset.name}")
@@ -30,18 +33,21 @@ def example_run(example: Json, outputs: Json | None, error: str | None = None) -
     }
 
 
-def dataset_runs(api: Api, dataset: Target, limit: int) -> tuple[list[Run], bool]:
-    """Runs to test on, and whether they are real: the latest experiment's, or else each reference as its own output."""
-    by_id = {example["id"]: example for example in examples(api, dataset, limit)}
-    for row in islice(api.by_offset("/api/v1/sessions", reference_dataset=dataset.id), 1):
-        real = [
-            example_run(by_id[run["reference_example_id"]], run["outputs"], run["error"])
-            for run in recent_runs(api, Target(kind="project", id=row["id"], name=row["name"]), limit)
-            if run.get("reference_example_id") in by_id
+def experiment_runs(api: Api, dataset: Target, limit: int) -> list[Run]:
+    """The outputs of the latest experiment that has any, each with its example's reference."""
+    experiments = api.by_offset("/api/v1/sessions", reference_dataset=dataset.id, sort_by="start_time")
+    for row in islice(experiments, EXPERIMENTS_TRIED):
+        newest_first = recent_runs(api, Target(kind="project", id=row["id"], name=row["name"]), limit)
+        runs = {run["reference_example_id"]: run for run in reversed(newest_first) if run.get("reference_example_id")}
+        # By id: a large dataset's first examples need not be those of the experiment's newest runs.
+        found = [
+            example_run(example, runs[example["id"]]["outputs"], runs[example["id"]]["error"])
+            for ids in batched(runs, IDS_IN_A_URL)
+            for example in api.by_offset("/api/v1/examples", dataset=dataset.id, id=list(ids))
         ]
-        if real:
-            return list({run["id"]: run for run in real}.values()), True
-    return [example_run(example, example.get("outputs")) for example in by_id.values()], False
+        if found:
+            return found
+    return []
 
 
 def save_examples(api: Api, name: str, runs: Sequence[Run]) -> Target:
@@ -50,7 +56,7 @@ def save_examples(api: Api, name: str, runs: Sequence[Run]) -> Target:
         # Names are unique, so 409 means that an attempt whose reply was lost has made it.
         unless(409, lambda: api.retrying(lambda: api.send("POST", "/api/v1/datasets", {"name": name})))
     dataset = find_target(api, "dataset", name)
-    for some in batched(runs, 50):
+    for some in batched(runs, IDS_IN_A_URL):
         _add_missing(api, dataset, some)
     return dataset
 

@@ -1,25 +1,69 @@
 """An evaluator as LangSmith holds it, whichever tool made it: the thing that is approved and compared."""
 
 import json
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
 
 from ..common.records import Data, Json, fingerprint
 from ..evaluators.files import refuse_keys
 from ..evaluators.judge_prompt import JudgePrompt
-from ..evaluators.manifest import model_name, read_manifest
+from ..evaluators.manifest import model_name, read_manifest, write_manifest
+from ..evaluators.shutdowns import is_retired
 from ..evaluators.spec import CodeEvaluator, Evaluator, Language
 from ..settings import Settings
+from ..traces.records import Run
 from .api import Api
 from .models import choose_model
-from .prompts import manifest_at
+from .prompts import ensure_commit, manifest_at
+from .targets import Target
+from .validation import validate_judge
 
 
-class Definition(Data):
+class CodeDefinition(Data):
+    kind: Literal["code"] = "code"
     name: str
-    code: str | None = None
+    code: str
     language: Language = "python"
-    prompt: JudgePrompt | None = None
+
+    prompt: ClassVar[None] = None
+    model: ClassVar[None] = None
+    model_name: ClassVar[str] = "none"
+    has_prompt: ClassVar[bool] = False
+    score_keys: ClassVar[list[str]] = []
+    """Code states none: its keys show only when it runs."""
+
+    @property
+    def text(self) -> str:
+        """All of it, to read or to diff."""
+        return self.code
+
+    @property
+    def fingerprint(self) -> str:
+        return _fingerprint(self.name, code=self.code, language=self.language)
+
+    def wire_fields(self, api: Api) -> Json:
+        return {"type": "code", "code_evaluator": {"code": self.code, "language": self.language}}
+
+    def blanks_on_server(self, api: Api, target: Target, runs: Sequence[Run]) -> list[str]:
+        """LangSmith validates only judges."""
+        return []
+
+
+class JudgeDefinition(Data):
+    kind: Literal["judge"] = "judge"
+    name: str
+    prompt: JudgePrompt
     model: Json | None = None
     configuration_id: str | None = None
+
+    language: ClassVar[str] = "markdown"
+    has_prompt: ClassVar[bool] = True
+
+    @property
+    def score_keys(self) -> list[str]:
+        return self.prompt.score_keys
 
     @property
     def model_name(self) -> str:
@@ -27,9 +71,6 @@ class Definition(Data):
 
     @property
     def text(self) -> str:
-        """All of it, to read or to diff."""
-        if self.prompt is None:
-            return self.code or ""
         variables = "\n".join(f"{name}: {path}" for name, path in sorted(self.prompt.variables.items()))
         fields = self.prompt.response_schema.get("properties", {})
         sections = [
@@ -42,18 +83,48 @@ class Definition(Data):
 
     @property
     def fingerprint(self) -> str:
-        # Sorted, because LangSmith stores JSON without its order.
-        return fingerprint(json.dumps(self.model_dump(exclude={"configuration_id"}), sort_keys=True))
+        return _fingerprint(self.name, prompt=self.prompt.model_dump(), model=self.model)
+
+    def wire_fields(self, api: Api) -> Json:
+        """Commits the prompt first, since the evaluator names that commit."""
+        judge = {
+            "prompt_repo_handle": self.name,
+            "commit_hash_or_tag": ensure_commit(api, self.name, write_manifest(self.prompt, self.model or {})),
+            "variable_mapping": self.prompt.variables,
+        }
+        if self.configuration_id:
+            judge["playground_settings_id"] = self.configuration_id
+        return {"type": "llm", "llm_evaluator": judge}
+
+    def blanks_on_server(self, api: Api, target: Target, runs: Sequence[Run]) -> list[str]:
+        """Has LangSmith try the judge, which raises if it is refused. Gives the variables that came out blank."""
+        return validate_judge(api, self.prompt, self.model or {}, target, runs)
 
 
-def define(api: Api | None, settings: Settings, evaluator: Evaluator) -> Definition:
+type Definition = Annotated[CodeDefinition | JudgeDefinition, Field(discriminator="kind")]
+
+
+def define(api: Api | None, settings: Settings, evaluator: Evaluator, live: Definition | None = None) -> Definition:
+    """`live` is the version that this one would replace."""
     refuse_keys(evaluator, settings)
     if isinstance(evaluator, CodeEvaluator):
-        return Definition(name=evaluator.name, code=evaluator.source, language=evaluator.language)
+        return CodeDefinition(name=evaluator.name, code=evaluator.source, language=evaluator.language)
+    prompt = JudgePrompt.of(evaluator)
+    # A file that names no model must not switch it whenever it is applied from a machine with other settings.
+    if isinstance(live, JudgeDefinition) and evaluator.model in (None, live.model_name) and _has_usable_model(live):
+        return live.model_copy(update={"name": evaluator.name, "prompt": prompt})
     model, configuration_id = choose_model(api, settings, evaluator.model)
-    return Definition(
-        name=evaluator.name, prompt=JudgePrompt.of(evaluator), model=model, configuration_id=configuration_id
-    )
+    return JudgeDefinition(name=evaluator.name, prompt=prompt, model=model, configuration_id=configuration_id)
+
+
+def _has_usable_model(judge: JudgeDefinition) -> bool:
+    return judge.model is not None and not is_retired(judge.model)
+
+
+def _fingerprint(name: str, **parts: object) -> str:
+    """Workspaces hold these in evaluators' metadata, so the recipe must not change."""
+    fields = {"name": name, "code": None, "language": "python", "prompt": None, "model": None} | parts
+    return fingerprint(json.dumps(fields, sort_keys=True))  # sorted, because LangSmith stores JSON without its order
 
 
 def saved_definition(api: Api, hosted: Json) -> Definition:
@@ -78,19 +149,19 @@ def inline_definition(api: Api, rule: Json) -> Definition | None:
             response_schema=judge.get("schema") or {},
             variables=judge.get("variable_mapping") or {},
         )
-        return Definition(name=rule["display_name"], prompt=prompt, model=judge.get("model"))
+        return JudgeDefinition(name=rule["display_name"], prompt=prompt, model=judge.get("model"))
     return None
 
 
 def _code(name: str, code: Json) -> Definition:
     language: Language = "javascript" if str(code.get("language")).lower() == "javascript" else "python"
-    return Definition(name=name, code=code.get("code") or "", language=language)
+    return CodeDefinition(name=name, code=code.get("code") or "", language=language)
 
 
 def _committed(api: Api, name: str, handle: str | None, commit: str | None, judge: Json) -> Definition:
     prompt, model = read_manifest(manifest_at(api, handle, commit) or {} if handle else {})
     prompt.variables = judge.get("variable_mapping") or {}
-    return Definition(
+    return JudgeDefinition(
         name=name,
         prompt=prompt,
         model=judge.get("model") or model,

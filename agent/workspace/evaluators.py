@@ -2,10 +2,8 @@
 
 from ..common import progress
 from ..common.records import Json
-from ..evaluators.manifest import write_manifest
 from .api import PAGE_SIZE, Api
 from .definitions import Definition, saved_definition
-from .prompts import ensure_commit
 from .targets import Target
 
 PATH = "/api/v1/platform/evaluators"
@@ -39,7 +37,7 @@ def our_mark(hosted: Json) -> Json:
 
 def create_evaluator(api: Api, definition: Definition, target: Target) -> str:
     progress.report(f"Creating {definition.name}")
-    body = _body(api, definition, _mark(definition, target, version=1))
+    body = {"name": definition.name, "metadata": _mark(definition, target, version=1), **definition.wire_fields(api)}
 
     def existing() -> list[Json]:
         return [
@@ -50,7 +48,7 @@ def create_evaluator(api: Api, definition: Definition, target: Target) -> str:
             and saved_definition(api, hosted).fingerprint == definition.fingerprint
         ]
 
-    return str(api.create_once(existing, PATH, body | {"type": "llm" if definition.prompt else "code"})["id"])
+    return str(api.create_once(existing, PATH, body)["id"])
 
 
 def update_evaluator(api: Api, hosted: Json, definition: Definition, target: Target) -> None:
@@ -59,7 +57,8 @@ def update_evaluator(api: Api, hosted: Json, definition: Definition, target: Tar
         return
     progress.report(f"Updating {definition.name}")
     mark = _mark(definition, target, version=int(our_mark(hosted).get("version", 1)) + 1)
-    body = _body(api, definition, (hosted.get("metadata") or {}) | mark)
+    body = {"name": definition.name, "metadata": (hosted.get("metadata") or {}) | mark, **definition.wire_fields(api)}
+    del body["type"]  # it cannot be changed
     api.retrying(lambda: api.send("PATCH", f"{PATH}/{hosted['id']}", body))
 
 
@@ -78,19 +77,3 @@ def delete_evaluator(api: Api, evaluator_id: str) -> None:
 
 def _mark(definition: Definition, target: Target, version: int) -> Json:
     return {"evalsmith_target": target.id, "evalsmith_fingerprint": definition.fingerprint, "version": version}
-
-
-def _body(api: Api, definition: Definition, metadata: Json) -> Json:
-    body = {"name": definition.name, "metadata": metadata}
-    if definition.prompt is None:
-        return body | {"code_evaluator": {"code": definition.code, "language": definition.language}}
-    judge = {
-        "prompt_repo_handle": definition.name,
-        "commit_hash_or_tag": ensure_commit(
-            api, definition.name, write_manifest(definition.prompt, definition.model or {})
-        ),
-        "variable_mapping": definition.prompt.variables,
-    }
-    if definition.configuration_id:
-        judge["playground_settings_id"] = definition.configuration_id
-    return body | {"llm_evaluator": judge}

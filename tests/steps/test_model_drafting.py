@@ -80,4 +80,4 @@ def test_a_revision_that_changes_only_its_quotes_is_refused(workspace, model):
     conversation = Conversation.start("shop")
     advance(conversation, "approve_config")
     shown = said(conversation.answer("Ask for twenty characters"))
-    assert "does the same" in shown and "len(answer) > 20" in shown
+    assert "does the same" in shown and "len(answer) > 20" in conversation.question.details[-1].text

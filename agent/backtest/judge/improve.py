@@ -1,7 +1,6 @@
 """Revises a judge's rubric from its mistakes, and tests the revision on labels that it never saw."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from ...common import progress, texts
 from ...common.records import Data, fingerprint
@@ -14,6 +13,7 @@ from ...settings import Settings
 from ...traces.masking import preview
 from ...traces.records import Run
 from ..results import Result
+from ..tester import Improvement
 from .runner import JudgeRunner
 
 FEWEST_HELD_OUT = 5
@@ -22,13 +22,6 @@ MISTAKES_SHOWN = 6
 
 class Revision(Data):
     rubric: str
-
-
-@dataclass(frozen=True)
-class Improvement:
-    text: str
-    judge: Judge | None = None
-    """Set only if it did better on the held-out labels."""
 
 
 def is_held_out(run_id: str) -> bool:

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from ...backtest import agreement
 from ...backtest.engine import Backtest
-from ...backtest.judge.improve import improve
 from ...backtest.labelling import round_of
 from ...backtest.labels import labels_file, store_label
 from ...backtest.results import Report
@@ -13,8 +11,8 @@ from ...common.files import write_whole
 from ...common.records import Json
 from ...errors import BadInput, EvaluatorFault
 from ...evaluators.files import save_draft
-from ...evaluators.spec import Judge
-from ...steps.questions import LABEL_QUESTION, chosen
+from ...steps.intents import parse_label
+from ...steps.questions import LABEL_QUESTION
 from ...views.backtest import masked_remarks, report_view, revealed_view, unlabelled_view
 from ...views.page import report_page
 from ..terminal.screen import Screen
@@ -23,7 +21,7 @@ from ..terminal.screen import Screen
 def backtest(screen: Screen, test: Backtest, *, html: Path | None, label: bool, revise: bool, yes: bool) -> int:
     if label:
         screen.require_terminal("Give --labels CSV instead.")
-    if revise and not (isinstance(test.evaluator, Judge) and test.settings.has_model):
+    if revise and not (test.evaluator.calls_model and test.settings.has_model):
         raise BadInput("--improve revises a judge's rubric, so it needs a judge and OPENAI_API_KEY.")
     report = run_with_consent(screen, test, yes=yes)
     if label and not report.problems:
@@ -58,30 +56,25 @@ def document_of(report: Report) -> Json:
 
 def _label_round(screen: Screen, test: Backtest, report: Report) -> None:
     root, name, labels = test.settings.folder, test.evaluator.name, test.labels.by_run
-    drawn = round_of(test.evaluator, report, test.selection.runs, labels)
+    drawn = round_of(test, report)
     screen.say(f"Each label is saved at once, in {labels_file(root, name).relative_to(root)}.\n", "quiet")
     for done, run in enumerate(drawn):
         screen.show(unlabelled_view(run, len(drawn) - done))
-        screen.pose(LABEL_QUESTION)
-        while not (said := chosen(screen.read(LABEL_QUESTION), LABEL_QUESTION.options)):
-            screen.pose(LABEL_QUESTION)
+        said = screen.ask(LABEL_QUESTION, parse_label)
         if said == "done":
             break
         if said != "skip":
             store_label(root, name, run.run_id, said)
             labels[run.run_id] = said
             screen.show(revealed_view(report, run.run_id, said))
-    report.agreement = agreement.measure(report.results, labels, test.selection.population)
+    test.measure_agreement(report)
 
 
 def _revise(screen: Screen, test: Backtest) -> None:
-    judge = test.evaluator
-    assert isinstance(judge, Judge)
     with screen.working():
-        improvement = improve(test.settings, judge, list(test.selection.runs), test.labels.by_run)
+        improvement = test.improve()
     screen.show(Text(text=improvement.text))
-    if improvement.judge:
-        screen.show(diff(judge.rubric, improvement.judge.rubric, "Revised rubric"))
-        screen.say(
-            f"Saved as {save_draft(test.settings.folder, improvement.judge)}. To use it, upload it with --replace."
-        )
+    if improvement.revised:
+        screen.show(diff(test.evaluator.file_text, improvement.revised.file_text, "Revised rubric"))
+        path = save_draft(test.settings.folder, improvement.revised)
+        screen.say(f"Saved as {path}. To use it, upload it with --replace.")

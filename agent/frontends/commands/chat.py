@@ -6,6 +6,7 @@ from ...common.display import Text
 from ...conversation import Conversation, Turn
 from ...errors import INTERRUPTED, BadInput, EvalsmithError
 from ...settings import Settings
+from ...sources import require_one_source
 from ...steps.questions import Question
 from ..script import Script
 from ..terminal.screen import Screen
@@ -26,8 +27,7 @@ def chat(
     resume: str | None,
 ) -> int:
     """`resume` is an id, or empty for the latest conversation."""
-    if sum(map(bool, (project, dataset, traces))) > 1:
-        raise BadInput("Give one of --project, --traces and --dataset.")
+    require_one_source(project, traces, dataset)
     if yes and not script_file:
         raise BadInput("--yes approves what a script says, so it needs --script.")
     has_source = bool(project or dataset or traces or resume is not None)
@@ -85,7 +85,8 @@ def _until_finished(screen: Screen, conversation: Conversation, script: Script |
         screen.pose(question)
         if script:
             text, answered = script.answer(turn, question.key), answered + 1
-            because = " (approve_attach is no, so nothing is created)" * script.withholds(turn, question.key)
+            is_withheld = script.withholds(turn, question.key)
+            because = " (approve_attach is no, so nothing is created)" if is_withheld else ""
             screen.say(f"> {conversation.settings.without_keys(text) or question.default or ''}{because}\n")
             if answered > MAX_SCRIPT_TURNS:
                 raise BadInput(f"The script goes round in circles at {question.key}.")

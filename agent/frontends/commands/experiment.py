@@ -9,8 +9,8 @@ from ...common.display import Text, counted
 from ...errors import EvaluatorFault
 from ...experiments.experiment import Experiment
 from ...settings import Settings
-from ...sources import connect
 from ...views.experiments import known_cases_view, summary_view, trial_view
+from ...workspace.connection import connect
 from ...workspace.experiments import sdk_client
 from ..terminal.screen import Screen
 

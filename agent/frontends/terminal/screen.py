@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -68,18 +68,24 @@ class Screen:
         self.console.print()
         return text
 
+    def ask[T](self, question: "Question", understand: Callable[[str], T]) -> T:
+        """Asks again for as long as `understand` raises ValueError."""
+        while True:
+            self.pose(question)
+            try:
+                return understand(self.read(question).strip())
+            except ValueError as error:
+                self.show(Text(text=str(error), tone="warning"))
+
     def confirm(self, text: str, *, yes: bool) -> bool:
         """`yes` is the user's own --yes."""
         if yes:
             return True
-        from ...steps.questions import Question, explicit
+        from ...steps.questions import Question
+        from ...steps.words import parse_approval
 
         self.require_terminal("To go ahead without being asked, give --yes.")
-        question, said = Question(key="confirm", text=f"{text} Answer yes or no."), None
-        while said is None:
-            self.pose(question)
-            said = explicit(self.read(question))
-        return said
+        return self.ask(Question(key="confirm", text=f"{text} Answer yes or no."), parse_approval)
 
     def require_terminal(self, otherwise: str) -> None:
         if not self.is_interactive:
@@ -92,9 +98,9 @@ class Screen:
         keys = KeyBindings()
         for option in question.options if question.one_key else ():
             keys.add(option.value[0])(lambda event, value=option.value: event.app.exit(value))
-        hint = (
-            "" if question.default is None else f"Enter for {question.default}" if question.default else "Enter to skip"
-        )
+        hint = ""
+        if question.default is not None:
+            hint = f"Enter for {question.default}" if question.default else "Enter to skip"
         return self._session.prompt("> ", key_bindings=keys, placeholder=FormattedText([("italic #888888", hint)]))
 
     @cached_property

@@ -1,0 +1,79 @@
+"""The commands that write evaluator files to LangSmith: upload and apply."""
+
+from collections.abc import Sequence
+
+from ...common.display import Text, counted
+from ...common.records import Json
+from ...errors import EvaluatorFault
+from ...manage.rollout import Rollout
+from ...steps.intents import parse_sampling_rate
+from ...steps.questions import RATE_QUESTION
+from ...views.backtest import masked_remarks, remarks_view, report_view, verdict
+from ...views.plans import plan_view
+from ...views.rules import pricing_view
+from ..terminal.screen import Screen
+from .backtest import run_with_consent
+
+
+def carry_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes: bool) -> int:
+    """Tests every change before it writes any."""
+    for each in rollouts:
+        if "trace_filter" not in each.wanted and (kept := each.plan.live_rule.get("trace_filter")):
+            screen.show(Text(text=f"{each.plan.evaluator.name} keeps its trace filter, {kept}.", tone="warning"))
+    needed = [each for each in rollouts if each.plan.is_needed]
+    if any(each.plan.rule is None for each in needed):
+        screen.require_terminal("Give --sampling-rate: a project's rate has no default.")
+    for each in needed:
+        _test(screen, each, yes=yes, in_full=len(rollouts) == 1)
+    has_faults = any(each.report and each.report.problems for each in needed)
+    if has_faults:
+        screen.say("Nothing was written.", "problem")
+    elif needed:
+        _approve_and_write(screen, needed, dry_run=dry_run, yes=yes)
+    else:
+        screen.say("LangSmith already matches; there is nothing to write.", "good")
+    screen.report({"dry_run": dry_run, "changes": [_row(each) for each in needed]})
+    return EvaluatorFault.exit_code if has_faults else 0
+
+
+def _test(screen: Screen, rollout: Rollout, *, yes: bool, in_full: bool) -> None:
+    with screen.working():
+        test = rollout.backtest
+    if test.selection.is_empty:
+        text = f"The {rollout.plan.target} has nothing to test on, so only static checks ran."
+        screen.show(Text(text=text, tone="warning"))
+    report = rollout.report = run_with_consent(screen, test, yes=yes)
+    if in_full:
+        screen.show(*report_view(report))
+    else:
+        screen.show(*remarks_view(report.problems, report.warnings), verdict(report))
+
+
+def _approve_and_write(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes: bool) -> None:
+    shown = []
+    for each in rollouts:
+        if each.plan.rule is None:
+            screen.show(*(pricing_view(each.economics) if each.economics else ()))
+            each.wanted["sampling_rate"] = screen.ask(RATE_QUESTION, parse_sampling_rate)
+        shown.append(each.plan)
+        screen.show(*plan_view(each.plan, each.economics))
+    if dry_run or not screen.confirm(f"Make {counted(len(rollouts), 'change')} in LangSmith?", yes=yes):
+        screen.say("Nothing was written.")
+        return
+    for each, plan in zip(rollouts, shown, strict=True):
+        with screen.working():
+            each.write(approved=plan)
+        screen.say(f"{plan.evaluator.name} is attached to the {plan.target}, as {each.ids['id']}.", "good")
+
+
+def _row(rollout: Rollout) -> Json:
+    plan, problems = rollout.plan, rollout.report.problems if rollout.report else []
+    return {
+        "action": "update" if plan.live_rule else "create",
+        "name": plan.evaluator.name,
+        "target": str(plan.target),
+        "written": "rule_id" in rollout.ids,
+        **rollout.ids,
+        "writes": [write.model_dump() for write in plan.writes],
+        "problems": [problem.model_dump() for problem in masked_remarks(problems)],
+    }

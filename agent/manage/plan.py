@@ -1,0 +1,182 @@
+"""What would be written to LangSmith for one evaluator on one target, for chat, `upload` and `apply` alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ..common.display import percent
+from ..common.records import Data, Json, fingerprint
+from ..errors import BadInput, EvaluatorFault
+from ..evaluators.spec import Evaluator
+from ..settings import Settings
+from ..traces.records import Run
+from ..workspace import evaluators, rules
+from ..workspace.api import Api
+from ..workspace.definitions import Definition, define, saved_definition
+from ..workspace.models import require_usable
+from ..workspace.rules import RulePlan
+from ..workspace.targets import Target
+from .ownership import Claim, Holding, find_holding, require_claim
+
+
+class Write(Data):
+    action: str
+    object: str
+    name: str
+    detail: str = ""
+
+
+class NotApproved(RuntimeError):
+    """A write was reached without approval of that exact configuration, which is a fault in evalsmith."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The evaluator and the rule are approved and written apart, since a chat backtests between the two."""
+
+    evaluator: Evaluator
+    definition: Definition
+    target: Target
+    held: Holding | None = None
+    rule: RulePlan | None = None
+    """None until its sampling rate is settled."""
+    previous: Definition | None = None
+    """What `held` was when the plan was made, to show the difference."""
+    copies_shared: bool = False
+    """An evaluator that other targets share is copied, where it would otherwise change for them too."""
+    chose_retention: bool = False
+    """Extended retention was asked for, and is not just what a live rule had."""
+    dry_run: bool = False
+
+    @classmethod
+    def of(cls, api: Api | None, settings: Settings, evaluator: Evaluator, target: Target, claim: Claim) -> Self:
+        """Raises NameTaken. With no account, nothing stands in the way."""
+        found = find_holding(api, evaluator.name, evaluator.kind, target) if api else None
+        held, previous = found or (None, None)
+        definition = define(api, settings, evaluator, previous)
+        if api:
+            require_claim(api, definition, held, target, claim)
+        return cls(evaluator, definition, target, held, previous=previous)
+
+    # The rule
+
+    @property
+    def live_rule(self) -> Json:
+        return self.held.rule if self.held else {}
+
+    def filter_for(self, narrowing: str | None) -> str | None:
+        """A filter that says which runs of a trace it means is kept. Any other is held to the runs that are safe."""
+        if self.target.kind == "dataset" or rules.picks_runs(narrowing):
+            return narrowing
+        return rules.safe_filter(self.evaluator.kind, narrowing)
+
+    @property
+    def standing_filter(self) -> str | None:
+        return self.live_rule.get("filter") if self.live_rule else self.filter_for(None)
+
+    def with_rule(self, **wanted: object) -> Self:
+        """`wanted` are fields of RulePlan. A live rule keeps every other setting. A project's rate has no default."""
+        standing = {
+            "name": self.live_rule.get("display_name") or self.evaluator.name,
+            "target": self.target,
+            "sampling_rate": self.live_rule.get("sampling_rate", 1 if self.target.kind == "dataset" else None),
+            "filter": self.standing_filter,
+            **rules.standing_settings(self.live_rule),
+        }
+        settings = standing | wanted
+        rule = None if settings["sampling_rate"] is None else RulePlan.model_validate(settings)
+        return replace(self, rule=rule, chose_retention=bool(wanted.get("extend_retention")))
+
+    # The difference
+
+    @property
+    def edits_evaluator(self) -> bool:
+        return self.held is None or self.held.fingerprint != self.definition.fingerprint
+
+    @property
+    def makes_copy(self) -> bool:
+        return self.copies_shared and self.edits_evaluator and bool(self.held and self.held.shared_with)
+
+    @property
+    def rule_edits(self) -> dict[str, tuple[object, object]]:
+        return rules.differences(self.live_rule, self.rule.settings) if self.live_rule and self.rule else {}
+
+    @property
+    def is_needed(self) -> bool:
+        return self.edits_evaluator or not self.live_rule or bool(self.rule_edits)
+
+    @property
+    def writes(self) -> list[Write]:
+        name, writes = self.definition.name, []
+        if self.edits_evaluator:
+            if self.definition.has_prompt:
+                writes.append(Write(action="push", object="prompt", name=name, detail=self.definition.model_name))
+            action = "update" if self.held and not self.makes_copy else "create"
+            writes.append(Write(action=action, object="evaluator", name=name, detail=self.evaluator.kind))
+        if self.rule and (self.rule_edits or self.makes_copy or not self.live_rule):
+            detail = f"on {self.target} at {percent(self.rule.sampling_rate)}"
+            if self.rule.filter:
+                detail += f", filter {self.rule.filter}"
+            writes.append(
+                Write(action="update" if self.live_rule else "create", object="rule", name=name, detail=detail)
+            )
+        return writes
+
+    # What an approval is of
+
+    @property
+    def evaluator_fingerprint(self) -> str:
+        return fingerprint(self.definition.fingerprint, self.evaluator.pass_at, self.target.id, self.dry_run)
+
+    @property
+    def fingerprint(self) -> str:
+        rule = self.rule and (self.rule.settings, self.rule.backfill_from)
+        return fingerprint(self.evaluator_fingerprint, rule)
+
+    # Writing. Each step may be repeated after a fault, and makes no duplicate.
+
+    def write_evaluator(self, api: Api | None, approved: str | None, runs: Sequence[Run]) -> Holding | None:
+        """What LangSmith then holds. `runs` are some that it may try a judge on first."""
+        if not (api := self._writer(api, approved == self.evaluator_fingerprint)):
+            return self.held
+        hosted = evaluators.get_evaluator(api, self.held.id) if self.held else None
+        if self.held and hosted:
+            self._require_unedited(saved_definition(api, hosted), self.held)
+        if self.edits_evaluator and (blanks := self.definition.blanks_on_server(api, self.target, runs)):
+            raise EvaluatorFault(
+                f"LangSmith resolves {', '.join(blanks)} to a blank on a run where there is a value, so "
+                f"{self.definition.name} would grade nothing. It was not written. Map the field by another path."
+            )
+        if self.held and hosted and not self.makes_copy:
+            evaluators.update_evaluator(api, hosted, self.definition, self.target)
+            return self.held.model_copy(update={"fingerprint": self.definition.fingerprint})
+        evaluator_id = evaluators.create_evaluator(api, self.definition, self.target)
+        if self.makes_copy:
+            rules.update_rule(api, self.live_rule, {"evaluator_id": evaluator_id})
+        return Holding(id=evaluator_id, fingerprint=self.definition.fingerprint)
+
+    def write_rule(self, api: Api | None, approved: str | None, evaluator: Holding | None) -> tuple[str, str] | None:
+        """The rule's id, and the server's time of the last change."""
+        if not (api := self._writer(api, approved == self.fingerprint)):
+            return None
+        if not (self.rule and evaluator and evaluator.fingerprint == self.definition.fingerprint):
+            raise NotApproved(f"LangSmith does not hold the version of {self.definition.name} that was approved.")
+        if self.rule.extend_retention and self.chose_retention:
+            evaluators.mark_retention_chosen(api, evaluator.id)
+        return rules.attach(api, evaluator.id, self.rule)
+
+    def _writer(self, api: Api | None, is_approved: bool) -> Api | None:
+        """The gate before every write. None in a dry run."""
+        if not is_approved:
+            raise NotApproved(f"This configuration of {self.definition.name} was not approved.")
+        if self.dry_run or api is None:
+            return None
+        require_usable(api, self.definition.model)
+        return api
+
+    def _require_unedited(self, now: Definition, held: Holding) -> None:
+        if now.fingerprint not in (held.fingerprint, self.definition.fingerprint):
+            raise BadInput(
+                f"{self.definition.name} was edited in LangSmith meanwhile, and that edit is kept. "
+                "To see it and overwrite it, run `evalsmith upload FILE --replace`."
+            )

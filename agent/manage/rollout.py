@@ -1,0 +1,151 @@
+"""The Plans that an upload, or a folder with a `rules.yaml`, asks for, each with the evidence gathered for it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+from ..backtest.cost import Economics
+from ..backtest.engine import Backtest
+from ..backtest.pricing import economics_of
+from ..backtest.results import Report
+from ..backtest.setup import set_up
+from ..common.records import Json
+from ..errors import BadInput, InfrastructureError
+from ..evaluators import files
+from ..evaluators.remark import Remark
+from ..evaluators.rules_file import RuleEntry, parse_rate, read_rules
+from ..settings import Settings
+from ..sources import Source, source_of
+from ..traces.records import Run
+from ..workspace import rules
+from ..workspace.api import Api
+from ..workspace.connection import connect
+from ..workspace.models import require_usable
+from ..workspace.runs import ROOTS_ONLY, all_of
+from ..workspace.targets import TargetKind, find_target, target_by_id
+from .plan import Plan
+
+
+@dataclass
+class Rollout:
+    """One evaluator file on its way to one target."""
+
+    api: Api
+    base: Plan
+    wanted: Json
+    """The fields of RulePlan that were asked for."""
+    warnings: Sequence[Remark] = ()
+    report: Report | None = None
+    ids: Json = field(default_factory=dict)
+    """Of the evaluator and the rule, once written."""
+
+    @property
+    def plan(self) -> Plan:
+        return self.base.with_rule(**self.wanted)
+
+    @cached_property
+    def backtest(self) -> Backtest:
+        """Refuses first what could never be written. Fetching the runs also tries the rule's filter."""
+        require_usable(self.api, self.base.definition.model)
+        settings, plan = self.api.settings, self.base
+        return set_up(settings, plan.evaluator, self._source, definition=plan.definition, warnings=self.warnings)
+
+    @cached_property
+    def economics(self) -> Economics | None:
+        daily = self._source.runs_per_day(self._matching, self._runs)
+        return None if daily is None else economics_of(self.base.definition, self._runs, daily, self.report)
+
+    def write(self, approved: Plan) -> None:
+        """`approved` is the plan as it was shown."""
+        plan = self.plan
+        try:
+            held = plan.write_evaluator(self.api, approved.evaluator_fingerprint, self._runs)
+            if held and not plan.dry_run:
+                self.ids["id"] = held.id
+            if attached := plan.write_rule(self.api, approved.fingerprint, held):
+                self.ids["rule_id"], _ = attached
+        except InfrastructureError as error:
+            exists = f"LangSmith has the evaluator {self.ids['id']}." if self.ids else "No write has been confirmed."
+            again = "Once that is fixed, run the command again (for upload, with --replace): it makes no duplicate."
+            raise InfrastructureError(f"{error}\n{exists} {again}") from None
+
+    @cached_property
+    def _source(self) -> Source:
+        return source_of(self.api, self.base.target, self._matching)
+
+    @cached_property
+    def _runs(self) -> list[Run]:
+        return list(self.backtest.selection.runs)
+
+    @property
+    def _matching(self) -> str:
+        own = self.wanted.get("filter", self.base.standing_filter)
+        # A trace filter speaks of the root, so it can join the filter only where that keeps to roots.
+        on_root = self.wanted.get("trace_filter") if rules.keeps_to_roots(own) else None
+        return all_of(own or ROOTS_ONLY, on_root)
+
+
+def of_upload(
+    settings: Settings,
+    file: Path,
+    *,
+    name: str | None,
+    function: str | None,
+    project: str | None,
+    project_id: str | None,
+    dataset: str | None,
+    sampling_rate: str | None,
+    trace_filter: str | None,
+    replaces: bool,
+) -> Rollout:
+    if sum(map(bool, (project, project_id, dataset))) != 1:
+        raise BadInput("Give exactly one of --project, --project-id and --dataset: there are no global evaluators.")
+    wanted: Json = {"trace_filter": trace_filter} if trace_filter else {}
+    if sampling_rate is not None:
+        try:
+            wanted["sampling_rate"] = parse_rate(sampling_rate)
+        except ValueError as error:
+            raise BadInput(f"{error}.") from None
+    evaluator, warnings = files.load(settings.folder / file, name=name, function=function, for_dataset=bool(dataset))
+    api = connect(settings)
+    if project_id:
+        target = target_by_id(api, "project", project_id)
+    else:
+        target = find_target(api, "dataset" if dataset else "project", dataset or project or "")
+    plan = Plan.of(api, settings, evaluator, target, "any" if replaces else "unattached")
+    return Rollout(api, plan, wanted, warnings)
+
+
+def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollout]:
+    """One for each entry, needed or not."""
+    path = settings.folder / folder / "rules.yaml"
+    entries = read_rules(path)
+    loaded = [
+        files.load(path.parent / entry.file, name=entry.name, function=entry.function, for_dataset=bool(entry.dataset))
+        for entry in entries
+    ]
+    api = connect(settings)
+    find = cache(partial(find_target, api))
+    rollouts = []
+    for entry, (evaluator, warnings) in zip(entries, loaded, strict=True):
+        kind: TargetKind = "dataset" if entry.dataset else "project"
+        plan = Plan.of(api, settings, evaluator, find(kind, entry.dataset or entry.project or ""), "any")
+        plan = replace(plan, copies_shared=True, dry_run=dry_run)
+        rollouts.append(Rollout(api, plan, _wanted(entry, plan), warnings))
+    places = Counter((each.base.evaluator.name, str(each.base.target)) for each in rollouts)
+    for (name, place), count in places.items():
+        if count > 1:
+            raise BadInput(f"{path} lists {name} twice for the {place}. Remove one, or give it another name.")
+    return rollouts
+
+
+def _wanted(entry: RuleEntry, plan: Plan) -> Json:
+    """A trace filter, spend limit or retention that the file does not mention stays as LangSmith has it."""
+    stated = entry.model_dump(include={"trace_filter", "weekly_limit", "extend_retention"}, exclude_none=True)
+    return stated | {
+        "sampling_rate": entry.sampling_rate or 1,
+        "filter": plan.filter_for(entry.filter),
+        "enabled": True,
+    }

@@ -1,0 +1,58 @@
+"""Runs from a file or folder of exported traces."""
+
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+from pathlib import Path
+
+from ..common import progress
+from ..evaluators.catalogue.scanning import inspect_runs
+from ..evaluators.remark import Remark
+from ..evaluators.spec import Evaluator
+from ..traces.exports import Export
+from ..traces.inspection import SAMPLE_SIZE
+from ..traces.records import Inspection, Run
+from ..traces.run import moment
+from ..workspace.targets import Target
+from .selection import Selection, select
+from .source import Source
+
+
+class ExportSource(Source):
+    api = None
+
+    def __init__(self, path: Path, project: str | None = None) -> None:
+        """`project` is the one that it was exported from, if that is known."""
+        self._export, self._project = Export(path), project
+
+    @property
+    def target(self) -> Target:
+        return Target(kind="project", id="", name=self._project or self._export.path.name)
+
+    @property
+    def why_empty(self) -> str:
+        return f"{self._export.path} holds no finished runs."
+
+    def roots(self) -> Export:
+        return self._export
+
+    def inspect(self) -> tuple[Inspection, list[Run]]:
+        progress.report(f"Reading {self._export.path}")
+        inspection, sample = inspect_runs(self._export)
+        inspection.skipped_lines = self._export.skipped_lines
+        inspection.notes = [*self._export.notes, *inspection.notes]
+        return inspection, sample
+
+    def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
+        usual = evaluator.usual_runs if evaluator.calls_model else None
+        selection = select(self._export, limit or usual, labelled)
+        if not selection.is_empty:  # by now the export has been read, and has its notes
+            selection.notes = [Remark(kind="export", message=note) for note in self._export.notes]
+        return selection
+
+    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float:
+        """An export has no live traffic, so its own span stands in. `sample` is a part of what was scanned."""
+        total = len(sample) * max(len(self._export) / SAMPLE_SIZE, 1)
+        starts = [moment(run["start_time"]) for run in sample if run.get("start_time")]
+        if not starts:
+            return total
+        return total / max((max(starts) - min(starts)) / timedelta(days=1), 1)

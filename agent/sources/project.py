@@ -1,0 +1,80 @@
+"""Runs from a live project."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from ..errors import BadInput
+from ..evaluators.catalogue.scanning import inspect_runs
+from ..evaluators.spec import Evaluator
+from ..traces.inspection import SAMPLE_SIZE, needs_children
+from ..traces.records import Inspection, Run
+from ..workspace import runs
+from ..workspace.api import Api, Refused
+from ..workspace.targets import Target
+from .selection import Selection, select
+from .source import Source
+
+_RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+class UnreadableFilter(BadInput):
+    """LangSmith would only switch off a rule that had it."""
+
+
+@dataclass
+class ProjectSource(Source):
+    client: Api
+    project: Target
+    matching: str | None = None
+    """A rule's filter. Without one, the root runs."""
+    until: datetime | None = None
+
+    @property
+    def target(self) -> Target:
+        return self.project
+
+    @property
+    def api(self) -> Api:
+        return self.client
+
+    @property
+    def why_empty(self) -> str:
+        return (
+            f"The project {self.project.name!r} has no finished traces from the last {runs.LONGEST_WINDOW_DAYS} days. "
+            "Run your application with tracing on, or choose another project."
+        )
+
+    def roots(self) -> list[Run]:
+        return self._roots
+
+    def inspect(self) -> tuple[Inspection, list[Run]]:
+        if not self._roots:
+            raise BadInput(self.why_empty)
+        return inspect_runs(self._roots)
+
+    def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
+        count = limit or evaluator.usual_runs
+        recent = self.recent(count)
+        # Labels can come from an export, whose runs may have ids that LangSmith would refuse to look up.
+        older = sorted(filter(_RUN_ID.fullmatch, set(labelled) - {run["id"] for run in recent}))
+        found = recent + runs.runs_by_id(self.api, self.project, older)
+        return select(found, count, labelled, may_exceed=not (limit or evaluator.calls_model))
+
+    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float:
+        return runs.runs_per_day(self.api, self.project, matching, sample)
+
+    def recent(self, limit: int) -> list[Run]:
+        try:
+            return runs.recent_runs(self.api, self.project, limit, matching=self.matching, until=self.until)
+        except Refused as error:
+            if self.matching and error.status in (400, 422):
+                raise UnreadableFilter(f"LangSmith cannot read the filter {self.matching}. {error}") from None
+            raise
+
+    @cached_property
+    def _roots(self) -> list[Run]:
+        roots = self.recent(SAMPLE_SIZE)
+        return runs.add_children(self.api, self.project, roots) if needs_children(roots) else roots

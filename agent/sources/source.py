@@ -1,0 +1,40 @@
+"""What every source of runs can do."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Protocol
+
+from ..evaluators.spec import Evaluator
+from ..traces.records import Inspection, Run
+from ..workspace.api import Api
+from ..workspace.targets import Target
+from .selection import Selection
+
+
+class Source(Protocol):
+    @property
+    def target(self) -> Target:
+        """What a rule for these runs would be attached to."""
+
+    @property
+    def api(self) -> Api | None:
+        """None for an export, which needs no account."""
+
+    @property
+    def why_empty(self) -> str:
+        """What to tell someone who needs runs, when there are none."""
+
+    @property
+    def has_real_outputs(self) -> bool:
+        return True
+
+    def roots(self) -> Iterable[Run]:
+        """The runs that `inspect` counts."""
+
+    def inspect(self) -> tuple[Inspection, list[Run]]:
+        """Also gives the runs that were scanned."""
+
+    def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
+        """The runs to test this evaluator on."""
+
+    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float | None:
+        """The traffic that a rule with this filter would see. None where there is no steady traffic."""

@@ -1,0 +1,140 @@
+"""What a reply asks for. The terminal, scripts and assistants all turn words into these, and here alone.
+
+Every pattern must fit the whole reply. A word found somewhere in a sentence says too little: "drop the whitespace
+check" holds "drop", and "it is too lenient" holds "lenient".
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..common.records import Data
+from ..evaluators.files import is_evaluator_file
+from ..evaluators.rules_file import parse_rate
+from ..evaluators.spec import Evaluator
+from .questions import LABEL_QUESTION, RATE_ADVICE, Answer, Option
+from .words import chosen, explicit, is_casual_yes, one_of, plain, strictness_step
+
+LONGEST_BACKFILL_DAYS = 400
+HIGHEST_WEEKLY_LIMIT = 1_000_000
+
+_RATE_WORDS = {"all": "1", "everything": "1", "every run": "1", "half": "0.5", "a quarter": "0.25", "a tenth": "0.1"}
+_THRESHOLD = re.compile(r"(?:threshold|pass.at):? *(-?[0-9]*\.?[0-9]+)", re.IGNORECASE)
+_RATE = re.compile(r"(?:sampling )?rate:? *([-0-9.].*)", re.IGNORECASE)
+_RETENTION = re.compile(r"(?P<off>no |don't |do not )?(?:extend(?:ed)? )?(?:the )?retention")
+_ADDITION = re.compile(r"add:\s*(.+)", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Yes:
+    """A literal yes, which alone can approve."""
+
+
+@dataclass(frozen=True)
+class CasualYes:
+    """Such as "ok". Enough to go on, but never to write."""
+
+
+@dataclass(frozen=True)
+class No:
+    """A plain no."""
+
+
+@dataclass(frozen=True)
+class Pick:
+    option: str
+
+
+@dataclass(frozen=True)
+class SetRate:
+    rate: float
+
+
+@dataclass(frozen=True)
+class SetRetention:
+    extend: bool
+
+
+class Revise(Data):
+    """What the next draft is made from. With none of these, the chosen candidate."""
+
+    file: str | None = None
+    text: str | None = None
+    """A whole draft, from an assistant."""
+    revised: Evaluator | None = None
+    pass_at: float | None = None
+    words: str | None = None
+    strictness: int = 0
+    """Where `words` ask for no more than a stricter (1) or a more lenient (-1) evaluator."""
+    sentence: str | None = None
+    """Where `words` ask to add this to a rubric."""
+
+
+type Intent = Yes | CasualYes | No | Pick | SetRate | SetRetention | Revise
+
+
+def intent_of(answer: Answer, among: Sequence[Option] = ()) -> Intent:
+    """Words that fit nothing else ask for a change. Raises ValueError for a rate that cannot be."""
+    text = answer.text
+    if answer.draft:
+        return Revise(text=answer.draft)
+    if (said := explicit(text)) is not None:
+        return Yes() if said else No()
+    if is_casual_yes(text):
+        return CasualYes()
+    if is_evaluator_file(Path(text)):
+        return Revise(file=text)
+    if option := chosen(text, among):
+        return Pick(option)
+    if threshold := _THRESHOLD.fullmatch(text):
+        return Revise(pass_at=float(threshold[1]))
+    if rate := _RATE.fullmatch(text):
+        return SetRate(parse_rate(rate[1]))
+    if (retention := _RETENTION.fullmatch(plain(text))) and plain(text) != "retention":
+        return SetRetention(extend=not retention["off"])
+    if addition := _ADDITION.fullmatch(text):
+        return Revise(words=text, sentence=addition[1])
+    return Revise(words=text, strictness=strictness_step(text))
+
+
+def is_one_stray_word(intent: Revise) -> bool:
+    """More likely a mistyped option than a request."""
+    return bool(intent.words) and " " not in str(intent.words) and not (intent.strictness or intent.sentence)
+
+
+def parse_sampling_rate(text: str) -> float:
+    if re.search(r"\b(unsure|not sure|don.?t know|no idea|you (choose|pick|decide))\b", plain(text)):
+        raise ValueError(f"{RATE_ADVICE} Type the rate to confirm it.")
+    return parse_rate(_RATE_WORDS.get(plain(text), text))
+
+
+def parse_label(text: str) -> str:
+    by_initial = {option.value[0]: option.value for option in LABEL_QUESTION.options}
+    return one_of(by_initial.get(text, text), LABEL_QUESTION.options)
+
+
+def parse_prefix(text: str) -> str:
+    if not text or explicit(text) is False:
+        return ""
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,60}", text):
+        raise ValueError(f"{text!r} cannot be a prefix: start with a letter and use only a-z, 0-9, - and _.")
+    return text if text[-1] in "-_" else f"{text}-"
+
+
+def parse_weekly_limit(text: str) -> float | None:
+    return _amount(text, "an amount in dollars", HIGHEST_WEEKLY_LIMIT)
+
+
+def parse_backfill_days(text: str) -> float | None:
+    return _amount(text, "a number of days", LONGEST_BACKFILL_DAYS)
+
+
+def _amount(text: str, what: str, most: float) -> float | None:
+    """A positive number, with or without its unit. None for no."""
+    if explicit(text) is False or text == "0":
+        return None
+    number = re.fullmatch(r"\$?\s*([0-9]*\.?[0-9]+)\s*(?:d|days?|usd|dollars?)?(?: a week)?", text.strip().lower())
+    if not number or not 0 < float(number[1]) <= most:
+        raise ValueError(f"Give {what}, up to {most:,.0f}, or answer no; not {text!r}.")
+    return float(number[1])

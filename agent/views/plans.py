@@ -1,0 +1,37 @@
+"""What is about to change in the workspace."""
+
+from ..backtest.cost import DAYS_PER_MONTH, Economics, dollars
+from ..common.display import Block, Text
+from ..manage.plan import Plan
+from .evaluators import change_view, definition_view
+from .rules import rule_edits_view, rule_view
+
+
+def plan_view(plan: Plan, economics: Economics | None) -> list[Block]:
+    """A change to something live shows as its difference, and last."""
+    assert plan.rule
+    action = "Update" if plan.live_rule else "Create"
+    blocks: list[Block] = [Text(text=f"{action} {plan.evaluator.name} on the {plan.target}", tone="heading")]
+    blocks += [Text(text=warning, tone="warning") for warning in _side_effects(plan)]
+    if not plan.live_rule:
+        return [*blocks, *definition_view(plan.definition), rule_view(plan.rule, economics)]
+    if economics and plan.evaluator.calls_model:
+        monthly = dollars(economics.usd_for(DAYS_PER_MONTH, plan.rule.sampling_rate))
+        blocks.append(Text(text=f"The model will cost {monthly} a month, estimated."))
+    if plan.rule_edits:
+        blocks.append(rule_edits_view(plan.rule_edits))
+    if plan.previous and plan.edits_evaluator:
+        blocks.append(change_view(plan.previous, plan.definition, "From LangSmith's version to yours"))
+    return blocks
+
+
+def _side_effects(plan: Plan) -> list[str]:
+    if not (plan.held and plan.edits_evaluator):
+        return []
+    effects = []
+    if plan.held.edited_in_langsmith:
+        effects.append(f"{plan.evaluator.name} was edited in LangSmith. This overwrites that edit.")
+    if plan.held.shared_with:
+        effect = "which keeps the present version: this gets a copy" if plan.makes_copy else "where it changes too"
+        effects.append(f"It is shared with {', '.join(plan.held.shared_with)}, {effect}.")
+    return effects
