@@ -86,7 +86,7 @@ class Engine:
                 (self._run_code if "code_evaluators" in job.evaluator else self._run_judge)(job)
             except Exception as error:  # whatever stops a rule belongs in its logs, and the other rules go on
                 for run in job.runs:
-                    self._record(job, run, "error", [], error=str(error))
+                    self._record_failure(job, run, str(error))
 
     def _run_code(self, job: Job) -> None:
         from ..backtest.sandbox import score_runs
@@ -95,7 +95,7 @@ class Engine:
         evaluator = CodeEvaluator(name="hosted", source=code["code"], language=code["language"])
         for run, result in zip(job.runs, score_runs(evaluator, job.runs), strict=True):
             if result.outcome == "crashed":
-                self._record(job, run, "error", [], error=result.comment)
+                self._record_failure(job, run, result.comment)
             else:
                 key = result.key or job.rule["display_name"]
                 self._record(job, run, "success", [{"key": key, "score": result.score, "comment": result.comment}])
@@ -108,6 +108,10 @@ class Engine:
                 self._record(job, run, "success", graders.judge(settings, prompt, run))
             else:
                 self._record(job, run, "skipped", [], reason=graders.NO_PRACTICE_MODEL)
+
+    def _record_failure(self, job: Job, run: Json, error: str) -> None:
+        feedback = {"key": job.rule["display_name"], "comment": error, "error": True}
+        self._record(job, run, "error", [feedback], error=error)
 
     def _record(self, job: Job, run: Json, outcome: str, feedback: list[Json], **payload: str) -> None:
         source = {"type": "auto_eval", "metadata": {"rule_id": job.rule["id"]}}

@@ -9,13 +9,13 @@ from ..common.records import Data, Json
 from . import graders
 from .evaluator_routes import target_names
 from .filters import compile_filter
+from .permissions import RETENTION, permitted
 from .store import Store
 from .wire import HttpError, Request, Routes, found
 
 routes = Routes()
 
 MASK = "********"
-RETENTION = "extend_evaluator_trace_retention"
 
 
 class SpendLimit(Data):
@@ -59,7 +59,7 @@ class Rule(Data):
 
 @routes.add("POST /v1/runs/rules", after_scoring=True)
 def create_rule(store: Store, request: Request) -> Json:
-    rule = store.record(**_accepted(store, request), evaluator_version=3, is_managed_evaluator=False)
+    rule = store.record(**_accepted(store, request, {}), evaluator_version=3, is_managed_evaluator=False)
     store.rules[rule["id"]] = rule
     if rule["backfill_from"]:
         store.new_backfills.append(rule)
@@ -69,7 +69,7 @@ def create_rule(store: Store, request: Request) -> Json:
 @routes.add("PATCH /v1/runs/rules/*", after_scoring=True)
 def update_rule(store: Store, request: Request, rule_id: str) -> Json:
     rule = found(store.rules, rule_id, "Rule")
-    rule.update(_accepted(store, request), backfill_from=rule.get("backfill_from"), disabled_reason=None)
+    rule.update(_accepted(store, request, rule), backfill_from=rule.get("backfill_from"), disabled_reason=None)
     return _shown(store, rule)
 
 
@@ -129,9 +129,11 @@ def _evaluator_form(store: Store, rule: Rule) -> Json:
     return graders.inline_form(found(store.evaluators, rule.evaluator_id, "Evaluator")) if rule.evaluator_id else inline
 
 
-def _accepted(store: Store, request: Request) -> Json:
-    rule = Rule.model_validate(request.body)
+def _accepted(store: Store, request: Request, stored: Json) -> Json:
+    rule = Rule.model_validate(permitted(store, request.body, stored))
     form = _evaluator_form(store, rule)
+    if request.body.get("alerts"):
+        raise HttpError(422, "A rule no longer takes alerts")
     for text in (rule.filter, rule.trace_filter, rule.tree_filter):
         compile_filter(store, text)
     if rule.dataset_id and rule.extend_evaluator_trace_retention is not None:

@@ -1,6 +1,6 @@
 """Runs and their feedback: ingestion, queries and statistics."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from statistics import fmean
@@ -117,7 +117,10 @@ def statistics(store: Store, request: Request) -> Json:
 
 @routes.add("GET /v1/feedback", after_scoring=True)
 def list_feedback(store: Store, request: Request) -> list[Json]:
-    return request.offset_page(request.narrow(reversed(store.feedback), run="run_id", key="key", session="session_id"))
+    rows = request.narrow(reversed(store.feedback), run="run_id", key="key", session="session_id")
+    since = timestamp(request.param("min_created_at") or datetime.min)
+    until = timestamp(request.param("max_created_at") or datetime.max)
+    return request.offset_page([row for row in rows if since <= timestamp(row["created_at"]) <= until])
 
 
 @routes.add("POST /v1/feedback")
@@ -184,10 +187,20 @@ def _as_v2(store: Store, run: Json) -> Json:
 
 
 def _feedback_stats(feedback: Iterable[Json]) -> Json:
-    scores: dict[str, list[float]] = defaultdict(list)
+    by_key = defaultdict(list)
     for entry in feedback:
-        scores[entry["key"]] += [] if entry.get("score") is None else [entry["score"]]
-    return {key: {"n": len(values), "avg": fmean(values) if values else None} for key, values in scores.items()}
+        by_key[entry["key"]].append(entry)
+    return {key: _key_stats(entries) for key, entries in by_key.items()}
+
+
+def _key_stats(entries: list[Json]) -> Json:
+    scores = [entry["score"] for entry in entries if entry.get("score") is not None]
+    return {
+        "n": len(scores),
+        "avg": fmean(scores) if scores else None,
+        "errors": sum(bool((entry.get("extra") or {}).get("error")) for entry in entries),
+        "values": Counter(entry["value"] for entry in entries if isinstance(entry.get("value"), str)),
+    }
 
 
 def _selected(run: Json, fields: list[str]) -> Json:

@@ -1,7 +1,6 @@
 """A small HTTP server on loopback that speaks LangSmith's API and refuses what LangSmith refuses."""
 
 import json
-import re
 import secrets
 import socket
 import sys
@@ -21,7 +20,9 @@ from ..common.records import explain
 from ..settings import Settings
 from . import evaluator_routes, rule_routes, run_routes, workspace_routes
 from .engine import Engine
+from .rate_limits import RateLimits
 from .store import Store
+from .versions import require_route
 from .wire import HttpError, Request, Response
 
 __all__ = ["PracticeServer", "Request", "Response"]
@@ -38,8 +39,7 @@ class PracticeServer:
         self.intercept: Callable[[Request, Callable[[], Response]], Response | None] | None = None
         """Sees each request, and a function that serves it. Returning None drops the connection."""
         self.requires_workspace_id = False
-        self.older_server = False
-        """Without the v2 routes."""
+        self.rate_limits: RateLimits | None = None
         self._model_settings = model_settings or Settings()
         self._engine = Engine(self.store)
         self.store.score_new_runs = self._engine.catch_up
@@ -63,8 +63,9 @@ class PracticeServer:
         return self.intercept(request, lambda: self._serve(request)) if self.intercept else self._serve(request)
 
     def _serve(self, request: Request) -> Response:
-        # `langsmith.Client` sends bare paths, which mean /api/v1.
-        path = re.sub(r"^(?:/api)?(/v[12](?=/))|^", lambda match: match[1] or "/v1", request.path.rstrip("/"), count=1)
+        path = _versioned(request.path)
+        if self.rate_limits and (refusal := self.rate_limits.refusal(path, request)):
+            return refusal
         tenant = request.headers.get("x-tenant-id")
         try:
             if path != "/v1/info":
@@ -84,8 +85,9 @@ class PracticeServer:
             return _error(path, 422, f"The request could not be read: {error!r}")
 
     def _route(self, path: str, request: Request) -> Response:
+        require_route(self.store.version, path)
         matches = [(route, match) for route in _ROUTES if (match := route.pattern.fullmatch(path))]
-        if not matches or (self.older_server and path.startswith("/v2/")):
+        if not matches:
             raise HttpError(404, "Not Found")
         for route, match in matches:
             if route.method == request.method:
@@ -94,6 +96,13 @@ class PracticeServer:
                 with self.store.lock if route.locked else nullcontext():
                     return Response(route.status, route.handler(self.store, request, *map(unquote, match.groups())))
         raise HttpError(405, "Method Not Allowed")
+
+
+def _versioned(path: str) -> str:
+    """The path from its version on. `langsmith.Client` sends bare paths, which mean /api/v1."""
+    path = path.rstrip("/")
+    short = path.removeprefix("/api")
+    return short if short.startswith(("/v1/", "/v2/")) else f"/v1{path}"
 
 
 def _error(path: str, status: int, detail: str, complaints: list[Any] | None = None) -> Response:

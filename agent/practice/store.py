@@ -10,6 +10,8 @@ from ..common.records import Json
 from ..evaluators.manifest import constructor
 from ..settings import DEFAULT_MODEL, Settings
 
+CURRENT_VERSION = (0, 18)
+
 
 def new_id() -> str:
     return str(uuid.uuid4())
@@ -25,8 +27,16 @@ class Store:
     def __init__(self, model_settings: Settings | None = None) -> None:
         self.lock = threading.RLock()
         self.workspace_id = new_id()
+        self.version = CURRENT_VERSION
+        """The release of LangSmith to play, such as (0, 16)."""
+        self.missing_permissions: set[str] = set()
+        """An Editor's key lacks `rules:configure-retention` and `organization:manage`."""
+        self.ignores_forbidden_settings = False
+        """Whether LangSmith drops such a setting or answers 403 is not known, so both can be played."""
         self.model_settings = model_settings if model_settings and model_settings.has_model else None
         self.projects: dict[str, Json] = {}
+        self.agents: dict[tuple[str, str], str] = {}
+        """Project ids, by agent and environment."""
         self.runs: dict[str, Json] = {}
         self.evaluators: dict[str, Json] = {}
         self.rules: dict[str, Json] = {}
@@ -60,6 +70,12 @@ class Store:
             self.projects[project["id"]] = project
         return str(project["id"])
 
+    def add_agent(self, agent: str, environment: str) -> str:
+        """Returns the id of the project that holds the environment's traces."""
+        project_id = self.add_project(f"{agent}-{environment.lower()}")
+        self.agents[agent, environment.upper()] = project_id
+        return project_id
+
     def add_runs(self, project_id: str, runs: list[Json]) -> list[str]:
         """Finished runs, each with any `children`, as new traffic for the rules. Returns the ids of `runs`."""
         with self.lock:
@@ -83,6 +99,8 @@ class Store:
     def add_feedback(self, run: Json, **fields: object) -> Json:
         place = {"run_id": run.get("id"), "trace_id": run.get("trace_id"), "session_id": run.get("session_id")}
         feedback = self.record(**{"score": None, "comment": None, **place, **fields})
+        if feedback.pop("error", None):  # written as a field, and read back only under `extra`
+            feedback["extra"] = (feedback.get("extra") or {}) | {"error": True}
         if isinstance(feedback["score"], bool):
             feedback["score"] = float(feedback["score"])
         self.feedback.append(feedback)
@@ -99,7 +117,9 @@ class Store:
         }
         run["start_time"] = timestamp(run.get("start_time"))
         run["end_time"] = run["end_time"] and timestamp(run["end_time"])
-        run["status"] = "error" if run["error"] else "success" if run["end_time"] else "pending"
+        run["status"] = "success" if run["end_time"] else "pending"
+        if run["error"]:
+            run["status"] = "error"
         self.runs[run["id"]] = run
         if project := self.projects.get(run["session_id"]):
             project["last_run_start_time"] = max(project.get("last_run_start_time") or "", run["start_time"])

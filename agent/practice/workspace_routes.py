@@ -9,6 +9,8 @@ from .wire import HttpError, Request, Routes, found
 routes = Routes()
 
 _PROJECT_ORDERS = ("name", "start_time", "last_run_start_time")
+_ENVIRONMENTS = ("LOCAL", "DEVELOPMENT", "STAGING", "PRODUCTION")
+_V2_TIERS = {"longlived": "LONG_LIVED", "shortlived": "SHORT_LIVED"}
 
 
 class Named(Data, extra="allow"):
@@ -24,7 +26,8 @@ class NewExample(Data, extra="allow"):
 def info(store: Store, request: Request) -> Json:
     scaling = {"scale_up_qsize_trigger": 1000, "scale_up_nthreads_limit": 4, "scale_down_nempty_trigger": 4}
     ingestion = {"use_multipart_endpoint": False, "size_limit": 100, "size_limit_bytes": 20 * 2**20, **scaling}
-    return {"version": "0.18.0", "instance_flags": {}, "batch_ingest_config": ingestion}
+    major, minor = store.version
+    return {"version": f"{major}.{minor}.0", "instance_flags": {}, "batch_ingest_config": ingestion}
 
 
 @routes.add("GET /v1/settings")
@@ -51,7 +54,7 @@ def model_configurations(store: Store, request: Request) -> list[Json]:
 def projects_v2(store: Store, request: Request) -> Json:
     request.choices("type", ("PROJECT", "AGENT", "EXPERIMENT"))
     request.choices("sort_by", [order.upper() for order in _PROJECT_ORDERS])
-    rows = [p | {"type": "EXPERIMENT" if p["reference_dataset_id"] else "PROJECT"} for p in store.projects.values()]
+    rows = [_as_v2(store, project) for project in store.projects.values()]
     rows = request.narrow(rows, id="id", name="name", type="type", reference_dataset_id="reference_dataset_id")
     return request.cursor_page(_sorted_projects(request, rows))
 
@@ -67,6 +70,16 @@ def projects(store: Store, request: Request) -> list[Json]:
 @routes.add("POST /v1/sessions")
 def create_project(store: Store, request: Request) -> Json:
     return store.projects[store.add_project(**_uniquely_named(store.projects, request, "Session"))]
+
+
+@routes.add("GET /v1/sessions/resolutions")
+def resolve_agent(store: Store, request: Request) -> Json:
+    address = (request.param("id"), request.param("environment").upper())
+    if request.param("kind").upper() != "AGENT" or address[1] not in _ENVIRONMENTS:
+        raise HttpError(400, f"An address needs the kind AGENT, an id and one of {', '.join(_ENVIRONMENTS)}")
+    if address not in store.agents:
+        raise HttpError(404, "Address not found")
+    return {"session_id": store.agents[address]}
 
 
 @routes.add("GET /v1/sessions/*")
@@ -132,6 +145,15 @@ def _uniquely_named(rows: dict[str, Json], request: Request, noun: str) -> Json:
     if any(row["name"] == fields["name"] for row in rows.values()):
         raise HttpError(409, f"{noun} with this name already exists")
     return fields
+
+
+def _as_v2(store: Store, project: Json) -> Json:
+    kind = "PROJECT"
+    if project["reference_dataset_id"]:
+        kind = "EXPERIMENT"
+    elif project["id"] in store.agents.values():
+        kind = "AGENT"
+    return project | {"type": kind, "trace_tier": _V2_TIERS.get(project.get("trace_tier", ""))}
 
 
 def _sorted_projects(request: Request, rows: list[Json]) -> list[Json]:

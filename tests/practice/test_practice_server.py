@@ -71,7 +71,7 @@ def test_keys_and_workspaces_are_checked(practice, typed):
 def test_a_doubled_prefix_and_an_older_servers_v2_routes_are_not_found(practice, typed, classic, project_id):
     with pytest.raises(langsmith.NotFoundError):
         typed.get("/api/v1/api/v1/sessions", cast_to=object)
-    practice.older_server = True
+    practice.store.version = (0, 15)
     with pytest.raises(langsmith.NotFoundError):
         typed.runs.query_v2(project_ids=[project_id])
     [run_id] = practice.store.add_runs(project_id, [{}])
@@ -149,7 +149,11 @@ def test_feedback_reaches_lists_runs_and_statistics(practice, typed, classic, pr
     [run] = typed.runs.query_v2(project_ids=[project_id], ids=[good], selects=["FEEDBACK_STATS"])
     assert run.feedback_stats["ok"].avg == 1
     stats = classic.get_run_stats(project_ids=[project_id], filter="eq(is_root, true)")
-    assert stats == {"run_count": 2, "error_rate": 0.5, "feedback_stats": {"ok": {"n": 2, "avg": 0.5}}}
+    assert stats == {
+        "run_count": 2,
+        "error_rate": 0.5,
+        "feedback_stats": {"ok": {"n": 2, "avg": 0.5, "errors": 0, "values": {}}},
+    }
 
 
 def test_a_runs_end_may_arrive_before_its_start(practice, typed, project_id):
@@ -348,10 +352,10 @@ def scores(practice):
 def judge_rule(practice, typed, classic, project_id):
     """The fields of a rule for a saved judge."""
 
-    def save(*, with_model=True):
+    def save():
         prompt = JudgePrompt.of(Judge(name="polite", rubric="Polite.", variables={"reply": "output.reply"}))
         manifest = write_manifest(prompt, practice.store.model_configurations[0]["settings"])
-        classic.push_prompt("polite", object=manifest if with_model else manifest["kwargs"]["first"])
+        classic.push_prompt("polite", object=manifest)
         judge = {"prompt_repo_handle": "polite", "variable_mapping": prompt.variables}
         saved = typed.online_evaluators.create(name="polite", type="llm", llm_evaluator=judge).evaluator
         assert saved.feedback_keys == ["polite"]
@@ -371,12 +375,12 @@ def test_only_new_matching_runs_are_scored(practice, typed, project_id):
 
 
 def test_an_empty_filter_reaches_children_and_a_crash_is_logged(practice, typed, project_id):
-    rule = attach(typed, session_id=project_id)
-    [root] = practice.store.add_runs(project_id, [reply("Hi", children=[{"outputs": {}}])])
+    rule, child = attach(typed, session_id=project_id), new_id()
+    [root] = practice.store.add_runs(project_id, [reply("Hi", children=[{"id": child, "outputs": {}}])])
     crash, success = outcomes(typed, rule)
     assert (crash["outcome"], success["outcome"]) == ("error", "success")
     assert "KeyError" in crash["payload"]["error"]
-    assert scores(practice) == {root: 1}
+    assert scores(practice) == {root: 1, child: None}
 
 
 def test_sampling_and_a_score_with_no_key(practice, typed, project_id):
@@ -442,12 +446,6 @@ def test_a_judge_stores_the_models_verdict_or_its_failure(practice, typed, judge
     practice.store.add_runs(project_id, [reply("Hi"), reply("Go away")])
     stored = [(entry["key"], entry["score"], entry["comment"]) for entry in practice.store.feedback]
     assert stored == [("polite", 1, "Friendly."), ("polite", None, "timed out")]
-
-
-def test_a_commit_with_no_model_fails_only_at_grading_time(practice, typed, judge_rule, project_id):
-    rule = typed.evaluators.create_rule(**judge_rule(with_model=False))
-    practice.store.add_runs(project_id, [reply("Hi")])
-    assert "at least 2 steps" in outcomes(typed, rule)[0]["payload"]["error"]
 
 
 def test_only_an_enabled_judge_needs_its_secret(practice, typed, judge_rule):
