@@ -13,6 +13,8 @@ from .errors import BadInput
 DEFAULT_ENDPOINT = "https://api.smith.langchain.com"
 DEFAULT_MODEL = "gpt-6-luna"
 MODEL_TIMEOUT_SECONDS = 60.0
+AGENT_PREFIX = "agent:"
+"""`agent:ID/ENVIRONMENT` stands for a project in a workspace that shows agents in place of projects."""
 
 
 @dataclass(frozen=True)
@@ -35,16 +37,21 @@ class Settings:
         sources = (os.environ, dotenv_values(folder / ".env", encoding="utf-8-sig"))
 
         def first(*names: str) -> str | None:
-            return next(
-                (value for source in sources for name in names if (value := (source.get(name) or "").strip())), None
-            )
+            values = ((source.get(name) or "").strip() for source in sources for name in names)
+            return next(filter(None, values), None)
+
+        project = first("LANGSMITH_PROJECT", "LANGCHAIN_PROJECT")
+        # Either way of naming a project beats the other in `.env`. Side by side, the plain name wins.
+        if (agent := first("LANGSMITH_PROJECT", "LANGCHAIN_PROJECT", "LANGSMITH_AGENT_ID")) != project:
+            environment = first("LANGSMITH_AGENT_ENVIRONMENT") or ""
+            project = f"{AGENT_PREFIX}{agent}/{environment.lower()}"
 
         # The SDK honours the LANGCHAIN_ names too. Ignoring them would send an EU key to the US default.
         return cls(
             api_key=first("LANGSMITH_API_KEY", "LANGCHAIN_API_KEY"),
             workspace_id=first("LANGSMITH_WORKSPACE_ID", "LANGCHAIN_WORKSPACE_ID"),
             endpoint=first("LANGSMITH_ENDPOINT", "LANGCHAIN_ENDPOINT") or DEFAULT_ENDPOINT,
-            project=first("LANGSMITH_PROJECT", "LANGCHAIN_PROJECT"),
+            project=project,
             model_key=first("OPENAI_API_KEY"),
             model_url=first("OPENAI_BASE_URL"),
             model=first("EVALSMITH_MODEL") or DEFAULT_MODEL,

@@ -2,39 +2,30 @@
 
 import random
 import re
-from collections.abc import Callable, Iterator
-from itertools import count
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count, islice
+from typing import Any, cast
 from urllib.parse import urlsplit
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt, stop_after_delay
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_before_delay
 
 from ..common import progress
 from ..common.records import Json
 from ..errors import BadInput, InfrastructureError
 from ..settings import Settings
+from .failures import Refused, Unsettled, failure_of, unless
 
-ATTEMPTS = 6
+__all__ = ["NO_SUCH_ROUTE", "PAGE_SIZE", "Api", "Refused", "Unsettled", "by_cursor", "unless"]
+
 FIRST_DELAY_SECONDS = 0.25
-LONGEST_DELAY_SECONDS = 60
+LONGEST_DELAY_FACTOR = 40
+RETRY_SECONDS = 130
+"""No attempt starts later than this. It leaves room for two whole minutes that a server asks us to wait."""
 TIMEOUT_SECONDS = 30
 PAGE_SIZE = 100
-
-
-class Refused(InfrastructureError):
-    """LangSmith understood, and sending the same again will not help."""
-
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-class Unsettled(InfrastructureError):
-    """A fault that may pass. A write that ends so may or may not have happened."""
-
-    def __init__(self, message: str, retry_after: float = 0) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
+NO_SUCH_ROUTE = (400, 404, 405, 422, 501)
+"""A route that a server lacks can land on another: 0.16 and 0.17 read /runs/rules as a run with a bad id."""
 
 
 class Api:
@@ -43,6 +34,7 @@ class Api:
 
         _check(settings)
         self.settings = settings
+        self._missing_routes: set[str] = set()
         self._client = Langsmith(
             # This client reads neither LANGSMITH_ENDPOINT nor LANGSMITH_WORKSPACE_ID, and adds /api itself.
             base_url=re.sub(r"(/api(/v1)?)?/*$", "", settings.endpoint),
@@ -65,7 +57,9 @@ class Api:
         try:
             reply = getattr(self._client, method.lower())(path, options=options, **arguments)
         except langsmith.APIStatusError as error:
-            raise self._failure(f"{method} {path}", error.response) from None
+            said = " ".join(self.settings.without_keys(error.response.text).split())[:300]
+            retry_after = error.response.headers.get("Retry-After", "")
+            raise failure_of(f"{method} {path}", self._host, error.status_code, said, retry_after) from None
         except (langsmith.APIConnectionError, ValueError) as error:
             cause = "timed out" if isinstance(error, langsmith.APITimeoutError) else "cannot be reached"
             raise Unsettled(f"LangSmith at {self._host} {cause}. Check LANGSMITH_ENDPOINT and the network.") from None
@@ -75,12 +69,20 @@ class Api:
 
     def retrying[T](self, attempt: Callable[[], T]) -> T:
         """Rides out a passing fault. A lasting one comes out as an error that no outer loop retries."""
+        seen: Counter[type[Unsettled]] = Counter()
+
+        def is_lasting(state: RetryCallState) -> bool:
+            # Each kind is counted apart, so that one 502 at the end of a rate limit does not waste the wait.
+            kind = type(_fault(state))
+            seen[kind] += 1
+            return seen[kind] >= kind.attempts or stop_before_delay(RETRY_SECONDS)(state)
+
         try:
             return Retrying(
                 retry=retry_if_exception_type(Unsettled),
-                stop=stop_after_attempt(ATTEMPTS) | stop_after_delay(2 * LONGEST_DELAY_SECONDS),
+                stop=is_lasting,
                 wait=_delay,
-                before_sleep=lambda _: progress.report("LangSmith did not answer; trying again"),
+                before_sleep=_announce,
                 reraise=True,
             )(attempt)
         except Unsettled as error:
@@ -101,16 +103,28 @@ class Api:
         # 404 means that an attempt whose reply was lost has done it.
         unless(404, lambda: self.retrying(lambda: self.send("DELETE", path, **query)))
 
-    def listing(self, path: str, older: Callable[[], Iterator[Json]], **query: Any) -> Iterator[Json]:
+    def listing(self, path: str, older: Callable[[], Iterable[Json]], **query: Any) -> Iterator[Json]:
         """Every item of a v2 list, or of `older` on a server from before that list."""
-        page = self.find(path, page_size=PAGE_SIZE, **query)
-        if page is None:
-            yield from older()
-            return
-        yield from page.get("items") or []
-        while cursor := page.get("next_cursor"):
-            page = self.get(path, page_size=PAGE_SIZE, cursor=cursor, **query)
-            yield from page.get("items") or []
+        newer = by_cursor(lambda cursor: self.get(path, page_size=PAGE_SIZE, cursor=cursor, **query))
+        return self.newer_or_older(path, newer, older, plainest=lambda: self.get(path, page_size=1))
+
+    def newer_or_older(
+        self, path: str, newer: Iterator[Json], older: Callable[[], Iterable[Json]], plainest: Callable[[], object]
+    ) -> Iterator[Json]:
+        """The rows of a v2 route, or of its predecessor on a server that lacks it.
+
+        The status alone cannot tell a missing route from a bad request. `plainest` asks the same route with nothing
+        to object to: if that is answered, the refusal was real.
+        """
+        if path not in self._missing_routes:
+            try:
+                return _started(newer)
+            except Refused as refusal:
+                if refusal.status not in NO_SUCH_ROUTE or _is_answered(plainest):
+                    raise
+        rows = _started(iter(older()))
+        self._missing_routes.add(path)
+        return rows
 
     def by_offset(self, path: str, **query: Any) -> Iterator[Json]:
         for offset in count(0, PAGE_SIZE):
@@ -142,40 +156,42 @@ class Api:
     def _host(self) -> str:
         return urlsplit(self.settings.endpoint).netloc.rpartition("@")[2]
 
-    def _failure(self, request: str, response: Any) -> InfrastructureError:
-        status = response.status_code
-        said = " ".join(self.settings.without_keys(response.text).split())[:300]
-        if status in (408, 429) or status >= 500:
-            header = response.headers.get("Retry-After", "")
-            # Rate limits are counted over ten seconds, so quick retries would all fall in one window.
-            wait = float(header) if re.fullmatch(r"\d+(\.\d+)?", header) else 10 * FIRST_DELAY_SECONDS * (status == 429)
-            return Unsettled(f"LangSmith keeps answering {status} to {request}: {said} Try again later.", wait)
-        if status == 401:
-            advice = "The key is wrong, expired or for another region: check LANGSMITH_API_KEY and LANGSMITH_ENDPOINT."
-            return Refused(f"LangSmith at {self._host} refused the API key (401). {advice}", status)
-        if status == 403 and "org_scoped_key_requires_workspace" in said:
-            return Refused(
-                "This API key spans an organisation. Set LANGSMITH_WORKSPACE_ID to a workspace's id.", status
-            )
-        advice = " Check LANGSMITH_WORKSPACE_ID and the key's permissions." if status == 403 else ""
-        advice += " Check LANGSMITH_ENDPOINT." if status < 400 or status == 404 else ""
-        return Refused(f"LangSmith refused {request} ({status}): {said}{advice}", status)
+
+def by_cursor(page_at: Callable[[str | None], Json]) -> Iterator[Json]:
+    cursor = None
+    while True:
+        page = page_at(cursor)
+        yield from page.get("items") or []
+        if not (cursor := page.get("next_cursor")):
+            return
 
 
-def unless[T](status: int, request: Callable[[], T]) -> T | None:
-    """None in place of a refusal with this status."""
+def _started(rows: Iterator[Json]) -> Iterator[Json]:
+    """Fetches the first page now, so that a refusal is raised here."""
+    return chain(list(islice(rows, 1)), rows)
+
+
+def _is_answered(request: Callable[[], object]) -> bool:
     try:
-        return request()
-    except Refused as error:
-        if error.status != status:
+        request()
+    except Refused as refusal:
+        if refusal.status not in NO_SUCH_ROUTE:
             raise
-        return None
+        return False
+    return True
+
+
+def _fault(state: RetryCallState) -> Unsettled:
+    return cast(Unsettled, state.outcome and state.outcome.exception())
 
 
 def _delay(state: RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    backoff = FIRST_DELAY_SECONDS * 2.0 ** (state.attempt_number - 1) * random.uniform(0.75, 1)
-    return min(max(backoff, error.retry_after if isinstance(error, Unsettled) else 0), LONGEST_DELAY_SECONDS)
+    factor = min(2.0 ** (state.attempt_number - 1), LONGEST_DELAY_FACTOR)
+    return max(FIRST_DELAY_SECONDS * factor * random.uniform(1, 1.2), _fault(state).retry_after)
+
+
+def _announce(state: RetryCallState) -> None:
+    progress.report(f"{_fault(state).notice}; trying again in {max(state.upcoming_sleep, 1):.0f} s")
 
 
 def _check(settings: Settings) -> None:

@@ -8,7 +8,7 @@ from ..common import progress
 from ..common.records import Json
 from ..traces.records import Run
 from ..traces.run import moment, normalise, with_children
-from .api import Api, unless
+from .api import Api, by_cursor
 from .targets import Target
 
 ROOTS_ONLY = "eq(is_root, true)"
@@ -17,6 +17,7 @@ ENOUGH_RUNS = 20
 """With this many in the last month, older runs would add only shapes that the application has outgrown."""
 CHILD_LIMITS = {"TOOL": 4000, "RETRIEVER": 2000, "LLM": 200}
 TRAFFIC_DAYS = 7
+QUERY_PATH = "/api/v2/runs/query"
 
 _FIELDS = "id name run_type status start_time end_time error extra inputs outputs trace_id dotted_order tags"
 _SELECTS = [*_FIELDS.split(), "parent_run_ids", "total_tokens", "feedback_stats", "reference_example_id"]
@@ -48,14 +49,15 @@ def runs_by_id(api: Api, project: Target, ids: Sequence[str]) -> list[Run]:
     return [run for some in batched(ids, 100) for run in _query(api, project, len(some), since=since, ids=list(some))]
 
 
-def add_children(api: Api, project: Target, roots: list[Run]) -> list[Run]:
+def add_children(api: Api, project: Target, roots: list[Run], until: datetime | None = None) -> list[Run]:
     """Bounded: in a very busy project the oldest roots go without."""
     progress.report("Reading child runs")
     since = min(moment(run["start_time"]) for run in roots)
+    until = until or min(datetime.now(UTC), since + timedelta(days=LONGEST_WINDOW_DAYS))
     children = {
         child["id"]: child
         for run_type, limit in CHILD_LIMITS.items()
-        for child in _query(api, project, limit, since=since, is_root=False, run_type=run_type)
+        for child in _query(api, project, limit, since=since, until=until, is_root=False, run_type=run_type)
     }
     return list(with_children(roots, children.values()))
 
@@ -81,21 +83,16 @@ def _query(
     api: Api, project: Target, limit: int, *, since: datetime, until: datetime | None = None, **match: object
 ) -> list[Run]:
     window = {"min_start_time": since.isoformat(), "max_start_time": until and until.isoformat()}
-    body = {"project_ids": [project.id], "selects": [field.upper() for field in _SELECTS], **window, **match}
-    rows = unless(404, lambda: list(islice(_pages(api, body | {"page_size": min(limit, 1000)}), limit)))
-    if rows is None:
-        rows = list(islice(_older_pages(api, body), limit))
+    body: Json = {"project_ids": [project.id], "selects": [field.upper() for field in _SELECTS], **window, **match}
+    body["page_size"] = min(limit, 1000)
+    rows = api.newer_or_older(
+        QUERY_PATH,
+        by_cursor(lambda cursor: api.query(QUERY_PATH, body | {"cursor": cursor})),
+        older=lambda: _older_pages(api, body),
+        plainest=lambda: api.query(QUERY_PATH, {"project_ids": [project.id], "page_size": 1}),
+    )
     # A run still in flight has no output yet, which is not the same as an empty answer.
-    return [normalise(row) for row in rows if str(row.get("status")).lower() != "pending"]
-
-
-def _pages(api: Api, body: Json) -> Iterator[Json]:
-    while True:
-        page = api.query("/api/v2/runs/query", body)
-        yield from page.get("items") or []
-        if not page.get("next_cursor"):
-            return
-        body = body | {"cursor": page["next_cursor"]}
+    return [normalise(row) for row in islice(rows, limit) if str(row.get("status")).lower() != "pending"]
 
 
 def _older_pages(api: Api, query: Json) -> Iterator[Json]:

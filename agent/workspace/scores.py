@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from ..common.records import Json
 from ..traces.masking import preview
 from ..traces.run import moment
 from .api import Api
@@ -12,9 +13,11 @@ from .runs import feedback
 
 _INFRASTRUCTURE = re.compile(
     r"(status|code|http)\W{0,3}(401|403|429|5\d\d)\b|api.?key|unauthori[sz]ed|authenticat|missing secret|quota|"
-    r"rate.?limit|spend limit|connection (error|refused|reset)|unavailable|overloaded|internal server error",
+    r"rate.?limit|spend limit|connection (error|refused|reset)|unavailable|overloaded|internal server error|"
+    r"APITimeoutError|request timed out",
     re.IGNORECASE,
 )
+_NAMES_AN_ERROR = re.compile(r"\w(Error|Exception)\b|^Error\b")
 
 
 @dataclass
@@ -33,6 +36,20 @@ class Scores:
     @property
     def mean(self) -> float:
         return fmean(self.values)
+
+
+def feedback_error(row: Json) -> str | None:
+    """What went wrong, if this feedback records a failure of the evaluator and not a result."""
+    comment = row.get("comment") or ""
+    mark = (row.get("extra") or {}).get("error")
+    if mark is True:
+        return comment or "no detail was recorded"
+    if mark:
+        return str(mark)
+    # A category is a `value` with no score. With neither, the run did not apply, or an unmarked failure is described.
+    if row.get("score") is None and row.get("value") is None and _NAMES_AN_ERROR.search(comment):
+        return comment
+    return None
 
 
 def first_scores(api: Api, rule_id: str, plan: RulePlan, *, since: str) -> Scores:
@@ -55,14 +72,13 @@ def first_scores(api: Api, rule_id: str, plan: RulePlan, *, since: str) -> Score
     elif succeeded:
         rows = feedback(api, 100, key=plan.name, run=succeeded[:50])
     scores = Scores(
-        values=[float(row["score"]) for row in rows if row.get("score") is not None],
+        values=[float(row["score"]) for row in rows if row.get("score") is not None and not feedback_error(row)],
         run_ids=list(dict.fromkeys([*(row["run_id"] for row in rows), *succeeded])),
     )
-    failures = [(log["run_id"], error) for log in logs if (error := logged_error(log))]
-    # A judge that fails while running leaves a null score, with the error as its comment.
-    unscored = [(row["run_id"], row.get("comment") or "") for row in rows if row.get("score") is None]
-    failures += [(run_id, text) for run_id, text in unscored if re.search(r"\w(Error|Exception)\b|^Error\b", text)]
-    for run_id, text in failures:
+    # One failure can show in both places, and is told once.
+    failures = {row["run_id"]: error for row in rows if (error := feedback_error(row))}
+    failures |= {log["run_id"]: error for log in logs if (error := logged_error(log))}
+    for run_id, text in failures.items():
         message = preview(api.settings.without_keys(text), 300)
         if _INFRASTRUCTURE.search(text):
             scores.infrastructure_errors.append(message)

@@ -21,6 +21,7 @@ from evalsmith.workspace.definitions import define
 from evalsmith.workspace.models import missing_secrets
 from evalsmith.workspace.runs import feedback, recent_runs
 from evalsmith.workspace.targets import find_target
+from evalsmith.workspace.validation import validate_judge
 
 # Read now, because each test starts without the developer's keys.
 ACCOUNT = Settings.load() if os.environ.get("EVALSMITH_LIVE") == "1" else None
@@ -113,12 +114,12 @@ def test_code_is_passed_the_keys_that_we_rely_on(scratch):
 def test_a_judge_scores_under_its_name_with_singular_roots(scratch):
     variables = {"question": "input.question", "reply": "output.answer"}
     judge = Judge(name=scratch.name, rubric="The reply answers the question.", variables=variables)
-    evaluator_id, _ = scratch.attach(judge)
+    scratch.attach(judge)
     [row] = scratch.feedback_on(scratch.send())
     assert row["key"] == scratch.name and row["score"] in (0, 1) and row["comment"]
     runs = recent_runs(scratch.api, scratch.project, 5, matching=rules.safe_filter("judge"))
-    prompt = define(scratch.api, scratch.api.settings, judge).prompt
-    assert runs and rules.hosted_blanks(scratch.api, evaluator_id, scratch.project, prompt, runs) == []
+    definition = define(scratch.api, scratch.api.settings, judge)
+    assert runs and validate_judge(scratch.api, definition.prompt, definition.model, scratch.project, runs) == []
 
 
 def test_an_update_keeps_the_other_settings_and_our_mark(scratch):

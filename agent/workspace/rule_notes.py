@@ -1,0 +1,37 @@
+"""What was approved for a rule that had to be switched off, kept so that a later command starts from that.
+
+Without it, the next command would take "off, with retention extended" for the owner's choice. Rules have no metadata,
+so the note lies in their evaluator's.
+"""
+
+from ..common.records import Json
+from .api import Api
+from .evaluators import PATH, list_evaluators
+
+_NOTE = "evalsmith_approved"
+
+
+def set_note(api: Api, evaluator: Json, rule_id: str, approved: Json | None) -> None:
+    """None clears it. Nothing is sent if it is so already."""
+    metadata = evaluator.get("metadata") or {}
+    if metadata.get(_key(rule_id)) != approved:
+        body = {"metadata": metadata | {_key(rule_id): approved}}
+        api.retrying(lambda: api.send("PATCH", f"{PATH}/{evaluator['id']}", body))
+
+
+def add_notes(api: Api, rules: list[Json]) -> None:
+    """Puts each rule's note into it, for `noted_settings`."""
+    if not rules:
+        return
+    metadata = {evaluator["id"]: evaluator.get("metadata") or {} for evaluator in list_evaluators(api)}
+    for rule in rules:
+        if note := metadata.get(rule.get("evaluator_id"), {}).get(_key(rule["id"])):
+            rule[_NOTE] = note
+
+
+def noted_settings(rule: Json) -> Json:
+    return dict(rule.get(_NOTE, {}))
+
+
+def _key(rule_id: str) -> str:
+    return f"{_NOTE}_{rule_id}"
