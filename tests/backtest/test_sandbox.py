@@ -206,7 +206,7 @@ subprocess.DEVNULL = None
 from evalsmith.backtest.sandbox.process import Worker
 worker = Worker()
 worker.start({"language": "python", "source": "while True: pass", "watch": False}, ["[0, [{}]]"])
-print(worker._calls, flush=True)
+print(worker._invocations, flush=True)
 time.sleep(60)
 """
     parent = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE)

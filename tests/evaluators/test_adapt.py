@@ -6,7 +6,6 @@ from evalsmith.backtest.code.checks import check_code
 from evalsmith.backtest.sandbox import score_runs
 from evalsmith.errors import BadInput
 from evalsmith.evaluators.adapt import adapt, function_names
-from evalsmith.evaluators.adapt.python.static import static_problems
 from evalsmith.evaluators.spec import MAX_NAME_LENGTH, RESERVED_NAMES
 
 RUNS = [
@@ -183,12 +182,12 @@ def test_a_reference_is_passed_on_a_dataset_and_refused_on_a_project():
     source = "def exact(outputs, reference_outputs): return outputs.get('answer') == reference_outputs['answer']"
     runs = [run | {"reference_outputs": {"answer": "Hello"}} for run in RUNS]
     assert [result.score for result in score_runs(adapted(source, for_dataset=True), runs)] == [True, False]
-    assert [problem.kind for problem in static_problems(adapted(source))] == ["signature"]
+    assert [problem.kind for problem in check_code(adapted(source), []).problems] == ["signature"]
 
 
 def test_a_dataset_can_take_an_evaluator_of_the_run_alone():
     evaluator = adapted(IN_FORM.replace(", example=None", ""), for_dataset=True)
-    assert static_problems(evaluator, for_dataset=True) == []
+    assert check_code(evaluator, [], for_dataset=True).problems == []
 
 
 @pytest.mark.parametrize(
@@ -234,6 +233,6 @@ def test_bad_files_are_refused_with_the_cause(suffix, source, function, cause):
 
 
 def test_javascript_without_its_extra_names_the_extra(monkeypatch):
-    monkeypatch.setattr("evalsmith.evaluators.adapt.javascript.typescript.find_spec", lambda name: None)
+    monkeypatch.setattr("evalsmith.evaluators.adapt.javascript.syntax.find_spec", lambda name: None)
     with pytest.raises(BadInput, match=r"evalsmith\[js\]"):
         adapted(IN_FORM_JS, ".js")

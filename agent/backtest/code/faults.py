@@ -1,11 +1,13 @@
 """Words what went wrong in the sandbox, once for each cause."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 
-from ...evaluators.adapt.python.bundle import lines_of
+from ...evaluators.adapt.python.syntax import lines_of
 from ...evaluators.remark import Remark
 from ...traces.masking import mask
 from ..sandbox import Fault
+
+MAX_QUOTED_CODE = 120
 
 _ABSENT = 'Fields can be absent or None: read them as (run.get("outputs") or {}).get("field").'
 _CRASH_FIXES = {
@@ -23,7 +25,7 @@ _CRASH_FIXES = {
     "MemoryError": "Use less memory.",
     "RecursionError": "Bound the recursion.",
 }
-_KINDS = {
+_LEAD_AND_FIX = {
     "crash": ("It crashed on", "Handle this case, and return a failing score, or None if the check does not apply."),
     "hang": ("It hung on", "Look for an endless loop, a wait, or a regular expression that backtracks."),
     "bad_result": (
@@ -34,22 +36,40 @@ _KINDS = {
 }
 
 
-def by_cause[Case](faults: Sequence[tuple[Fault, Case]]) -> Iterator[tuple[Fault, list[Case]]]:
-    """Crashes on one line have one cause, however the message varies with the run."""
-    groups: dict[object, tuple[Fault, list[Case]]] = {}
-    for fault, case in faults:
+def by_cause[Subject](faults: Iterable[tuple[Fault, Subject]]) -> list[tuple[Fault, list[Subject]]]:
+    """The first fault of each cause, with every run or probe that it happened on."""
+    groups: dict[object, tuple[Fault, list[Subject]]] = {}
+    for fault, subject in faults:
         if fault.kind != "not_run":
-            groups.setdefault(cause_of(fault), (fault, []))[1].append(case)
-    return iter(groups.values())
+            _, subjects = groups.setdefault(cause_of(fault), (fault, []))
+            subjects.append(subject)
+    return list(groups.values())
 
 
 def cause_of(fault: Fault) -> object:
+    """Crashes on one line have one cause, however the message varies with the run."""
     return fault.kind, fault.line
 
 
 def remark_on(fault: Fault, where: str, run_id: str, source: str) -> Remark:
-    lead, fix = _KINDS[fault.kind]
-    fix = next((text for sign, text in _CRASH_FIXES.items() if sign in fault.cause and fault.kind == "crash"), fix)
-    code = "".join(lines_of(source)[fault.line - 1 : fault.line]).strip()[:120] if fault.line else ""
-    message = f"{lead} {where}: {fault.cause.rstrip('.')}{f', in `{code}`' if code else ''}."
-    return Remark(kind=fault.kind, message=mask(message), fix=fix, run_id=run_id, line=fault.line)
+    lead, general_fix = _LEAD_AND_FIX[fault.kind]
+    message = f"{lead} {where}: {fault.error.rstrip('.')}"
+    if code := _code_at(source, fault.line):
+        message += f", in `{code}`"
+    fix = _fix_for_crash(fault) or general_fix
+    return Remark(kind=fault.kind, message=mask(f"{message}."), fix=fix, run_id=run_id, line=fault.line)
+
+
+def _fix_for_crash(fault: Fault) -> str | None:
+    if fault.kind == "crash":
+        for sign, fix in _CRASH_FIXES.items():
+            if sign in fault.error:
+                return fix
+    return None
+
+
+def _code_at(source: str, line: int | None) -> str:
+    lines = lines_of(source)
+    if not line or line > len(lines):
+        return ""
+    return lines[line - 1].strip()[:MAX_QUOTED_CODE]

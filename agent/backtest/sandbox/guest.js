@@ -4,16 +4,21 @@
   const RealDate = Date;
   const MAX_REPLY_LENGTH = 2 ** 20;
   const OWN_FRAMES = 3; // note, lookUp and the trap
-  let entry, reads;
+  const ROOTS = [[], ["example"]]; // the paths of the run and of the example
+  let entryPoint, lookups;
 
   globalThis.console = new Proxy({}, { get: () => () => {} });
 
-  const lineOf = (error, skipped = 0) => Number([...`${error?.stack}`.matchAll(/<input>:(\d+)/g)][skipped]?.[1]) || null;
+  const lineOf = (error, skipped = 0) => {
+    const frames = [...String(error?.stack).matchAll(/<input>:(?<line>\d+)/g)];
+    return Number(frames[skipped]?.groups.line) || null;
+  };
+
   // Not `new Function`, whose header would shift the line numbers.
   const load = () => (0, eval)(`(() => {${source}\n;return performEval})()`);
 
-  const setClock = (later) => {
-    const now = () => RealDate.now() + later * 1000;
+  const setClock = (clockShift) => {
+    const now = () => RealDate.now() + clockShift * 1000;
     globalThis.Date = new Proxy(RealDate, {
       construct: (_, values) => new RealDate(...(values.length ? values : [now()])),
       get: (target, name) => (name === "now" ? now : target[name]),
@@ -21,8 +26,8 @@
   };
 
   const note = (kind, path) => {
-    const read = stringify([kind, path]);
-    if (!reads.has(read)) reads.set(read, [kind, path, lineOf(new Error(), OWN_FRAMES)]);
+    const identity = stringify([kind, path]);
+    if (!lookups.has(identity)) lookups.set(identity, [kind, path, lineOf(new Error(), OWN_FRAMES)]);
   };
 
   const watched = (value, path) => {
@@ -47,8 +52,8 @@
   const serialized = (returned) => {
     if (returned instanceof Promise) return stringify({ fault: ["bad_result", "it returned a promise"] });
     let unusable;
-    const observed = { reads: [...reads.values()] };
-    const text = stringify({ returned, observed }, (_, value) => {
+    const reply = watching ? { returned, lookups: [...lookups.values()] } : { returned };
+    const text = stringify(reply, (_, value) => {
       // JSON would turn these into null, which means "not applicable".
       if (typeof value === "number" && !Number.isFinite(value)) unusable = `its score is ${value}, not a finite number`;
       if (typeof value === "function") unusable = "it returned a function";
@@ -59,13 +64,13 @@
   };
 
   return (line) => {
-    reads = new Map();
+    lookups = new Map();
     try {
-      const [later, values] = parse(line);
-      if (later) setClock(later);
-      if (later || !entry) entry = load();
-      const [run, ...example] = values;
-      return serialized(watching ? entry(watched(run, []), ...example.map((e) => watched(e, ["example"]))) : entry(...values));
+      const [clockShift, values] = parse(line);
+      if (clockShift) setClock(clockShift);
+      if (clockShift || !entryPoint) entryPoint = load();
+      const passed = watching ? values.map((value, index) => watched(value, ROOTS[index])) : values;
+      return serialized(entryPoint(...passed));
     } catch (error) {
       return stringify({ fault: ["crash", String(error ?? "out of memory").slice(0, 300), lineOf(error)] });
     }

@@ -27,31 +27,32 @@ class _Muted(io.TextIOBase):
         return len(text)
 
 
-def serve(source: str, calls: str, watcher_type: type[Unwatched]) -> None:
-    emit, watcher, entry = sys.stdout.write, watcher_type(), None
+def serve(source: str, invocations: str, watcher_type: type[Unwatched]) -> None:
+    emit, watcher, entry_point = sys.stdout.write, watcher_type(), None
     code = cache(watcher.compile)
     sys.stdout = sys.stderr = _Muted()
-    with open(calls, "rb") as file:  # noqa: PTH123 - importing pathlib would slow every start
+    with open(invocations, "rb") as file:  # noqa: PTH123 - importing pathlib would slow every start
         lines = file.read().decode().split("\n")
     for line in filter(None, lines):
         try:
-            later, arguments = loads(line)
-            if later:
-                _set_clock(later)
-            if later or entry is None:
-                entry = _load(code(source), later)
-            reply = _serialized(watcher.call(entry, arguments))
+            clock_shift, arguments = loads(line)
+            if clock_shift:
+                _set_clock(clock_shift)
+            if clock_shift or entry_point is None:
+                entry_point = _load(code(source), clock_shift)
+            reply = _serialized(watcher.call(entry_point, arguments))
         except BaseException as error:
-            reply = dumps({"fault": ["crash", f"{type(error).__name__}: {error}"[:300].rstrip(": "), _line_of(error)]})
+            described = f"{type(error).__name__}: {error}"[:300].rstrip(": ")
+            reply = dumps({"fault": ["crash", described, _line_of(error)]})
         emit(reply + "\n")
 
 
-def _load(code: CodeType, later: float) -> Any:
+def _load(code: CodeType, clock_shift: float) -> Any:
     module = sys.modules["evaluator"] = ModuleType("evaluator")  # dataclasses look their module up
     vars(module)["print"] = lambda *values, **options: None  # printing a run is not reading it
-    if later:  # elsewhere the hash of a text, and so the order of a set, differs from one process to the next
-        vars(module)["set"] = _reordered_set(later)
-        vars(module)["hash"] = lambda value: hash((value, later) if isinstance(value, str) else value)
+    if clock_shift:  # elsewhere the hash of a text, and so the order of a set, differs from one process to the next
+        vars(module)["set"] = _reordered_set(clock_shift)
+        vars(module)["hash"] = lambda value: hash((value, clock_shift) if isinstance(value, str) else value)
     exec(code, vars(module))
     return module.perform_eval
 
@@ -62,9 +63,12 @@ def _lenient(base: type, **members: Any) -> Any:
     return kind(base.__name__, (base,), members)
 
 
-def _reordered_set(later: float) -> Any:
+def _reordered_set(clock_shift: float) -> Any:
+    def rank(item: Any) -> int:
+        return hash((item, clock_shift)) if isinstance(item, str) else 0
+
     def iterate(self: set[Any]) -> Any:
-        return iter(sorted(set.__iter__(self), key=lambda item: hash((item, later)) if isinstance(item, str) else 0))
+        return iter(sorted(set.__iter__(self), key=rank))
 
     return _lenient(set, __iter__=iterate)
 
@@ -78,7 +82,9 @@ def _serialized(reply: dict[str, Any]) -> str:
 
 
 def _line_of(error: BaseException) -> int | None:
-    line, step = error.lineno if isinstance(error, SyntaxError) else None, error.__traceback__
+    """The evaluator's innermost line."""
+    line = error.lineno if isinstance(error, SyntaxError) else None
+    step = error.__traceback__
     while step:
         if step.tb_frame.f_code.co_filename == FILE:
             line = step.tb_lineno
@@ -86,12 +92,12 @@ def _line_of(error: BaseException) -> int | None:
     return line
 
 
-def _set_clock(later: float) -> None:
+def _set_clock(clock_shift: float) -> None:
     import _datetime  # type: ignore[import-not-found]
     import datetime
 
     def now() -> float:
-        return float(_REAL_TIME["time"]() + later)
+        return float(_REAL_TIME["time"]() + clock_shift)
 
     def at_now(convert: Callable[..., Any]) -> Callable[..., Any]:
         return lambda seconds=None: convert(now() if seconds is None else seconds)

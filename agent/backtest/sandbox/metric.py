@@ -4,7 +4,7 @@ import reprlib
 import sys
 from typing import NamedTuple
 
-from ...evaluators.adapt.rewriting import NOT_METRICS
+from ...evaluators.adapt.protocol import NOT_METRICS
 from ...evaluators.spec import RESERVED_NAMES
 from ..results import Score
 
@@ -20,19 +20,20 @@ class Metric(NamedTuple):
 
 def metric_of(returned: object) -> Metric:
     """Raises ValueError unless it is one finite metric, or "not applicable"."""
-    entries = returned if isinstance(returned, dict) else {"score": returned}
-    names = [name for name in entries if name not in NOT_METRICS]
+    items = returned if isinstance(returned, dict) else {"score": returned}
+    names = [name for name in items if name not in NOT_METRICS]
     if len(names) > 1:
         raise ValueError(f"it returned several metrics: {', '.join(map(str, names[:5]))}")
     name = names[0] if names else "score"
-    score, key = entries.get(name), entries.get("key", None if name == "score" else name)
+    score, key = items.get(name), items.get("key", None if name == "score" else name)
     if score is not None and not isinstance(score, int | float):
         raise ValueError(f"its score is {reprlib.repr(score)}, not one boolean or number")
     if score is not None and not abs(score) <= sys.float_info.max:
         raise ValueError(f"its score is {reprlib.repr(score)}, not a finite number")
     if key is not None and (not isinstance(key, str) or not key.strip() or key in RESERVED_NAMES):
         raise ValueError(f"{reprlib.repr(key)} cannot be a metric's key")
-    return Metric(key and storable(key), score, storable(str(entries.get("comment") or entries.get("reasoning") or "")))
+    comment = items.get("comment") or items.get("reasoning") or ""
+    return Metric(key and storable(key), score, storable(str(comment)))
 
 
 def storable(text: str) -> str:

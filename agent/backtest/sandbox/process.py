@@ -26,9 +26,9 @@ class Stopped(Exception):
 
 class Worker:
     def __init__(self) -> None:
-        self._calls = Path(tempfile.mkdtemp(dir=_runtime_folder()), "calls.jsonl")
+        self._invocations = Path(tempfile.mkdtemp(dir=_runtime_folder()), "invocations.jsonl")
         self._process = subprocess.Popen(
-            [sys.executable, "-P", Path(__file__).with_name("worker.py"), self._calls],
+            [sys.executable, "-P", Path(__file__).with_name("worker.py"), self._invocations],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -36,34 +36,38 @@ class Worker:
             start_new_session=True,  # Ctrl-C is for the parent
         )
         assert self._process.stdin and self._process.stdout
-        self._requests, self._replies = self._process.stdin, self._process.stdout
+        self._jobs, self._replies = self._process.stdin, self._process.stdout
         self._lines: deque[bytes] = deque()
         self._partial = b""
 
     @staticmethod
     def take() -> "Worker":
-        with suppress(IndexError):
-            while not (worker := _idle.pop())._is_usable():
-                worker.close()
-            return worker
-        return Worker()
+        """An idle worker, or else a new one."""
+        while True:
+            try:
+                worker = _idle.pop()  # with no check first, since another thread may take the last one
+            except IndexError:
+                return Worker()
+            if worker._is_usable():
+                return worker
+            worker.close()
 
     def _is_usable(self) -> bool:
         """A long-lived server may have had its temporary files cleared."""
-        return self._process.poll() is None and self._calls.parent.exists()
+        return self._process.poll() is None and self._invocations.parent.exists()
 
     def release(self) -> None:
-        self._calls.unlink()
+        self._invocations.unlink()
         if len(_idle) < WORKERS:
             _idle.append(self)
         else:
             self.close()
 
-    def start(self, job: Json, calls: Sequence[str]) -> None:
+    def start(self, job: Json, invocations: Sequence[str]) -> None:
         try:
-            self._calls.write_text("\n".join(calls))
-            self._requests.write(json.dumps(job).encode() + b"\n")
-            self._requests.flush()
+            self._invocations.write_text("\n".join(invocations))
+            self._jobs.write(json.dumps(job).encode() + b"\n")
+            self._jobs.flush()
             self.line(START_SECONDS)
         except (Stopped, OSError) as error:
             raise InfrastructureError(
@@ -86,10 +90,10 @@ class Worker:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
-        shutil.rmtree(self._calls.parent, ignore_errors=True)
+        shutil.rmtree(self._invocations.parent, ignore_errors=True)
         self._replies.close()
         with suppress(BrokenPipeError):
-            self._requests.close()
+            self._jobs.close()
 
 
 _idle: list[Worker] = []

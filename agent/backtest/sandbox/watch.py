@@ -1,7 +1,7 @@
-"""Runs inside WebAssembly, after `guest.py`: records what an evaluator looks up, and the errors that it swallows.
+"""Runs inside WebAssembly, after `guest.py`: records what an evaluator looks up, and the errors that it catches.
 
-A read is `[kind, path, line]`, with `*` in a path for any index. Its kind is `found`, `missing`, `attribute` (sought as
-one, on a dict), `listed` (only the keys were read) or `shown` (turned into text that the comment repeats).
+A lookup is `[kind, path, line]`, with `*` in a path for any index. Its kind is `found`, `missing`, `attribute` (sought
+as one, on a dict), `listed` (only the keys were read) or `shown` (turned into text that the comment repeats).
 """
 
 import ast
@@ -13,37 +13,41 @@ from copy import deepcopy
 from types import CodeType, FrameType
 from typing import Any
 
-type Path = tuple[str, ...]
+type FieldPath = tuple[str, ...]
 
 WATCHED_FILE = "<evaluator>"
-MAX_READS = 2000
+MAX_LOOKUPS = 2000
 _MISTAKES = (TypeError, AttributeError, NameError, LookupError, OSError, ImportError, re.error)
 """Unlike a ValueError from parsing the answer, these say nothing about the run."""
 
-_reads: dict[tuple[str, Path], int | None] = {}
-_texts: dict[Path, str] = {}
-_swallowed: dict[str, Any] = {}
-_lines: set[int] = set()
+_lookups: dict[tuple[str, FieldPath], int | None] = {}
+_texts: dict[FieldPath, str] = {}
+"""Each value that was turned into text whole."""
+_caught: dict[str, Any] = {}
+"""The fields of a `CaughtError`. It has no `handler_line` while the error is still on its way up."""
+_lines_run: set[int] = set()
 
 
-def _note(kind: str, path: Path) -> None:
+def _note(kind: str, path: FieldPath) -> None:
     if kind == "found" and len(path) > 1:
-        _swallowed.clear()  # it recovered, and went on to read data
-    if (kind, path) not in _reads and len(_reads) < MAX_READS:
+        _caught.clear()  # it recovered, and went on to read data
+    if (kind, path) not in _lookups and len(_lookups) < MAX_LOOKUPS:
         frame: FrameType | None = sys._getframe()
         while frame and frame.f_code.co_filename != WATCHED_FILE:
             frame = frame.f_back
-        _reads[kind, path] = frame.f_lineno if frame else None
+        _lookups[kind, path] = frame.f_lineno if frame else None
 
 
-def _watched(value: Any, path: Path) -> Any:
+def _watched(value: Any, path: FieldPath) -> Any:
     if isinstance(value, dict):
         return _Dict({key: _watched(item, (*path, key)) for key, item in value.items()}, path, set(value))
-    return _List([_watched(item, (*path, "*")) for item in value], path) if isinstance(value, list) else value
+    if isinstance(value, list):
+        return _List([_watched(item, (*path, "*")) for item in value], path)
+    return value
 
 
 class _Container:
-    _path: Path
+    _path: FieldPath
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_"):
@@ -77,7 +81,7 @@ def _reads_all(method: Any) -> Any:
 
 
 class _Dict(_Container, dict[Any, Any]):
-    def __init__(self, items: Any = (), path: Path = (), own: Any = ()) -> None:
+    def __init__(self, items: Any = (), path: FieldPath = (), own: Any = ()) -> None:
         super().__init__(items)
         self._path, self._own = path, own
 
@@ -93,7 +97,8 @@ class _Dict(_Container, dict[Any, Any]):
         return KeysView(self)  # it looks up and iterates through this class
 
     def __eq__(self, other: object) -> bool:
-        return bool((_reads_all(dict.__eq__) if other else dict.__eq__)(self, other) is True)
+        compare = _reads_all(dict.__eq__) if other else dict.__eq__  # `== {}` is only a guard
+        return compare(self, other) is True
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -114,7 +119,7 @@ class _Dict(_Container, dict[Any, Any]):
 
 
 class _List(_Container, list[Any]):
-    def __init__(self, items: Any = (), path: Path = ()) -> None:
+    def __init__(self, items: Any = (), path: FieldPath = ()) -> None:
         super().__init__(items)
         self._path = path
 
@@ -130,16 +135,18 @@ def _merged(*parts: Any, **more: Any) -> dict[Any, Any]:
     for part in [*parts, more]:
         items.update(dict.items(part) if isinstance(part, _Dict) else part)
     watched = [part for part in parts if isinstance(part, _Dict)]
-    return _Dict(items, watched[-1]._path, {key for part in watched for key in part._own}) if watched else items
+    if not watched:
+        return items
+    return _Dict(items, watched[-1]._path, {key for part in watched for key in part._own})
 
 
 def _dumped(dumps: Callable[..., str], value: Any, **options: Any) -> str:
     """Like `str`, this reads a value whole, but perhaps only for the comment."""
-    before = dict(_reads)
+    before = dict(_lookups)
     text = dumps(value, **options)
     if isinstance(value, _Container):
-        _reads.clear()
-        _reads.update(before)
+        _lookups.clear()
+        _lookups.update(before)
         _texts[value._path] = text
     return text
 
@@ -169,14 +176,16 @@ class _WatchedCopies(ast.NodeTransformer):
 def _trace(frame: FrameType, event: str, argument: Any) -> Any:
     if frame.f_code.co_filename != WATCHED_FILE:
         return None
-    _lines.add(frame.f_lineno)
-    if event == "exception" and not _swallowed.get("pending"):
-        _swallowed.clear()
-        if issubclass(argument[0], _MISTAKES):
-            _swallowed.update(error=f"{argument[0].__name__}: {argument[1]}"[:200], line=frame.f_lineno, pending=True)
-            _swallowed["is_lookup"] = issubclass(argument[0], LookupError)
-    elif event == "line" and _swallowed.pop("pending", None):
-        _swallowed["handler"] = frame.f_lineno
+    _lines_run.add(frame.f_lineno)
+    is_unwinding = bool(_caught) and "handler_line" not in _caught
+    if event == "exception" and not is_unwinding:
+        kind, error, _ = argument
+        _caught.clear()
+        if issubclass(kind, _MISTAKES):
+            described = f"{kind.__name__}: {error}"[:200]
+            _caught.update(error=described, line=frame.f_lineno, is_lookup=issubclass(kind, LookupError))
+    elif event == "line" and is_unwinding:
+        _caught["handler_line"] = frame.f_lineno
     return _trace
 
 
@@ -187,17 +196,16 @@ class Watcher:
 
     def call(self, function: Callable[..., Any], arguments: list[Any]) -> dict[str, Any]:
         watched = [_watched(value, root) for value, root in zip(arguments, [(), ("example",)], strict=False)]
-        for record in (_reads, _texts, _swallowed, _lines):
+        for record in (_lookups, _texts, _caught, _lines_run):
             record.clear()
         sys.settrace(_trace)
         try:
             returned = function(*watched)
         finally:
             sys.settrace(None)
-        reads = [[kind, path, line] for (kind, path), line in _reads.items()]
+        lookups = [[kind, path, line] for (kind, path), line in _lookups.items()]
         comment = str(returned.get("comment")) if isinstance(returned, dict) else ""
-        reads += [["shown" if text[:24] in comment else "found", (*path, "*"), None] for path, text in _texts.items()]
-        return {
-            "returned": returned,
-            "observed": {"reads": reads, "swallowed": dict(_swallowed), "lines": list(_lines)},
-        }
+        for path, text in _texts.items():
+            lookups.append(["shown" if text[:24] in comment else "found", (*path, "*"), None])
+        caught = dict(_caught) if "handler_line" in _caught else None
+        return {"returned": returned, "lookups": lookups, "caught": caught, "lines_run": list(_lines_run)}

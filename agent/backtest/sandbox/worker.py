@@ -1,6 +1,6 @@
 """A disposable process: jobs come in on standard input, and one line per call goes out on standard output.
 
-A job's calls are in a file, one to a line, which WebAssembly reads six times as fast as text sent to it.
+A job's invocations are in a file, one to a line, which WebAssembly reads six times as fast as text sent to it.
 It is run by path and imports nothing of evalsmith, so that it starts quickly.
 """
 
@@ -22,24 +22,27 @@ SCRATCH_BYTES = 2**20
 type Emit = Callable[[bytes], None]
 
 
-def run_python(job: dict[str, Any], calls: Path, emit: Emit) -> None:
+def run_python(job: dict[str, Any], invocations: Path, emit: Emit) -> None:
     files = ["guest.py", "watch.py"] if job["watch"] else ["guest.py"]
     program = "\n".join(map(_text, files))
     watcher = "Watcher" if job["watch"] else "Unwatched"
-    sandbox = _python_sandbox(calls.parent, emit)
+    sandbox = _python_sandbox(invocations.parent, emit)
     emit(b"ready\n")
-    sandbox.execute(f"{program}\nserve({job['source']!r}, '/job/{calls.name}', {watcher})")
+    sandbox.execute(f"{program}\nserve({job['source']!r}, '/job/{invocations.name}', {watcher})")
 
 
-def run_javascript(job: dict[str, Any], calls: Path, emit: Emit) -> None:
+def run_javascript(job: dict[str, Any], invocations: Path, emit: Emit) -> None:
     import quickjs
 
     context = quickjs.Context()
     context.set_memory_limit(MEMORY_BYTES)
     call = context.eval(_text("guest.js"))(job["source"], job["watch"])
     emit(b"ready\n")
-    for line in calls.read_text().splitlines():
+    for line in invocations.read_text().splitlines():
         emit(call(line).encode() + b"\n")
+
+
+ENGINES = {"python": run_python, "javascript": run_javascript}
 
 
 @cache
@@ -57,20 +60,20 @@ def _text(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
-def _listen(requests: BinaryIO, lines: queue.SimpleQueue[bytes], calls: Path) -> None:
-    for line in requests:
+def _listen(jobs: BinaryIO, lines: queue.SimpleQueue[bytes], invocations: Path) -> None:
+    for line in jobs:
         lines.put(line)
-    shutil.rmtree(calls.parent, ignore_errors=True)
+    shutil.rmtree(invocations.parent, ignore_errors=True)
     os._exit(0)  # The pipe closes however the parent ends, and the main thread may be in an endless loop.
 
 
-def main(calls: Path) -> None:
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+def main(invocations: Path) -> None:
+    jobs, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # WebAssembly code inherits the standard streams, so they must lead nowhere.
     for stream in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, lines, calls), daemon=True).start()
+    threading.Thread(target=_listen, args=(jobs, lines, invocations), daemon=True).start()
 
     def emit(data: bytes) -> None:
         with suppress(BrokenPipeError):  # the parent has gone, and the listener needs time to clean up
@@ -80,7 +83,7 @@ def main(calls: Path) -> None:
     try:
         while True:
             job = json.loads(lines.get())
-            (run_python if job["language"] == "python" else run_javascript)(job, calls, emit)
+            ENGINES[job["language"]](job, invocations, emit)
     except Exception as error:
         emit(b"stopped " + json.dumps(str(error)[:200]).encode() + b"\n")
         threading.Event().wait()  # to be ended by the parent, or by its absence

@@ -2,13 +2,22 @@
 
 from ...errors import BadInput
 from ..remark import Remark
-from ..spec import RESERVED_NAMES, CodeEvaluator, Language
-from .javascript.adapting import adapt_javascript
-from .python.adapting import adapt_python, function_names
+from ..spec import CodeEvaluator, Language
+from . import javascript, python
+from .choosing import AdaptOptions, prefixed
+from .protocol import LanguageSupport
+from .python.adapting import function_names
 
-__all__ = ["adapt", "function_names", "prefixed"]
+__all__ = ["adapt", "function_names", "language_of", "prefixed"]
 
 MAX_SOURCE_LENGTH = 500_000
+
+_SUPPORT: dict[Language, LanguageSupport] = {"python": python, "javascript": javascript}
+_LANGUAGE_BY_SUFFIX: dict[str, Language] = {".py": "python", ".js": "javascript", ".ts": "javascript"}
+
+
+def language_of(evaluator: CodeEvaluator) -> LanguageSupport:
+    return _SUPPORT[evaluator.language]
 
 
 def adapt(
@@ -24,21 +33,13 @@ def adapt(
     """The evaluator, and warnings about the file."""
     if len(source) > MAX_SOURCE_LENGTH:
         raise BadInput(f"An evaluator has at most {MAX_SOURCE_LENGTH:,} characters; this one has {len(source):,}.")
-
-    def name_for(own: str | None) -> str:
-        return prefixed(prefix, name or (None if own in RESERVED_NAMES else own) or default_name)
-
-    if suffix == ".py":
-        adapted = adapt_python(source, function, name_for, for_dataset=for_dataset)
-    else:
-        adapted = adapt_javascript(source, function, name_for, typed=suffix == ".ts")
-    language: Language = "python" if suffix == ".py" else "javascript"
+    language = _LANGUAGE_BY_SUFFIX[suffix]
+    options = AdaptOptions(
+        suffix=suffix, function=function, for_dataset=for_dataset, name=name, default_name=default_name, prefix=prefix
+    )
+    adapted = _SUPPORT[language].adapt(source, options)
     evaluator = CodeEvaluator(name=adapted.name, source=adapted.source, language=language)
     if not adapted.keyed_by_metric:
         return evaluator, []
     message = 'It returns {"metric": value}, which local experiments refuse, so a wrapper gives that a key and a score.'
     return evaluator, [Remark(kind="return_shape", message=message, fix='Return {"key", "score", "comment"}.')]
-
-
-def prefixed(prefix: str, name: str) -> str:
-    return name if name.startswith(prefix) else prefix + name

@@ -1,0 +1,110 @@
+"""Checks that a score rests on the run.
+
+A score that never varies may be right, where nothing in the traces is wrong, or blind. Watching what the evaluator
+reads tells the two apart.
+"""
+
+from dataclasses import dataclass
+
+from ...evaluators.adapt import language_of
+from ...evaluators.adapt.protocol import ErrorClues, RaisedError
+from ...evaluators.remark import Remark
+from ...evaluators.spec import CodeEvaluator
+from ...traces.masking import mask
+from ..results import Report, Result
+from ..sandbox import Call, Invocation, call_each
+from .probes import Probed
+from .reads import Reads
+from .sample import Sample, is_ordinary
+
+
+def check_data_use(
+    report: Report, evaluator: CodeEvaluator, sample: Sample, probed: list[Probed], *, for_dataset: bool
+) -> None:
+    search = _BlindnessSearch(evaluator, sample, probed, for_dataset)
+    calls = search.watch(evaluator.source)
+    if problem := search.problem(calls):
+        report.problems.append(problem)
+    elif warning := Reads(calls, sample).absent_fields(evaluator.source):
+        report.warnings.append(warning)
+
+
+@dataclass
+class _BlindnessSearch:
+    evaluator: CodeEvaluator
+    sample: Sample
+    probed: list[Probed]
+    for_dataset: bool
+
+    def __post_init__(self) -> None:
+        self.language = language_of(self.evaluator)
+        self.source = self.evaluator.source
+
+    def watch(self, source: str) -> list[Call]:
+        """Watching is slower, and `type(run) is dict` can tell: a call that it changed shows nothing."""
+        calls = call_each(self._with_source(source), map(Invocation, self.sample.runs), watch=True)
+        return [call for call in calls if not call.fault and self.sample.scored_the_same(call.result)]
+
+    def problem(self, calls: list[Call]) -> Remark | None:
+        if self.sample.score_varies or not self._covers_the_sample(calls):
+            return None
+        if self._changed_by("answer"):
+            return self._hidden_error(calls)  # it looks at the answer, but perhaps only to see that there is one
+        return (
+            self._reads_no_data(calls)
+            or self._hidden_error(calls)
+            or self._constant_score()
+            or self._reads_data_only_for_its_comment(calls)
+        )
+
+    def _reads_no_data(self, calls: list[Call]) -> Remark | None:
+        scores_errors = any(result.score is not None for result in self._changed_by("errored"))
+        reads = Reads(calls, self.sample)
+        problem = reads.rests_on_nothing(scores_errors=scores_errors, outputs_are_real=not self.for_dataset)
+        if problem and not self.for_dataset and self.language.uses_example(self.source):
+            problem.fix += " A project's rule passes no example; for that, attach it to a dataset."
+        return problem
+
+    def _hidden_error(self, calls: list[Call]) -> Remark | None:
+        caught = [call.observed.caught for call, run in zip(calls, self.sample.runs, strict=True) if is_ordinary(run)]
+        clues = ErrorClues(caught, Reads(calls, self.sample).first_data_line, self._raised_by)
+        hidden = self.language.hidden_error(self.source, clues)
+        if hidden is None:
+            return None
+        message = f"Its score comes from {hidden.clause} clause on every run, which hides {mask(hidden.raised.error)}."
+        fix = "Correct that line, and catch only the errors that say something about the run."
+        return Remark(kind="no_data", message=message, fix=fix, run_id=self.sample.first_id, line=hidden.raised.line)
+
+    def _constant_score(self) -> Remark | None:
+        line = self.language.constant_score_line(self.source)
+        if line is None or self.sample.results[self.sample.first_id].score is None:
+            return None
+        message, fix = "Its score is a constant, whatever the run holds.", "Compute the score from the run."
+        return Remark(kind="no_data", message=message, fix=fix, run_id=self.sample.first_id, line=line)
+
+    def _reads_data_only_for_its_comment(self, calls: list[Call]) -> Remark | None:
+        """Or for a branch that no run takes. A copy that computes only the score is watched in its place."""
+        if all(call.result.score is None for call in calls):
+            return None  # giving no score is a problem of its own
+        lines_run = {line for call in calls for line in call.observed.lines_run}
+        score_only = self.language.score_only(self.source, lines_run)
+        if score_only == self.source:
+            return None
+        calls = self.watch(score_only)
+        return self._reads_no_data(calls) if self._covers_the_sample(calls) else None
+
+    def _changed_by(self, probe_kind: str) -> list[Result]:
+        """The results of such probes that differ from those of the runs that they were made from."""
+        results = [call.result for probe, call in self.probed if probe.kind == probe_kind and not call.fault]
+        return [result for result in results if not self.sample.scored_the_same(result)]
+
+    def _covers_the_sample(self, calls: list[Call]) -> bool:
+        return len(calls) == len(self.sample.runs)
+
+    def _raised_by(self, source: str) -> list[RaisedError | None]:
+        runs = filter(is_ordinary, self.sample.runs)
+        faults = [call.fault for call in call_each(self._with_source(source), map(Invocation, runs))]
+        return [RaisedError(fault.error, fault.line) if fault else None for fault in faults]
+
+    def _with_source(self, source: str) -> CodeEvaluator:
+        return self.evaluator.model_copy(update={"source": source})

@@ -1,0 +1,82 @@
+"""The few runs that are kept, out of all that are scored, for the closer checks."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ...traces.records import Run
+from ..results import Result
+
+FIRST_RUNS = 20
+MAX_SAMPLE = 80
+MAX_DEPTH = 8
+
+
+class Sample(NamedTuple):
+    """Runs that the evaluator did not crash on."""
+
+    runs: list[Run]
+    results: dict[str, Result]
+    """By run id, from the first time that each was scored."""
+    score_varies: bool
+    """Over every ordinary run, kept or not. Errored runs would make a blind check look varied."""
+
+    @property
+    def first_id(self) -> str:
+        """The run that a remark names when it holds for them all."""
+        return str(self.runs[0]["id"])
+
+    def scored_the_same(self, result: Result) -> bool:
+        return result.score == self.results[result.run_id].score
+
+
+def is_ordinary(run: Run) -> bool:
+    return bool(run["outputs"]) and not run["error"]
+
+
+class Sampler:
+    """Keeps the first runs of a stream, and each that is the first to have a field which the evaluator's text names."""
+
+    def __init__(self, source: str) -> None:
+        self._kept: dict[int, Run] = {}
+        """By place in the stream."""
+        self._was_ordinary: list[bool] = []
+        self._is_named = lru_cache(4096)(lambda key: str(key) in source)
+        self._shapes: set[tuple[object, ...]] = set()
+
+    def passing(self, runs: Iterable[Run]) -> Iterator[Run]:
+        for index, run in enumerate(runs):
+            self._was_ordinary.append(is_ordinary(run))
+            if len(self._kept) < MAX_SAMPLE and (self._adds_a_shape(run) or index < FIRST_RUNS):
+                self._kept[index] = run
+            yield run
+
+    def sample(self, results: list[Result]) -> Sample:
+        """Takes a result for each run that passed, in the same order."""
+        runs: list[Run] = []
+        by_id: dict[str, Result] = {}
+        for index, run in self._kept.items():
+            if results[index].outcome != "crashed" and run["id"] not in by_id:
+                runs.append(run)
+                by_id[run["id"]] = results[index]
+        scores = {result.score for result, ordinary in zip(results, self._was_ordinary, strict=True) if ordinary}
+        return Sample(runs, by_id, score_varies=len(scores - {None}) > 1)
+
+    def _adds_a_shape(self, run: Run) -> bool:
+        known = len(self._shapes)
+        self._shapes.add((is_ordinary(run), bool(run["error"])))
+        for root in ("inputs", "outputs", "reference_outputs", "feedback_stats"):
+            self._note_shapes((root,), run.get(root))
+        return len(self._shapes) > known
+
+    def _note_shapes(self, path: tuple[object, ...], value: Any) -> None:
+        self._shapes.add((path, type(value)))
+        if len(path) >= MAX_DEPTH:
+            return
+        if isinstance(value, dict):
+            for key in filter(self._is_named, value):
+                self._note_shapes((*path, key), value[key])
+        elif isinstance(value, list):
+            for item in value:
+                if isinstance(item, dict | list):
+                    self._note_shapes((*path, "*"), item)

@@ -1,0 +1,54 @@
+"""Checks that an evaluator gives a run the same result every time."""
+
+import math
+import time
+from itertools import cycle, islice
+
+from ...evaluators.remark import Remark
+from ...evaluators.spec import CodeEvaluator
+from ...traces.records import Run
+from ..results import Report, Result
+from ..sandbox import Invocation, call_each, score_runs
+from .sample import Sample
+
+MAX_REPEATS = 400
+REPEAT_SECONDS = 2
+CLOCK_SHIFTS = [1.7**step + 0.37 * step for step in range(32, 0, -1)]
+"""In seconds, from nine months down to two, so that every part of the date and time changes."""
+FEW_CLOCK_SHIFTS = CLOCK_SHIFTS[::8]
+
+
+def check_stability(report: Report, evaluator: CodeEvaluator, sample: Sample) -> None:
+    pairs = [(sample.results[again.run_id], again) for again in _score_again(evaluator, sample.runs)]
+    for first, again in pairs:
+        if not _is_same_result(first, again):
+            message = f"It gives different results for the same run: {_shown(first)}, then {_shown(again)}."
+            fix = "Use nothing but the run: no randomness, clock or order of a set, and nothing kept between calls."
+            report.problems.append(Remark(kind="unstable", message=message, fix=fix, run_id=first.run_id))
+            return
+    for first, again in pairs:
+        if first.score is not None and first.comment != again.comment:
+            message = "Its comment changes from one call to the next, though its score does not."
+            report.warnings.append(Remark(kind="unstable_comment", message=message, run_id=first.run_id))
+            return
+
+
+def _score_again(evaluator: CodeEvaluator, runs: list[Run]) -> list[Result]:
+    """In another order, then many times over, then on other days. A slow evaluator gets fewer repeats."""
+    started = time.monotonic()
+    reordered = score_runs(evaluator, [*reversed(runs), *runs])
+    seconds_each = (time.monotonic() - started) / len(reordered)
+    repeats = min(MAX_REPEATS, int(REPEAT_SECONDS / seconds_each))
+    shifts = CLOCK_SHIFTS if repeats > len(CLOCK_SHIFTS) else FEW_CLOCK_SHIFTS
+    invocations = [Invocation(run) for run in islice(cycle(runs), repeats)]
+    invocations += [Invocation(run, clock_shift) for run, clock_shift in zip(cycle(runs), shifts)]
+    return reordered + [call.result for call in call_each(evaluator, invocations)]
+
+
+def _is_same_result(first: Result, again: Result) -> bool:
+    is_close = math.isclose(first.score or 0, again.score or 0)  # a sum depends on its order in the last digit
+    return is_close and first.outcome == again.outcome and first.key == again.key
+
+
+def _shown(result: Result) -> str:
+    return "a crash" if result.outcome == "crashed" else str(result.score)

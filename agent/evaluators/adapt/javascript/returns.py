@@ -1,0 +1,95 @@
+"""The keys and scores that a JavaScript function returns, as far as its text tells."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..choosing import FeedbackKeys
+from ..protocol import NOT_METRICS
+from .syntax import FUNCTIONS, NAMES, body_of, of_type, text_of, unquoted, walk
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_PLAIN_LABELS = ("property_identifier", "shorthand_property_identifier", "string")
+
+
+class ReturnedObjects(NamedTuple):
+    keys: FeedbackKeys
+    key_sites: list["Node"]
+    """Each X in `{ key: X, score }`."""
+    is_in_form: bool
+    """Every return is an object with a literal key and a score, so that it needs no wrapper."""
+
+
+def returns_of(program: "Node", function: "Node") -> ReturnedObjects:
+    results = [properties_of(value) for value in returned_values(function)]
+    keys = FeedbackKeys()
+    for result in results:
+        if "key" not in result:  # { metric: value }
+            keys.written |= result.keys() - {*NOT_METRICS, "score"}
+    keys.from_metric = bool(keys.written)
+    key_sites = _key_sites(program, results)
+    for site in key_sites:
+        key = _string_in(site, program)
+        if key:
+            keys.written.add(key)
+        elif site.type not in NAMES:  # a variable is taken to hold one key
+            keys.any_computed = True
+    is_in_form = bool(results) and all(_is_in_form(result, program) for result in results)
+    return ReturnedObjects(keys, key_sites, is_in_form)
+
+
+def returned_values(function: "Node") -> list["Node"]:
+    body = body_of(function)
+    if body.type != "statement_block":  # (run) => value
+        return [_unbracketed(body)]
+    statements = [node for node in walk(body, skip=FUNCTIONS) if node.type == "return_statement"]
+    # A bare `return` has no value, and stands for itself.
+    return [_unbracketed(node.children[1]) if node.child_count > 1 else node for node in statements]
+
+
+def properties_of(node: "Node") -> dict[str, "Node"]:
+    """Of an object literal, leaving out computed names. Anything else has none."""
+    properties = {}
+    if node.type == "object":
+        for part in node.named_children:
+            label = value = part  # { score }
+            if part.type == "pair":  # { score: 1 }
+                label, value = part.children[0], part.children[-1]
+            if label.type in _PLAIN_LABELS:
+                properties[unquoted(label)] = value
+    return properties
+
+
+def _unbracketed(node: "Node") -> "Node":
+    return node.named_children[0] if node.type == "parenthesized_expression" else node
+
+
+def _key_sites(program: "Node", results: list[dict[str, "Node"]]) -> list["Node"]:
+    if not all(results):  # a result that the function does not write out is built elsewhere in the file
+        results = [properties_of(node) for node in of_type(program, "object")]
+    return [result["key"] for result in results if "key" in result and "score" in result]
+
+
+def _is_in_form(result: dict[str, "Node"], program: "Node") -> bool:
+    return "score" in result and "key" in result and bool(_string_in(result["key"], program))
+
+
+def _string_in(node: "Node", program: "Node") -> str | None:
+    """The text of a string literal, or of a top-level constant that holds one."""
+    value = _top_level_value(text_of(node), program) if node.type in NAMES else node
+    if value is None or value.type not in ("string", "template_string"):
+        return None
+    text = ""
+    for part in value.named_children:
+        if part.type == "template_substitution":
+            return None
+        text += text_of(part).removeprefix("\\")  # an escape is a part of its own
+    return text
+
+
+def _top_level_value(name: str, program: "Node") -> "Node | None":
+    for statement in program.named_children:
+        for node in statement.named_children:
+            if node.type == "variable_declarator" and text_of(node.children[0]) == name:
+                return node.children[-1]
+    return None
