@@ -1,4 +1,3 @@
-import inspect
 import json
 import textwrap
 
@@ -9,7 +8,7 @@ from evalsmith.backtest.sandbox import scoring
 from evalsmith.evaluators.adapt import adapt
 from evalsmith.evaluators.adapt.python.bundle import bundle
 from evalsmith.evaluators.spec import CodeEvaluator
-from evalsmith.traces.reading import portable
+from evalsmith.traces.reading.library import library_source
 
 
 def support_run(number, **fields):
@@ -270,6 +269,27 @@ def test_a_misspelt_field_gets_its_line_and_near_match():
     assert "Did you mean answer?" in problem.fix
 
 
+@pytest.mark.parametrize(
+    ("suffix", "source", "is_hinted"),
+    [
+        (".py", "def perform_eval(run, ref=None): return {'key': 'k', 'score': not ref}", True),
+        (".py", "def check(run, example): return not example", True),
+        (".py", "def check(outputs, reference_outputs=None): return outputs.get('x') == reference_outputs", True),
+        (".py", "def perform_eval(run, example=None): return {'key': 'example', 'score': 'reply' in run}", False),
+        (".py", "def check(run, example): return 'reply' in run", False),
+        (".py", "def check(outputs, inputs): return 'reply' in outputs or 'query' in inputs", False),
+        (".py", "def check(trace, field='reply'): return field in trace", False),
+        (".js", "function performEval(run, ref) { return { key: 'k', score: !ref } }", True),
+        (".js", "function check({ outputs, referenceOutputs: ref }) { return !ref && !outputs.reply }", True),
+        (".js", "function check(run, example) { return !run.reply }", False),
+    ],
+)
+def test_a_dataset_is_suggested_only_to_a_scorer_that_uses_the_example(suffix, source, is_hinted):
+    evaluator, _ = adapt(source, suffix, default_name="check")
+    (problem,) = check_code(evaluator, RUNS).problems
+    assert (problem.kind, "passes no example" in problem.fix) == ("no_data", is_hinted)
+
+
 def test_look_alikes_are_warnings():
     report = check_code(python("return bool(out) and 'acme' + '1' not in (out.get('text') or out['answer'])"), RUNS)
     assert report.problems == []
@@ -283,7 +303,7 @@ def test_quotes_that_need_a_newer_python_are_a_warning():
 
 def test_the_built_in_message_reader_raises_no_warning():
     entry = "def perform_eval(run): return len(last_reply(messages_in(at(run, 'outputs', 'history'))))"
-    source = bundle(f"{inspect.getsource(portable)}\n{entry}", "perform_eval")
+    source = bundle(f"{library_source()}\n{entry}", "perform_eval")
     report = check_code(CodeEvaluator(name="check", source=source), RUNS)
     assert (report.problems, report.warnings) == ([], [])
 
