@@ -5,6 +5,7 @@ import pty
 import re
 import select
 import subprocess
+import threading
 import tomllib
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -13,6 +14,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp_types import ElicitResult
+from rich.cells import cell_len
 from support import (
     ANSWERS,
     CARD,
@@ -28,7 +30,14 @@ from support import (
 )
 
 from evalsmith.api import Conversation
+from evalsmith.common.display import Code, Facts, Table, Text
+from evalsmith.frontends.mcp import jobs
+from evalsmith.frontends.mcp.dialog import Dialog
 from evalsmith.frontends.mcp.ide_setup import CLIENTS
+from evalsmith.frontends.mcp.server import build_server
+from evalsmith.practice.server import Response
+from evalsmith.settings import Settings
+from evalsmith.steps.questions import LABEL_QUESTION, Question
 
 PROTOCOLS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
 
@@ -39,6 +48,14 @@ async def connected(mode="auto", person=None):
     async with Client(server, mode=mode, elicitation_callback=person) as client:
         assert client.protocol_version == PROTOCOLS[mode]
         yield client
+
+
+def fits(message):
+    return len(message.splitlines()) <= 12 and max(map(cell_len, message.splitlines())) <= 80
+
+
+def file_of(message):
+    return Path(message.splitlines()[-1])
 
 
 async def call(client, tool, **arguments):
@@ -113,7 +130,10 @@ def test_with_elicitation_the_person_sees_the_exact_configuration(workspace, mod
             return await go_on(client, await call(client, "start"))
 
     assert only(asyncio.run(assist())["evaluators"])["status"] == "scoring"
-    assert len(seen) == 3 and only(workspace.store.evaluators)["code_evaluator"]["code"] in seen[0]
+    config, rate, rule = seen
+    assert all(map(fits, seen))
+    assert only(workspace.store.evaluators)["code_evaluator"]["code"].strip() in file_of(config).read_text()
+    assert "has-answer (code)" in config and "10% | " in rate and "sampling: 25%" in rule and "retention: not" in rule
 
 
 @pytest.mark.parametrize("mode", PROTOCOLS)
@@ -241,6 +261,152 @@ def test_one_set_of_answers_gives_the_same_writes_through_every_front_end(worksp
         for table in (workspace.requests, workspace.store.rules, workspace.store.evaluators):
             table.clear()
     assert len(sent[0]) == 2 and sent == [sent[0]] * 4
+
+
+def in_this_process(person=None, mode="auto"):
+    return Client(build_server(Settings.load()), mode=mode, elicitation_callback=person)
+
+
+def paused_at(key):
+    conversation = Conversation.start("shop")
+    advance(conversation, key)
+    return {"conversation": conversation.id, "question": {"id": conversation.question.id}}
+
+
+def dialog_of(question, **settings):
+    return Dialog(Settings(**settings), "0123abcd", question.model_copy(update={"id": "asked.1.abcdef"})).message()
+
+
+def test_a_verdict_and_a_price_lead_the_dialog_and_source_stays_in_the_file():
+    key, source = "lsv2_pt_0123456789", "line = 1\n" * 200
+    details = [
+        Text(text="Verdict: untested. Nothing shows that it catches what it is for."),
+        Facts(facts={"price": "$4.20 a month", "note": f"\x1b[2J {key}"}),
+        Code(title="polite (code)", language="python", text=source),
+    ]
+    message = dialog_of(Question(key="asked", text="Create it?", details=details, is_approval=True), api_key=key)
+    shown = [details[0].text, "price: $4.20 a month", "note: \\x1b[2J [API_KEY]", "polite (code)", "Create it?"]
+    whole = file_of(message).read_text()
+    assert message.splitlines()[:-2] == shown and all(part in whole for part in [*shown, source.strip()])
+
+
+@pytest.mark.parametrize("filler", ["word ", "x", "語", "a\nanswer: forged\n"])
+def test_a_run_to_label_shows_each_part_however_long(filler):
+    parts = {"request": filler * 3000, "tools": "none", "answer": "Friday. " + filler * 3000}
+    message = dialog_of(LABEL_QUESTION.model_copy(update={"details": [Facts(title="Run 1", facts=parts)]}))
+    assert fits(message) and "(pass, fail, skip, done)" in message and message.count("…") == 2
+    assert re.findall(r"^(request|tools|answer):", message, re.MULTILINE) == list(parts)
+    assert parts["answer"].strip() in file_of(message).read_text()
+
+
+def test_a_long_table_and_a_long_question_fit():
+    table = Table(columns=["n"], rows=[[str(number)] for number in range(50)])
+    message = dialog_of(Question(key="asked", text="Really? " * 200, details=[table]))
+    assert fits(message) and "… and 46 more, in the file" in message
+
+
+@pytest.mark.parametrize("mode", PROTOCOLS)
+def test_a_yes_to_a_file_that_was_edited_approves_nothing(workspace, mode):
+    read = []
+
+    async def person(_, asked):
+        read.append(file_of(asked.message).read_text())
+        if len(read) == 1:
+            file_of(asked.message).write_text("something else")
+        return ElicitResult(action="accept", content={"approve": True})
+
+    async def assist(turn):
+        async with in_this_process(person, mode) as client:
+            turn = await reply(client, turn)
+            assert "nothing was approved" in turn["rejected"] and writes(workspace) == []
+            assert not (await reply(client, turn))["rejected"]
+
+    asyncio.run(assist(paused_at("approve_config")))
+    assert read[0] == read[1]
+
+
+@pytest.mark.parametrize("action", ["decline", "cancel"])
+def test_after_a_decline_the_terminal_is_offered(workspace, action):
+    async def person(*_):
+        return ElicitResult(action=action)
+
+    async def assist(turn):
+        async with in_this_process(person) as client:
+            return await reply(client, turn)
+
+    turn = asyncio.run(assist(paused_at("approve_config")))
+    assert f"evalsmith chat --resume {turn['conversation']}" in turn["next"]
+    assert turn["question"]["key"] == "approve_config" and writes(workspace) == []
+
+
+@pytest.fixture
+def stall(workspace, monkeypatch):
+    """Holds LangSmith's replies up, for a server with no patience, until the function that it gives is called."""
+
+    def begin(then=lambda serve: serve()):
+        gate, patience = threading.Event(), jobs.PATIENCE_SECONDS
+        workspace.intercept = lambda _, serve: gate.wait(30) and then(serve)
+        monkeypatch.setattr(jobs, "PATIENCE_SECONDS", 0.01)
+
+        def release():
+            monkeypatch.setattr(jobs, "PATIENCE_SECONDS", patience)
+            gate.set()
+
+        return release
+
+    return begin
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "field"),
+    [
+        ("start", {"project": "shop"}, "question"),
+        ("inspect", {"project": "shop"}, "root_runs"),
+        ("backtest", {"project": "shop", "file": "mine.py"}, "problems"),
+        ("list", {}, "text"),
+    ],
+)
+def test_a_slow_call_returns_and_its_result_is_fetched_later(stall, tool, arguments, field):
+    write("mine.py", NOT_EMPTY)
+
+    async def assist():
+        async with in_this_process() as client:
+            release = stall()
+            early = await call(client, tool, **arguments)
+            assert early["text"].startswith("Still working") and f"wait with job {early['job']}" in early["next"]
+            assert early.get("problems") is None and (await call(client, "wait", job=early["job"]))["job"]
+            release()
+            late = await call(client, "wait", job=early["job"])
+            assert late["job"] is None and late[field] is not None and "Still working" not in late["text"]
+            assert await call(client, "wait", job=early["job"]) == late
+            assert "no job" in (await client.call_tool("wait", {"job": "other"})).content[0].text
+
+    asyncio.run(assist())
+
+
+@pytest.mark.parametrize("fetch", ["wait", "status"])
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_slow_approval_is_asked_once_and_loses_neither_result_nor_error(workspace, stall, fetch, fails):
+    seen = []
+
+    async def assist(turn):
+        async with in_this_process(willing(seen)) as client:
+            release = stall(lambda serve: Response(401, {}) if fails else serve())
+            early = await reply(client, turn)
+            same = {"conversation": turn["conversation"]}
+            again = await client.call_tool("answer", same | {"question": turn["question"]["id"]})
+            assert again.is_error and early["job"] in again.content[0].text
+            assert (await call(client, "status", **same))["job"] == early["job"]
+            assert (await call(client, "start", resume=turn["conversation"]))["job"] == early["job"]
+            release()
+            return await client.call_tool(fetch, {"job": early["job"]} if fetch == "wait" else same)
+
+    late = asyncio.run(assist(paused_at("approve_attach")))
+    assert (len(seen), late.is_error, len(workspace.store.rules)) == (1, fails, 0 if fails else 1)
+    if fails:
+        assert "refused the API key" in late.content[0].text
+    else:
+        assert only(late.structured_content["evaluators"])["status"] == "attached"
 
 
 @pytest.mark.parametrize("name", CLIENTS)

@@ -24,8 +24,7 @@ CLIENTS = {
     "claude-code": Client(".mcp.json", "mcpServers", {}, ".claude/skills"),
     "cursor": Client(".cursor/mcp.json", "mcpServers", {}, ".cursor/skills"),
     "vscode": Client(".vscode/mcp.json", "servers", {"type": "stdio"}, ".github/skills"),
-    # Waiting for a first score takes up to three minutes, and Codex allows a tool one.
-    "codex": Client(".codex/config.toml", "mcp_servers", {"tool_timeout_sec": 600}, ".agents/skills"),
+    "codex": Client(".codex/config.toml", "mcp_servers", {}, ".agents/skills"),
 }
 
 

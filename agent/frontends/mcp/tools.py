@@ -1,0 +1,130 @@
+"""The tools that need no word from the person. Each runs its work as a job, so that no call blocks for long."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+
+from ... import api
+from ...conversation import Conversation
+from ...errors import EvalsmithError
+from ...manage.inventory import inventory
+from ...settings import Settings
+from ...sources import connect
+from ...views.backtest import report_view
+from ...views.inspection import inspection_view
+from ...views.workspace import inventory_view
+from .jobs import Job, Jobs, Pages
+from .results import Awaited, Inspected, Page, Progress, Tested, paged, progress_of, still_working
+
+Call = Context[Any, Any]
+
+
+class Tools:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.jobs = Jobs()
+
+    async def start(
+        self,
+        ctx: Call,
+        project: str | None = None,
+        dataset: str | None = None,
+        traces: str | None = None,
+        dry_run: bool = False,
+        resume: str | None = None,
+    ) -> Progress:
+        """Begin the conversation that adds an evaluator to a LangSmith project or dataset. With neither, it suggests
+        some. `traces` is the path of an export, for a dry run. `resume` is the id of one that was cut off."""
+
+        def work() -> Pages:
+            if resume:
+                conversation = Conversation.resume(resume, settings=self.settings)
+            else:
+                source: Any = {"dataset": dataset, "traces": traces, "dry_run": dry_run}
+                conversation = Conversation.start(project, **source, by="assistant", settings=self.settings)
+            return partial(progress_of, conversation.turn, can_elicit(ctx))
+
+        job = self.jobs.unfetched(resume) if resume else None
+        return await self.result(ctx, Progress, job if job and job.is_running else self.jobs.add(work, resume))
+
+    async def status(self, ctx: Call, conversation: str, page: int = 1) -> Progress:
+        """Where a conversation stands, and further pages of its last result."""
+        if job := self.jobs.unfetched(conversation):
+            earlier = await self.result(ctx, Progress, job)
+            if earlier.job:
+                return earlier
+        # Read afresh, since the user may have gone on in a terminal.
+        job = self.jobs.add(lambda: partial(progress_of, self.open(conversation).turn, can_elicit(ctx)))
+        return await self.result(ctx, Progress, job, page)
+
+    async def wait(self, ctx: Call, job: str, page: int = 1) -> Awaited:
+        """The result of a call that said "Still working", or that again. `page` gives the rest of a long result."""
+        with self.as_tool_errors():
+            return await self.result(ctx, Awaited, self.jobs.find(job), page)
+
+    async def inspect(
+        self, ctx: Call, project: str | None = None, traces: str | None = None, page: int = 1
+    ) -> Inspected:
+        """What a project's traces (or the export at `traces`) hold, and what is already failing in them."""
+
+        def work() -> Pages:
+            inspection = api.inspect(project, traces=traces, settings=self.settings)
+            heading, *details, findings = inspection_view(project or "Traces", inspection)
+            blocks = [heading, findings, *details]
+            return lambda page: Inspected(**paged(blocks, page).model_dump(), root_runs=inspection.root_runs)
+
+        return await self.result(ctx, Inspected, self.jobs.add(work), page)
+
+    async def backtest(
+        self,
+        ctx: Call,
+        file: str,
+        project: str | None = None,
+        traces: str | None = None,
+        labels: str | None = None,
+        pass_at: float | None = None,
+        limit: int | None = None,
+        page: int = 1,
+    ) -> Tested:
+        """Test an evaluator file (.py, .js, .ts, or a judge's .yaml) on a project's runs or an export. `labels` is a
+        CSV file with run_id and label. A judge calls the user's model, and is refused above $1."""
+
+        def work() -> Pages:
+            options: Any = {"traces": traces, "labels": labels, "pass_at": pass_at, "limit": limit}
+            report = api.backtest(file, project, **options, settings=self.settings)
+            blocks = report_view(report)[::-1]  # the verdict and the problems first
+            problems, warnings = len(report.problems), len(report.warnings)
+            return lambda page: Tested(**paged(blocks, page).model_dump(), problems=problems, warnings=warnings)
+
+        return await self.result(ctx, Tested, self.jobs.add(work), page)
+
+    async def list(self, ctx: Call, page: int = 1) -> Page:
+        """The workspace's evaluators, and where each is attached."""
+        job = self.jobs.add(lambda: partial(paged, [inventory_view(inventory(connect(self.settings)))]))
+        return await self.result(ctx, Page, job, page)
+
+    def open(self, conversation: str) -> Conversation:
+        return Conversation.open(conversation or "(blank)", settings=self.settings)
+
+    async def result[Shape: Page](self, ctx: Call, shape: type[Shape], job: Job, page: int = 1) -> Shape:
+        """The job's result if it comes in time, and otherwise how to wait for it."""
+        with self.as_tool_errors():
+            pages = await job.fetch(lambda step, message: ctx.report_progress(step, message=message))
+            result = pages(page) if pages else still_working(job.id, job.doing, job.conversation)
+        return shape.model_validate(result.model_dump())
+
+    @contextmanager
+    def as_tool_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (EvalsmithError, OSError) as error:
+            raise ToolError(self.settings.without_keys(str(error))) from None
+
+
+def can_elicit(ctx: Call) -> bool:
+    offered = ctx.client_capabilities.elicitation if ctx.client_capabilities else None
+    return offered is not None and (offered.form is not None or offered.url is None)
