@@ -35,7 +35,7 @@ def decode(line: bytes) -> Any:
 def is_too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_DEPTH + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
+        containers = [item for item in level if isinstance(item, (dict, list))]
         if not containers:
             return False
         level = []
