@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..evaluators.shutdowns import ends_soon, is_retired, shutdown_date
 from ..settings import DEFAULT_MODEL
+from ..workspace.definitions import JudgeDefinition
 from ..workspace.models import missing_secrets
 from .audited import Audited, AuditRemark
 
@@ -13,9 +14,9 @@ ENDS_IN_COMMIT_HASH = re.compile(r":[0-9a-f]{8,}$")
 
 
 def judge_setup(each: Audited) -> Iterator[AuditRemark]:
-    if not (prompt := each.definition.prompt):
+    if not isinstance(each.definition, JudgeDefinition):
         return
-    if not prompt.messages:
+    if not each.definition.prompt.messages:
         yield each.fault("no_prompt", "Its prompt is missing or cannot be read.", f"{UPLOAD_AGAIN}.")
     elif not each.definition.model:
         yield each.fault("no_model", "The judge has no model.", f"{UPLOAD_AGAIN}, which commits one with the prompt.")

@@ -37,9 +37,6 @@ def require_usable(api: Api, model: Json | None) -> None:
         )
 
 
-require_secrets = require_usable
-
-
 def missing_secrets(api: Api, model: Json | None) -> list[str]:
     needed = secrets_named(model)
     return sorted(needed - secret_names(api)) if needed else []
