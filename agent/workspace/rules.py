@@ -85,9 +85,13 @@ def picks_runs(rule_filter: str | None) -> bool:
 def _requires(rule_filter: str | None, clause: str) -> bool:
     """The clause is in the filter, and not under an `or` or a `not`."""
     enclosing: list[str] = []
-    for token in re.finditer(
-        rf"""(?P<hit>\b{clause})|"(?:\\.|[^"\\])*"|'[^']*'|(?P<opens>\w+)\(|\)""", rule_filter or ""
-    ):
+    tokens = rf"""
+        (?P<hit>\b{clause})
+        | "(?:\\.|[^"\\])*" | '[^']*'  # quoted text, which is passed over
+        | (?P<opens>\w+)\(
+        | \)
+    """
+    for token in re.finditer(tokens, rule_filter or "", re.VERBOSE):
         if token["hit"] and set(enclosing) <= {"and"}:
             return True
         if token["hit"] or token["opens"]:
