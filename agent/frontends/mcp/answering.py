@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field
 from ...conversation import Conversation, Turn
 from ...errors import BadInput
 from ...evaluators.candidates import Proposal
-from ...steps.questions import Question, explicit
+from ...steps.questions import Question
+from ...steps.words import explicit
 from .dialog import Dialog
 from .jobs import Pages
 from .results import Progress, declined, progress_of

@@ -13,10 +13,10 @@ from ...conversation import Conversation
 from ...errors import EvalsmithError
 from ...manage.inventory import inventory
 from ...settings import Settings
-from ...sources import connect
 from ...views.backtest import report_view
 from ...views.inspection import inspection_view
 from ...views.workspace import inventory_view
+from ...workspace.connection import connect
 from .jobs import Job, Jobs, Pages
 from .results import Awaited, Inspected, Page, Progress, Tested, paged, progress_of, still_working
 
