@@ -116,6 +116,39 @@ def test_a_file_in_form_is_untouched_and_a_rename_changes_only_its_key(suffix, s
     assert adapted(source, suffix, name="new").source == source.replace(": 'answer'", ': "new"')
 
 
+WRAPPED = """def check(outputs): return 1
+
+
+def perform_eval(run, example=None):
+    \"""What LangSmith calls. Added by evalsmith.\"""
+    result = check(run.get("outputs") or {})
+    if not isinstance(result, dict):
+        result = {"score": result}
+    metrics = [name for name in result if name not in ("key", "comment", "reasoning", "metadata")]
+    if len(metrics) > 1:
+        raise ValueError(f"an evaluator returns one metric, not several: {metrics}")
+    comment = result.get("comment") or result.get("reasoning") or ""
+    return {"key": "check", "score": result[metrics[0]] if metrics else None, "comment": comment}
+"""
+WRAPPED_JS = """const check = (run) => 1;
+
+// What LangSmith calls. Added by evalsmith.
+function performEval(run, example) {
+  const result = check(run, example);
+  const entries = typeof result === "object" && result !== null ? result : { score: result };
+  const metrics = Object.keys(entries).filter((name) => !["key", "comment", "reasoning", "metadata"].includes(name));
+  if (metrics.length > 1) throw new Error(`an evaluator returns one metric, not several: ${metrics}`);
+  return { key: "check", score: entries[metrics[0]] ?? null, comment: entries.comment ?? entries.reasoning ?? "" };
+}
+"""
+
+
+@pytest.mark.parametrize(("suffix", "uploaded"), [(".py", WRAPPED), (".js", WRAPPED_JS)], ids=["py", "js"])
+def test_the_wrapper_is_the_text_that_live_evaluators_hold(suffix, uploaded):
+    # Rewording it would make `apply` see a change in every wrapped evaluator.
+    assert adapted(uploaded.splitlines()[0], suffix).source == uploaded
+
+
 @given(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1), st.sampled_from([IN_FORM, FILES[1][2]]))
 def test_names_stay_text(name, source):
     assume(name not in RESERVED_NAMES and len(name) <= MAX_NAME_LENGTH)

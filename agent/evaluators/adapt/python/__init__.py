@@ -1,22 +1,13 @@
 """Reading and rewriting a Python evaluator: see `LanguageSupport`."""
 
-from .adapting import adapt
-from .hidden_errors import hidden_error
-from .scorer import constant_score_line, scoring_line, uses_example
-from .slicing import score_only
-from .static import static_problems, static_warnings
-
-__all__ = [
-    "adapt",
-    "constant_score_line",
-    "hidden_error",
-    "require_installed",
-    "score_only",
-    "scoring_line",
-    "static_problems",
-    "static_warnings",
-    "uses_example",
-]
+from .adapting import adapt as adapt
+from .hidden_errors import hidden_error as hidden_error
+from .scorer import constant_score_line as constant_score_line
+from .scorer import scoring_line as scoring_line
+from .scorer import uses_example as uses_example
+from .slicing import score_only as score_only
+from .static import static_problems as static_problems
+from .static import static_warnings as static_warnings
 
 
 def require_installed() -> None:
