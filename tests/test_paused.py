@@ -211,7 +211,6 @@ def test_a_dropped_evaluator_is_gone_at_the_end(question, restore, workspace):
     assert "acme-has-answer" not in Path("evaluators/rules.yaml").read_text()
 
 
-@pytest.mark.xfail(strict=False, reason="Child runs are asked for up to today, in a window that LangSmith refuses")
 def test_a_conversation_resumes_years_later(restore, workspace):
     restore("code-backtest", day=STORED_DAY)
     turn, _ = resume_and_finish("backtest")

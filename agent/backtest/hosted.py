@@ -6,6 +6,7 @@ from ..common.records import Json
 from ..evaluators.remark import Remark
 from ..evaluators.spec import RESERVED_NAMES
 from ..traces.records import Run
+from ..workspace.scores import feedback_error
 from .engine import Backtest
 from .results import JudgeUsage
 
@@ -17,7 +18,7 @@ def compare(
 ) -> tuple[int, list[Remark]]:
     """How many runs were compared, and the mismatches. `feedback` is all feedback on those runs."""
     name = test.evaluator.name
-    hosted = {row["run_id"]: row.get("score") for row in feedback if row["key"] == name}
+    hosted = {row["run_id"]: row.get("score") for row in feedback if row["key"] == name and not feedback_error(row)}
     for row in feedback:
         if row["key"] in RESERVED_NAMES and not hosted:
             message = f"LangSmith stored the result under the key {row['key']!r}, not {name!r}."

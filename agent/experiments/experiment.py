@@ -16,7 +16,7 @@ from ..settings import Settings
 from ..workspace.connection import connect
 from ..workspace.datasets import example_run
 from ..workspace.experiments import run_experiment
-from ..workspace.rules import list_rules
+from ..workspace.rules import is_on, list_rules
 from ..workspace.targets import find_target
 from .agents import Agent
 from .loading import described
@@ -58,7 +58,7 @@ class Experiment:
         self._plain = [fields_of_example(example) for example in self._examples]
         self._agent = Agent(spec, settings.folder, [example["outputs"] or {} for example in self._plain])
         scorers += [trajectory_scorer(mode, self._agent.expected_trajectory, settings.folder) for mode in matches]
-        rules = [rule for rule in list_rules(api, target) if rule.get("is_enabled") is not False]
+        rules = [rule for rule in list_rules(api, target) if is_on(rule)]
         self._attached = [
             r["display_name"] for r in rules if r.get("evaluator_id") or r.get("code_evaluators") or r.get("evaluators")
         ]

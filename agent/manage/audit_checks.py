@@ -14,7 +14,8 @@ from ..traces.masking import mask, preview
 from ..traces.run import moment
 from ..workspace.definitions import CodeDefinition
 from ..workspace.evaluators import RETENTION_CHOSEN, our_mark
-from ..workspace.rules import keeps_to_roots, logged_error, picks_runs, rule_logs
+from ..workspace.rule_filters import keeps_to_roots, picks_runs
+from ..workspace.rules import logged_error, rule_logs
 from .audit_judges import judge_setup
 from .audited import TREND_DAYS, Audited, AuditRemark
 
@@ -40,7 +41,7 @@ def rule_settings(each: Audited) -> Iterator[AuditRemark]:
             yield each.fault("child_runs", "The rule scores child runs too.", "Add eq(is_root, true) to its filter.")
         elif any(run.get("parent_run_id") for run in each.runs or ()):
             yield each.fault("child_runs", f"It is aimed at child runs: {rule['filter']}.", "", unless=True)
-    if rule.get("extend_evaluator_trace_retention"):
+    if rule.get("extend_evaluator_trace_retention") and not each.is_retention_locked:
         problem = f"It extends retention, at ${RETENTION_USD_PER_TRACE} a scored trace ({RETENTION_PRICE_DATE} prices)."
         chosen = (each.hosted.get("metadata") or {}).get(RETENTION_CHOSEN)
         fix = "Turn that off on the rule, or apply it with extend_retention: yes to keep it."

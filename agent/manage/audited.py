@@ -12,9 +12,10 @@ from ..evaluators.spec import RESERVED_NAMES
 from ..traces.records import Run
 from ..workspace.api import Api
 from ..workspace.definitions import Definition
-from ..workspace.rules import target_of
+from ..workspace.rules import is_on, target_of
 from ..workspace.runs import feedback
-from ..workspace.targets import Target
+from ..workspace.scores import feedback_error
+from ..workspace.targets import Target, target_by_id
 
 TREND_DAYS = 14
 FEEDBACK_READ = 1000
@@ -44,7 +45,7 @@ class Audited:
 
     @property
     def is_enabled(self) -> bool:
-        return self.rule.get("is_enabled") is not False
+        return is_on(self.rule)
 
     @cached_property
     def keys(self) -> set[str]:
@@ -61,7 +62,13 @@ class Audited:
         if self.target.kind == "dataset":
             return []
         since = (datetime.now(UTC) - timedelta(days=TREND_DAYS)).isoformat()
-        return feedback(self.api, FEEDBACK_READ, key=sorted(self.keys), session=self.target.id, min_created_at=since)
+        rows = feedback(self.api, FEEDBACK_READ, key=sorted(self.keys), session=self.target.id, min_created_at=since)
+        return [row for row in rows if not feedback_error(row)]
+
+    @property
+    def is_retention_locked(self) -> bool:
+        """The project itself extends retention, so the rule's setting costs nothing."""
+        return target_by_id(self.api, "project", self.target.id).extends_retention
 
     def fault(self, kind: str, problem: str, fix: str, *, unless: object = False) -> AuditRemark:
         """Only a note if `unless` holds."""

@@ -6,7 +6,7 @@ from ..common.records import Data, Json
 from ..errors import BadInput
 from ..workspace.api import Api
 from ..workspace.evaluators import delete_evaluator, kind_of, list_evaluators
-from ..workspace.rules import delete_rule, is_automation, list_rules, target_of
+from ..workspace.rules import delete_rule, is_automation, is_on, list_rules, target_of
 from ..workspace.targets import Target
 
 
@@ -84,6 +84,6 @@ def _listed(rule: Json) -> ListedRule:
         target=target_of(rule),
         sampling_rate=rule["sampling_rate"],
         filter=rule.get("filter"),
-        enabled=rule.get("is_enabled") is not False,
+        enabled=is_on(rule),
         automation=is_automation(rule),
     )

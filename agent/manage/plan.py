@@ -12,8 +12,10 @@ from ..settings import Settings
 from ..traces.records import Run
 from ..workspace import evaluators, rules
 from ..workspace.api import Api
+from ..workspace.attachment import attach
 from ..workspace.definitions import Definition, define, saved_definition
 from ..workspace.models import require_usable
+from ..workspace.rule_filters import picks_runs, safe_filter
 from ..workspace.rules import RulePlan
 from ..workspace.targets import Target
 from .ownership import Claim, Holding, find_holding, require_claim
@@ -66,9 +68,9 @@ class Plan:
 
     def filter_for(self, narrowing: str | None) -> str | None:
         """A filter that says which runs of a trace it means is kept. Any other is held to the runs that are safe."""
-        if self.target.kind == "dataset" or rules.picks_runs(narrowing):
+        if self.target.kind == "dataset" or picks_runs(narrowing):
             return narrowing
-        return rules.safe_filter(self.evaluator.kind, narrowing)
+        return safe_filter(narrowing, skips_errors=self.evaluator.calls_model)
 
     @property
     def standing_filter(self) -> str | None:
@@ -152,7 +154,8 @@ class Plan:
             return self.held.model_copy(update={"fingerprint": self.definition.fingerprint})
         evaluator_id = evaluators.create_evaluator(api, self.definition, self.target)
         if self.makes_copy:
-            rules.update_rule(api, self.live_rule, {"evaluator_id": evaluator_id})
+            moved = {"evaluator_id": evaluator_id}
+            rules.update_rule(api, self.live_rule, moved, retention_locked=self.target.extends_retention)
         return Holding(id=evaluator_id, fingerprint=self.definition.fingerprint)
 
     def write_rule(self, api: Api | None, approved: str | None, evaluator: Holding | None) -> tuple[str, str] | None:
@@ -163,7 +166,7 @@ class Plan:
             raise NotApproved(f"LangSmith does not hold the version of {self.definition.name} that was approved.")
         if self.rule.extend_retention and self.chose_retention:
             evaluators.mark_retention_chosen(api, evaluator.id)
-        return rules.attach(api, evaluator.id, self.rule)
+        return attach(api, evaluator.id, self.rule)
 
     def _writer(self, api: Api | None, is_approved: bool) -> Api | None:
         """The gate before every write. None in a dry run."""

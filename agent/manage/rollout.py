@@ -19,10 +19,10 @@ from ..evaluators.rules_file import RuleEntry, parse_rate, read_rules
 from ..settings import Settings
 from ..sources import Source, source_of
 from ..traces.records import Run
-from ..workspace import rules
 from ..workspace.api import Api
 from ..workspace.connection import connect
 from ..workspace.models import require_usable
+from ..workspace.rule_filters import keeps_to_roots
 from ..workspace.runs import ROOTS_ONLY, all_of
 from ..workspace.targets import TargetKind, find_target, target_by_id
 from .plan import Plan
@@ -83,7 +83,7 @@ class Rollout:
     def _matching(self) -> str:
         own = self.wanted.get("filter", self.base.standing_filter)
         # A trace filter speaks of the root, so it can join the filter only where that keeps to roots.
-        on_root = self.wanted.get("trace_filter") if rules.keeps_to_roots(own) else None
+        on_root = self.wanted.get("trace_filter") if keeps_to_roots(own) else None
         return all_of(own or ROOTS_ONLY, on_root)
 
 

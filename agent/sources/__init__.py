@@ -13,7 +13,7 @@ from .export import ExportSource
 from .project import ProjectSource
 from .source import Source
 
-__all__ = ["Source", "connect", "open_source", "require_one_source", "source_of"]
+__all__ = ["Source", "open_source", "require_one_source", "source_of"]
 
 
 def open_source(

@@ -70,11 +70,11 @@ class ProjectSource(Source):
         try:
             return runs.recent_runs(self.api, self.project, limit, matching=self.matching, until=self.until)
         except Refused as error:
-            if self.matching and error.status in (400, 422):
+            if self.matching and error.status in (400, 422, 501):
                 raise UnreadableFilter(f"LangSmith cannot read the filter {self.matching}. {error}") from None
             raise
 
     @cached_property
     def _roots(self) -> list[Run]:
         roots = self.recent(SAMPLE_SIZE)
-        return runs.add_children(self.api, self.project, roots) if needs_children(roots) else roots
+        return runs.add_children(self.api, self.project, roots, until=self.until) if needs_children(roots) else roots

@@ -5,7 +5,7 @@ from ..errors import BadInput
 from ..evaluators.fields import fields_of
 from ..traces.masking import masked
 from ..views.inspection import groups_table, inspection_view
-from ..workspace.rules import is_automation, list_rules
+from ..workspace.rules import is_automation, is_on, list_rules
 from ..workspace.targets import recent_names
 from .asking import ask
 from .questions import DATASET_PREFIX, Answer, Option, Question
@@ -24,7 +24,7 @@ def suggest_projects(state: State, services: Services) -> str:
     projects = dict.fromkeys(filter(None, [default, *recent_names(services.api, "project", SUGGESTED_PROJECTS)]))
     datasets = recent_names(services.api, "dataset", SUGGESTED_DATASETS) if state.by != "script" else []
     state.suggestions = [
-        *(Option(value=name, label="LANGSMITH_PROJECT" if name == default else "") for name in projects),
+        *(Option(value=name, label="from your settings" if name == default else "") for name in projects),
         *(Option(value=DATASET_PREFIX + name) for name in datasets),
     ]
     if projects and state.by != "script":
@@ -61,7 +61,7 @@ def inspect_traces(state: State, services: Services) -> str:
     state.target, state.inspected_at, state.inspection = traces.source.target, traces.at, traces.inspection
     if not state.traces:
         rules = list_rules(services.api, traces.source.target)
-        state.measured = [r["display_name"] for r in rules if r.get("is_enabled") is not False and not is_automation(r)]
+        state.measured = [r["display_name"] for r in rules if is_on(r) and not is_automation(r)]
     if not traces.source.has_real_outputs:
         return "no_experiment"
     return "mixed" if len(traces.inspection.groups) > 1 and not state.is_dataset else "next"

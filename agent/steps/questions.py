@@ -5,7 +5,6 @@ from typing import Literal
 from ..common.display import Block
 from ..common.records import Data
 from ..evaluators.candidates import Proposal
-from .words import explicit as explicit
 
 type Speaker = Literal["person", "script", "assistant"]
 

@@ -6,7 +6,7 @@ from ..backtest.cost import dollars
 from ..backtest.pricing import economics_of
 from ..sources import source_of
 from ..views.rules import amount, pricing_view
-from ..workspace.rules import picks_runs
+from ..workspace.rule_filters import picks_runs
 from ..workspace.runs import all_of
 from .asking import ask
 from .intents import parse_backfill_days, parse_sampling_rate, parse_weekly_limit

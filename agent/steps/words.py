@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from .questions import Option
+from .questions import Option
 
 _YES = {"yes", "y", "approve", "approved", "i approve", "yes please"}
 _NO = {"no", "n", "nope", "no thanks", "cancel", "reject", "skip", "none", "not now"}
@@ -66,7 +64,7 @@ def yes_or_no(text: str) -> bool:
     return explicit(text) is not False
 
 
-def chosen(text: str, among: Sequence["Option"]) -> str | None:
+def chosen(text: str, among: Sequence[Option]) -> str | None:
     """The option that the words pick, by its name or its number."""
     said = plain(text)
     by_name = {plain(option.value): option.value for option in among}
@@ -81,7 +79,7 @@ def chosen(text: str, among: Sequence["Option"]) -> str | None:
     return named[0] if len(named) == 1 and not _NEGATION.search(said) else None
 
 
-def one_of(text: str, among: Sequence["Option"]) -> str:
+def one_of(text: str, among: Sequence[Option]) -> str:
     if (value := chosen(text, among)) is None:
         raise ValueError(f"{text!r} is not one of: {', '.join(option.value for option in among)}.")
     return value

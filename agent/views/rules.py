@@ -28,26 +28,30 @@ def pricing_view(economics: Economics) -> list[Block]:
     ]
 
 
-def rule_view(plan: RulePlan, economics: Economics | None = None) -> Facts:
-    facts = {
-        plan.target.kind: plan.target.name,
-        "filter": plan.filter or "none",
-        "sampling": percent(plan.sampling_rate),
-    }
-    if plan.trace_filter:
-        facts["trace filter"] = plan.trace_filter
-    if plan.target.kind == "project":
-        facts["retention"] = "extended to 180 days" if plan.extend_retention else "not extended"
-        facts["backfill"] = f"from {plan.backfill_from[:16].replace('T', ' ')} UTC" if plan.backfill_from else "none"
-    if plan.weekly_limit:
-        facts["spend limit"] = f"{dollars(plan.weekly_limit)} a week"
+def rule_view(rule: RulePlan, economics: Economics | None = None) -> Facts:
+    facts = {rule.target.kind: rule.target.name, "sampling": percent(rule.sampling_rate)}
     if economics:
-        facts["model cost"] = f"{dollars(economics.usd_for(DAYS_PER_MONTH, plan.sampling_rate))} a month, estimated"
-        price = (
-            f"{dollars(economics.retention_usd_per_month(plan.sampling_rate))} a month at {RETENTION_PRICE_DATE} prices"
-        )
-        facts["retention"] += f", which adds {price}" if plan.extend_retention else f" (extending it would add {price})"
-    return Facts(title=f"Rule {plan.name}", facts=facts)
+        facts["model cost"] = f"{dollars(economics.usd_for(DAYS_PER_MONTH, rule.sampling_rate))} a month, estimated"
+    if rule.weekly_limit:
+        facts["spend limit"] = f"{dollars(rule.weekly_limit)} a week"
+    if rule.target.kind == "project":
+        facts["backfill"] = f"from {rule.backfill_from[:16].replace('T', ' ')} UTC" if rule.backfill_from else "none"
+        facts["retention"] = _retention(rule, economics)
+    facts["filter"] = rule.filter or "none"
+    if rule.trace_filter:
+        facts["trace filter"] = rule.trace_filter
+    return Facts(title=f"Rule {rule.name}", facts=facts)
+
+
+def _retention(rule: RulePlan, economics: Economics | None) -> str:
+    if rule.target.extends_retention:
+        return "already extended by the project"
+    if not economics:
+        return "extended to 180 days" if rule.extend_retention else "not extended"
+    price = f"{dollars(economics.retention_usd_per_month(rule.sampling_rate))} a month at {RETENTION_PRICE_DATE} prices"
+    if rule.extend_retention:
+        return f"extended to 180 days, which adds {price}"
+    return f"not extended (extending it would add {price})"
 
 
 def rule_edits_view(edits: dict[str, tuple[object, object]]) -> Table:

@@ -27,7 +27,6 @@ class CodeDefinition(Data):
     code: str
     language: Language = "python"
 
-    prompt: ClassVar[None] = None
     model: ClassVar[None] = None
     model_name: ClassVar[str] = "none"
     has_prompt: ClassVar[bool] = False

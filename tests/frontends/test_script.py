@@ -198,7 +198,7 @@ def test_bad_settings_say_what_to_do(workspace, cli, monkeypatch, name, value, c
 
 @pytest.mark.parametrize("suffix", ["/", "/api", "/api/v1"])
 def test_self_hosted_urls_and_older_servers(workspace, cli, monkeypatch, suffix):
-    workspace.older_server = True
+    workspace.store.version = (0, 15)
     monkeypatch.setenv("LANGSMITH_ENDPOINT", workspace.url + suffix)
     assert cli("chat", "--script", script(choice=write("mine.yaml", ON_TOPIC)), "--yes").code == 0
     assert len(workspace.store.rules) == 1

@@ -15,10 +15,11 @@ from support import NOT_EMPTY, ScriptedModel
 from evalsmith.evaluators.spec import CodeEvaluator, Judge
 from evalsmith.practice.server import PracticeServer
 from evalsmith.settings import Settings
-from evalsmith.workspace import evaluators, prompts, rules
+from evalsmith.workspace import attachment, evaluators, prompts, rules
 from evalsmith.workspace.api import Api, Refused
 from evalsmith.workspace.definitions import define
 from evalsmith.workspace.models import missing_secrets
+from evalsmith.workspace.rule_filters import safe_filter
 from evalsmith.workspace.runs import feedback, recent_runs
 from evalsmith.workspace.targets import find_target
 from evalsmith.workspace.validation import validate_judge
@@ -43,13 +44,13 @@ class Scratch:
         definition = define(self.api, self.api.settings, evaluator)
         if missing := missing_secrets(self.api, definition.model):
             pytest.skip(f"the workspace lacks {missing}")
-        if definition.prompt:
+        if definition.has_prompt:
             self.undo.callback(prompts.delete_prompt, self.api, evaluator.name)
         evaluator_id = evaluators.create_evaluator(self.api, definition, self.project)
         self.undo.callback(self.api.delete, f"{evaluators.PATH}/{evaluator_id}", delete_run_rules=True)
-        safe = {"sampling_rate": 1, "filter": rules.safe_filter(evaluator.kind)}
+        safe = {"sampling_rate": 1, "filter": safe_filter(skips_errors=evaluator.calls_model)}
         plan = rules.RulePlan(name=evaluator.name, target=self.project, **safe | settings)
-        return evaluator_id, rules.attach(self.api, evaluator_id, plan)[0]
+        return evaluator_id, attachment.attach(self.api, evaluator_id, plan)[0]
 
     def code(self, source, **settings):
         return self.attach(CodeEvaluator(name=self.name, source=source.replace("not-empty", self.name)), **settings)
@@ -117,7 +118,7 @@ def test_a_judge_scores_under_its_name_with_singular_roots(scratch):
     scratch.attach(judge)
     [row] = scratch.feedback_on(scratch.send())
     assert row["key"] == scratch.name and row["score"] in (0, 1) and row["comment"]
-    runs = recent_runs(scratch.api, scratch.project, 5, matching=rules.safe_filter("judge"))
+    runs = recent_runs(scratch.api, scratch.project, 5, matching=safe_filter(skips_errors=True))
     definition = define(scratch.api, scratch.api.settings, judge)
     assert runs and validate_judge(scratch.api, definition.prompt, definition.model, scratch.project, runs) == []
 

@@ -3,7 +3,7 @@ import yaml
 from support import NOT_EMPTY, ON_TOPIC, multiply, only, script, shop_runs, write, writes
 
 from evalsmith.practice.store import timestamp
-from evalsmith.workspace.rules import keeps_to_roots
+from evalsmith.workspace.rule_filters import keeps_to_roots
 
 
 def attach(cli, file, text):

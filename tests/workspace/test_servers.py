@@ -13,7 +13,7 @@ from evalsmith.practice.rate_limits import RateLimits
 from evalsmith.practice.server import Response
 from evalsmith.settings import Settings
 from evalsmith.workspace import api as api_module
-from evalsmith.workspace import evaluators, rules
+from evalsmith.workspace import attachment, evaluators, rules
 from evalsmith.workspace.api import Api, Refused
 from evalsmith.workspace.runs import ROOTS_ONLY, recent_runs, runs_per_day
 from evalsmith.workspace.scores import first_scores
@@ -37,7 +37,7 @@ def attach(api):
     """Attaches one evaluator, with these settings."""
     body = {"name": "not-empty", "type": "code", "code_evaluator": {"code": NOT_EMPTY}}
     evaluator_id = api.send("POST", evaluators.PATH, body)["evaluator"]["id"]
-    return lambda **settings: rules.attach(api, evaluator_id, plan_of(api, **settings))
+    return lambda **settings: attachment.attach(api, evaluator_id, plan_of(api, **settings))
 
 
 def plan_of(api, **settings):
