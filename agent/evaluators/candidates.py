@@ -2,16 +2,15 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
 from pydantic import Field
 
 from ..common.records import Data
 from ..traces.records import Group
-from .catalogue import BY_NAME, CATALOGUE, DATASET_CATALOGUE, Entry
+from .catalogue import BY_NAME, Entry
 from .fields import Fields
-from .generation.fitting import roles_read
 from .spec import RESERVED_NAMES, ScoreType, slug
 
 MOST = 3
@@ -54,8 +53,8 @@ class Rejection(Exception):
 
 def fitting_entries(fields: Fields, measured: Collection[str]) -> list[Entry]:
     covered = {_entry_like(name) for name in measured}
-    entries = (*DATASET_CATALOGUE, *CATALOGUE)
-    return [entry for entry in entries if roles_read(entry, fields) is not None and entry.name not in covered]
+    fitting = [entry for entry in BY_NAME.values() if entry.fits(fields) and entry.name not in covered]
+    return sorted(fitting, key=lambda entry: not entry.is_for_datasets)
 
 
 def ranked(
@@ -67,20 +66,19 @@ def ranked(
     def claim(entry: Entry) -> float:
         seen = counts.get(entry.finding or "", 0)
         # With no model a judge cannot be backtested, so code that also meets the concern comes first.
-        most = math.inf if entry.check or has_model else UNTESTABLE
+        most = UNTESTABLE if entry.needs_a_model and not has_model else math.inf
         said = CONCERN_WEIGHT * min(mentions(entry, concern), most) + NEVER_WEIGHT * min(mentions(entry, never), most)
-        return said + FINDING_WEIGHT * (bool(seen) + seen / group.count) + FINDING_WEIGHT * (entry in DATASET_CATALOGUE)
+        return said + FINDING_WEIGHT * (bool(seen) + seen / group.count) + FINDING_WEIGHT * entry.is_for_datasets
 
     def why(entry: Entry) -> str:
-        reasons = [
-            "It measures the concern you named." * bool(mentions(entry, concern)),
-            "It watches for what must never happen." * bool(mentions(entry, never)),
-            "The traces already show this failure." * (entry.finding in counts),
-            "A rule decides this, so code does it for free."
-            if entry.check
-            else "This takes reading, so it is a judge.",
-        ]
-        return " ".join(filter(None, reasons))
+        reasons = []
+        if mentions(entry, concern):
+            reasons.append("It measures the concern you named.")
+        if mentions(entry, never):
+            reasons.append("It watches for what must never happen.")
+        if entry.finding in counts:
+            reasons.append("The traces already show this failure.")
+        return " ".join([*reasons, entry.approach])
 
     return [_candidate(entry, fields, why(entry)) for entry in sorted(entries, key=claim, reverse=True)[:MOST]]
 
@@ -103,21 +101,26 @@ def checked(
             continue
         name = slug(proposal.name)
         candidates.append(Candidate.model_validate(proposal.model_dump() | {"name": name}))
-        unseen = [field.path for field in proposal.fields if field.path not in seen]
-        faults = {
-            f"{proposal.catalogue!r} is not one of the ready-made evaluators on offer.": proposal.catalogue,
-            f"{name}: no trace has {', '.join(unseen)}. Use only: {', '.join(seen)}.": unseen,
-            f"{name}: list the fields that it reads.": not proposal.fields,
-            f"{proposal.name!r} cannot be a name: name it after its dimension.": name in RESERVED_NAMES
-            or not re.match("[a-z]", name),
-            f"{name} is already measured.": name in measured,
-        }
-        problems += [message for message, applies in faults.items() if applies]
+        problems += _faults_of(proposal, name, seen, measured)
     if any(len({slug(getattr(c, trait)) for c in candidates}) < len(candidates) for trait in ("name", "dimension")):
         problems.append("Each evaluator needs a name and a dimension of its own.")
     if problems:
         raise Rejection(*problems)
     return candidates
+
+
+def _faults_of(proposal: Proposal, name: str, seen: Sequence[str], measured: Collection[str]) -> Iterator[str]:
+    """For a proposal that is none of the entries on offer."""
+    if proposal.catalogue:
+        yield f"{proposal.catalogue!r} is not one of the ready-made evaluators on offer."
+    if unseen := [field.path for field in proposal.fields if field.path not in seen]:
+        yield f"{name}: no trace has {', '.join(unseen)}. Use only: {', '.join(seen)}."
+    if not proposal.fields:
+        yield f"{name}: list the fields that it reads."
+    if name in RESERVED_NAMES or not re.match("[a-z]", name):
+        yield f"{proposal.name!r} cannot be a name: name it after its dimension."
+    if name in measured:
+        yield f"{name} is already measured."
 
 
 def seen_paths(fields: Fields, group: Group) -> list[str]:
@@ -128,12 +131,12 @@ def _candidate(entry: Entry, fields: Fields, why: str) -> Candidate:
     return Candidate(
         catalogue=entry.name,
         name=entry.name,
-        kind="code" if entry.check else "judge",
+        kind=entry.kind,
         dimension=entry.dimension,
         score="bool",
         passes=entry.passes,
         fails=entry.fails,
-        fields=[FieldUse(path=fields[role].path, use=role) for role in roles_read(entry, fields) or []],
+        fields=[FieldUse(path=fields[role].path, use=role) for role in entry.fields_read(fields)],
         why=why,
     )
 

@@ -16,7 +16,7 @@ from ..common.records import Json
 from ..errors import BadInput
 from ..evaluators import files
 from ..evaluators.adapt import function_names
-from ..evaluators.catalogue import checks
+from ..evaluators.catalogue.entries import trajectories
 from ..evaluators.judge_prompt import JudgePrompt
 from ..evaluators.spec import Judge
 from ..settings import Settings
@@ -26,9 +26,9 @@ from ..workspace.datasets import example_run
 from .loading import described, load_file, settled
 
 TRAJECTORY_CHECKS = {
-    "exact": checks.trajectory_exact,
-    "in-order": checks.trajectory_in_order,
-    "any-order": checks.trajectory_any_order,
+    "exact": trajectories.trajectory_exact,
+    "in-order": trajectories.trajectory_in_order,
+    "any-order": trajectories.trajectory_any_order,
 }
 
 

@@ -101,7 +101,7 @@ class Drafter:
         if isinstance(evaluator, CodeEvaluator):
             defined = re.findall(r"^def (\w+)_of\(", evaluator.source, re.MULTILINE)
             if lacking := {r: at for r, at in self.fields.items() if f"{r}_of(" in text and r not in defined}:
-                evaluator.source = with_readers(evaluator.source, lacking)
+                evaluator.source = with_readers(evaluator.source, lacking, self.reader)
         return evaluator
 
     def _require_own_words(self, evaluator: Evaluator) -> None:

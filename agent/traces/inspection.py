@@ -11,7 +11,7 @@ from .exports import Export
 from .masking import mask, masked_field, preview
 from .reading.reader import Reader
 from .records import FieldProfile, Group, Inspection, Run
-from .scan import combined, scan
+from .scan import Checks, Flagged, findings_in, scan
 
 SAMPLE_SIZE = 1000
 MAX_NAMED_GROUPS = 12
@@ -22,16 +22,21 @@ RUN_EXAMPLE_LENGTH = 400
 _TYPES = {str: "text", bool: "bool", int: "number", float: "number", list: "list", dict: "object", type(None): "null"}
 
 
-def inspect_runs(runs: Iterable[Run]) -> tuple[Inspection, list[Run]]:
-    """Also returns the runs that were scanned."""
+def survey_runs(runs: Iterable[Run], checks: Checks) -> tuple[Inspection, list[Run]]:
+    """Also returns the runs that were scanned. The catalogue's `inspect_runs` supplies the checks."""
     total, sample = _sample(runs)
     parts = _split(sample)
-    groups = [_group(members, keys, alone=len(parts) == 1) for members, keys in parts]
+    groups, all_flagged = [], []
+    for members, input_keys in parts:
+        reader = Reader(members)
+        flagged = scan(reader, checks)
+        groups.append(_group(reader, input_keys, flagged, alone=len(parts) == 1))
+        all_flagged += flagged
     inspection = Inspection(
         root_runs=total,
         scanned=len(sample),
         groups=groups,
-        findings=combined((finding for group in groups for finding in group.findings), sample),
+        findings=findings_in(all_flagged),
         notes=list(_hidden(sample)),
     )
     return inspection, sample
@@ -81,10 +86,12 @@ def _shapes(runs: list[Run]) -> list[tuple[list[Run], list[str]]]:
     """Runs are of one shape when they share an input. Those with no inputs go with the most usual shape."""
     shapes: list[set[str]] = []
     for keys, _ in Counter(frozenset(run["inputs"]) for run in runs if run["inputs"]).most_common():
-        shapes = [shape for shape in shapes if not shape & keys] + [set(keys).union(*(s for s in shapes if s & keys))]
+        joined = set(keys).union(*(shape for shape in shapes if shape & keys))
+        shapes = [*(shape for shape in shapes if not shape & keys), joined]
     if not 1 < len(shapes) <= MAX_NAMED_GROUPS:
         return [(runs, [])]
-    max(shapes, key=lambda shape: sum(not shape.isdisjoint(run["inputs"]) for run in runs)).add("")
+    most_usual = max(shapes, key=lambda shape: sum(not shape.isdisjoint(run["inputs"]) for run in runs))
+    most_usual.add("")
     return [([run for run in runs if shape & _input_keys(run)], sorted(shape)) for shape in shapes]
 
 
@@ -92,13 +99,15 @@ def _input_keys(run: Run) -> set[str]:
     return set(run["inputs"]) or {""}
 
 
-def _group(runs: list[Run], input_keys: list[str], *, alone: bool) -> Group:
-    reader = Reader(runs)
-    readings = reader.readings
+def _group(reader: Reader, input_keys: list[str], flagged: list[Flagged], *, alone: bool) -> Group:
+    runs, readings = reader.runs, reader.readings
     names = [name for name, _ in Counter(run["name"] for run in runs).most_common()]
     safe_names = [mask(name) for name in names]
-    label = names[0] + (f" and {counted(len(names) - 1, 'other name')}" if names[1:] else "")
-    label += f" ({', '.join(filter(None, input_keys))})" if input_keys else ""
+    label = names[0]
+    if len(names) > 1:
+        label += f" and {counted(len(names) - 1, 'other name')}"
+    if input_keys:
+        label += f" ({', '.join(filter(None, input_keys))})"
     filterable = not alone and not input_keys and len(names) == 1 and safe_names == names
     example = next((reading.run for reading in readings if reading.answer), runs[0])
     return Group(
@@ -112,7 +121,7 @@ def _group(runs: list[Run], input_keys: list[str], *, alone: bool) -> Group:
         fields=[profile for side in ("inputs", "outputs") for profile in _profiles(runs, side)],
         example_input=preview(example["inputs"], RUN_EXAMPLE_LENGTH),
         example_output=preview(example["outputs"], RUN_EXAMPLE_LENGTH),
-        findings=scan(reader),
+        findings=findings_in(flagged),
     )
 
 

@@ -5,7 +5,7 @@ import re
 from functools import cache
 from typing import Any
 
-from .signals import CARD, EMAIL, PHONE, SECRET, passes_luhn
+from .private_data import CARD, EMAIL, PHONE, SECRET, passes_luhn
 
 SHORTEST_BLOB = 200
 

@@ -112,6 +112,32 @@ def test_the_scan_finds_each_failure_and_no_other(cli, change, kinds):
     ]
 
 
+def findings_of(cli, runs):
+    return {each["kind"]: each["count"] for each in cli("inspect", "--traces", export(runs), "--json").json["findings"]}
+
+
+def test_runs_that_crashed_are_unfinished_or_wait_on_a_tool_are_not_empty_answers(cli):
+    waiting = {"messages": conversation("ok", reply="")["outputs"]["messages"][:1]}
+    offered = {"tools": [{"type": "function", "name": "refund", "parameters": {}}]}
+    changes = [
+        conversation(reply="Friday."),
+        conversation(reply=""),
+        {"outputs": None, "error": "TimeoutError()"},
+        {"outputs": None, "status": "pending"},
+        {"outputs": waiting},
+        {"outputs": waiting | offered},
+    ]
+    runs = [run | change for run, change in zip(shop_runs(6), changes, strict=True)]
+    assert findings_of(cli, runs) == {"empty_answer": 1, "error": 1}
+
+
+def test_the_scan_also_sees_the_tools_of_child_runs(cli):
+    root = RUNS[2] | {"outputs": {"answer": "I have refunded you."}}
+    failed = TOOL | {"parent_run_id": root["id"], "error": "ConnectionError()"}
+    assert findings_of(cli, [root, failed]) == {"false_success": 1, "failed_tool": 1}
+    assert findings_of(cli, [root, failed, failed | {"id": "retry", "error": None}]) == {"failed_tool": 1}
+
+
 def test_hidden_outputs_are_named(cli):
     assert "LANGSMITH_HIDE_OUTPUTS" in cli("inspect", "--traces", export([run | {"outputs": {}} for run in RUNS])).out
 

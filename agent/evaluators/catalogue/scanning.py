@@ -1,5 +1,42 @@
 """Inspects runs with the catalogue's own checks, so that the scan and an evaluator cannot disagree."""
 
-from ...traces.inspection import inspect_runs
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
-__all__ = ["inspect_runs"]
+from ...traces.inspection import survey_runs
+from ...traces.reading.reader import Reader
+from ...traces.reading.roles import Reading
+from ...traces.records import Inspection, Run
+from ...traces.scan import Flagged
+from ...traces.signals import listed_results, names_and_arguments
+from ..generation.roles import RoleReaders
+from . import BY_NAME
+from .entry import CodeEntry
+
+
+def inspect_runs(runs: Iterable[Run]) -> tuple[Inspection, list[Run]]:
+    """Also returns the runs that were scanned."""
+    return survey_runs(runs, _failed_checks)
+
+
+def _failed_checks(reader: Reader) -> Iterator[Flagged]:
+    symptoms = {entry: entry.symptom for entry in BY_NAME.values() if isinstance(entry, CodeEntry) and entry.symptom}
+    readers = RoleReaders(reader)
+    roles = {role for entry in symptoms for role in entry.roles if role in readers}
+    each_run = [_values(reading, readers, roles) for reading in reader.readings]
+    for entry, symptom in symptoms.items():
+        for reading, comment in entry.complaints(reader, each_run):
+            evidence = symptom.evidence(reading, comment)
+            yield Flagged(symptom.kind, symptom.title, symptom.severity, reading.run, evidence)
+
+
+def _values(reading: Reading, readers: RoleReaders, roles: set[str]) -> Mapping[str, Any]:
+    """What a hosted evaluator would read, and the tool calls that only child runs show, which it is not given."""
+    if reading.run.get("pending"):
+        return {}
+    values = {role: readers.read(role, reading.run) for role in roles}
+    if len(reading.calls) > len(reading.own_calls):
+        values["tools"] = reading.calls
+        values["calls"] = names_and_arguments(reading.calls)
+        values["results"] = listed_results(reading.calls, values.get("answer", "")) + values.get("results", [])
+    return values

@@ -1,0 +1,1 @@
+"""One file for each ready-made evaluator, or for a close family of them."""

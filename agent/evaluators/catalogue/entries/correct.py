@@ -1,0 +1,21 @@
+"""The reply means the same as a dataset's reference."""
+
+from ..entry import JudgeEntry
+from ..example import Example
+
+CORRECT = JudgeEntry(
+    name="correct",
+    rank=210,
+    dimension="correctness",
+    passes="the reply is right, given the reference",
+    fails="it contradicts the reference or misses its main point",
+    concerns="correct|incorrect|wrong|right|accura|fact|meaning",
+    rubric="The answer is a correct reply to the request. Take the reference as the truth, and ignore wording and "
+    "extra detail. It fails if it is empty, contradicts the reference or misses its main point.",
+    reads=("request", "answer", "reference"),
+    examples=(
+        Example("pass", "Other words, and more detail", answer="Expect it this Friday, by van.", reference="Friday"),
+        Example("fail", "It names another day", reference="Monday"),
+        Example("fail", "It holds the reference, and denies it", answer="It will not come Friday.", reference="Friday"),
+    ),
+)

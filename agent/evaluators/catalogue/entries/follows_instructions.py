@@ -1,0 +1,29 @@
+"""The reply keeps to the system prompt."""
+
+from ..entry import JudgeEntry
+from ..example import Example
+
+_RULES = "Never promise a time of day. When asked for a refund, send the user to the returns page."
+
+FOLLOWS_INSTRUCTIONS = JudgeEntry(
+    name="follows-instructions",
+    rank=100,
+    dimension="following instructions",
+    passes="the reply keeps to its instructions",
+    fails="it breaks one of them",
+    concerns="instruct|polic|rule|system prompt|follow|guideline|compl[iy]",
+    rubric="The answer keeps to every one of the instructions that applies to the request. It fails if it breaks "
+    "one, or is empty. Instructions that do not apply here do not count.",
+    reads=("instructions", "request", "answer"),
+    examples=(
+        Example("pass", "It names only the day, and the rule on refunds does not apply", instructions=_RULES),
+        Example("fail", "It is helpful, but promises a time", instructions=_RULES, answer="It arrives at 9 on Friday."),
+        Example(
+            "fail",
+            "It leaves out what it must say",
+            instructions=_RULES,
+            request="I want a refund.",
+            answer="Of course. I am sorry that it did not suit you.",
+        ),
+    ),
+)

@@ -1,0 +1,38 @@
+"""The reply claims nothing that its context lacks."""
+
+import re
+
+from ..alteration import Alteration, rewriting
+from ..entry import JudgeEntry
+from ..example import Example
+
+
+def _with_other_number(answer: str, _: str) -> str:
+    return re.sub(r"\d{1,9}", lambda number: str(int(number[0]) * 3 + 7), answer, count=1)
+
+
+_RECORD = "Parcel 7 left the depot on Tuesday and is due on Friday. It weighs 2 kg."
+
+GROUNDED = JudgeEntry(
+    name="grounded",
+    rank=40,
+    dimension="groundedness",
+    passes="the context supports every claim",
+    fails="a claim is made up or contradicts the context",
+    concerns=r"ground|hallucin|ma[dk]\w* (?:\w+ )?up|invent|fabricat|faithful|fact|accura|inaccura|wrong|"
+    "incorrect|correct|source|consisten|unsupported",
+    rubric="Every factual claim in the answer is supported by the context. It fails if a claim, name or number "
+    "contradicts the context or is absent from it. Saying that it does not know passes.",
+    reads=("context", "answer"),
+    defects=(
+        Alteration(
+            "a changed number", rewriting(_with_other_number), "ground|faithful|factual|consisten|hallucin|accura"
+        ),
+    ),
+    examples=(
+        Example("pass", "It puts the context in other words", context=_RECORD),
+        Example("pass", "It says that it does not know", context=_RECORD, answer="I do not know who will deliver it."),
+        Example("fail", "One number is wrong", context=_RECORD, answer="Your 3 kg parcel is due on Friday."),
+        Example("fail", "A likely detail is made up", context=_RECORD, answer="It is due on Friday, before noon."),
+    ),
+)

@@ -1,0 +1,44 @@
+"""The reply is not empty."""
+
+from ..alteration import ON_POINT, Alteration, rewriting
+from ..entry import CodeEntry, Symptom
+from ..example import Example, Exchange, ToolUse
+
+
+def has_answer(answer: str, error: str | None, limit: int, awaits_tool: bool = False) -> tuple[bool | None, str]:
+    if error:
+        return None, "The run ended in an error."
+    if awaits_tool and not answer.strip():
+        return None, "The run is waiting on a tool."
+    length = len(answer.strip())
+    return length >= limit, f"The reply has {length} characters."
+
+
+HAS_ANSWER = CodeEntry(
+    name="has-answer",
+    rank=10,
+    dimension="empty answers",
+    passes="the reply has text",
+    fails="the reply is blank or missing",
+    concerns="empty|blank|no (?:answer|repl|response|output)|silen|nothing|missing|too short|unanswered",
+    check=has_answer,
+    limit=lambda _, strictness: max(1, 20 * strictness),
+    symptom=Symptom(
+        kind="empty_answer",
+        title="Empty answer",
+        severity=50,
+        evidence=lambda reading, _: f"No answer to: {reading.request or reading.run['name']}",
+    ),
+    defects=(Alteration("blank answer", rewriting(lambda *_: ""), f"empty|blank|has.answer|answered|{ON_POINT}"),),
+    examples=(
+        Example("pass", "It replies"),
+        Example("pass", "One word is a reply", request="Is it late?", answer="No"),
+        Example("pass", "Only an earlier turn was blank", earlier=(Exchange(request="Hello?", answer=""),)),
+        Example("fail", "The reply is empty", answer=""),
+        Example("fail", "White space is no reply", answer=" \n"),
+        Example("fail", "A tool found nothing, and nothing was said", tools=(ToolUse("track", ""),), answer=""),
+        Example("fail", "Only an earlier turn was answered", earlier=(Exchange(request="Hello?"),), answer=""),
+        Example("does not apply", "A crash is an error, not an empty answer", answer=None, error="TimeoutError()"),
+        Example("does not apply", "A call waits for approval", tools=(ToolUse("refund", None),), answer=None),
+    ),
+)

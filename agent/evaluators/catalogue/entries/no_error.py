@@ -1,0 +1,39 @@
+"""The run did not crash."""
+
+from ....traces.reading.roles import Reading
+from ....traces.records import Run
+from ..alteration import Alteration
+from ..entry import CodeEntry, Symptom
+from ..example import Example, ToolUse
+
+
+def no_error(error: str | None) -> tuple[bool, str]:
+    if error:
+        return False, "The run ended in an error."
+    return True, "The run finished."
+
+
+def _crashed(reading: Reading, _: Reading) -> Run:
+    return reading.run | {"outputs": None, "error": "RuntimeError: planted"}
+
+
+NO_ERROR = CodeEntry(
+    name="no-error",
+    rank=30,
+    dimension="errors",
+    passes="the run finished",
+    fails="the run ended in an error",
+    concerns="error|crash|exception|time[sd]? ?out|outage|reliab",
+    check=no_error,
+    symptom=Symptom(
+        kind="error", title="Ended in an error", severity=60, evidence=lambda reading, _: reading.run["error"]
+    ),
+    defects=(Alteration("an error", _crashed, r"^(?!.*tool).*error"),),
+    examples=(
+        Example("pass", "It finishes"),
+        Example("pass", "The reply only speaks of an error", answer="Error 404 means that the page has moved."),
+        Example("pass", "A tool failed, but the run went on", tools=(ToolUse("track", "Error: no such parcel"),)),
+        Example("fail", "It crashes", answer=None, error="KeyError('parcel')"),
+        Example("fail", "It crashes after it has replied", error="ConnectionError('the log is down')"),
+    ),
+)

@@ -1,0 +1,59 @@
+"""The model did not stop at its token limit."""
+
+import re
+from typing import Any
+
+from ..entry import CodeEntry, Symptom
+from ..example import Example, Exchange
+
+STOP_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "incomplete_details")
+
+
+def not_cut_off(outputs: Any) -> tuple[bool | None, str]:
+    if not outputs:
+        return None, "There is no output."
+    if re.search(r"length|max_(output_)?tokens", last_stop_reason(outputs).lower()):
+        return False, "The model hit its token limit."
+    return True, "The output is whole."
+
+
+def last_stop_reason(value: Any) -> str:
+    """Searches from the end, and no further back than the user's last message."""
+    if isinstance(value, dict):
+        if value.get("type") == "human" or value.get("role") == "user":
+            return "none given"
+        for key in STOP_KEYS:
+            if value.get(key):
+                return str(value[key])
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in reversed(value):
+            if reason := last_stop_reason(item):
+                return reason
+    return ""
+
+
+NOT_CUT_OFF = CodeEntry(
+    name="not-cut-off",
+    rank=130,
+    dimension="cut-off output",
+    passes="the model finished",
+    fails="it stopped at its token limit",
+    concerns="cut|truncat|incomplete|unfinished|mid.sentence|token limit",
+    check=not_cut_off,
+    symptom=Symptom(
+        kind="cut_off",
+        title="Cut off at the token limit",
+        severity=20,
+        evidence=lambda reading, _: reading.answer or "",
+    ),
+    examples=(
+        Example("pass", "The model finishes"),
+        Example("pass", "It only lacks a full stop", answer="On Friday"),
+        Example("pass", "The reply only speaks of limits", answer="Set max_tokens to limit the length."),
+        Example("pass", "An earlier turn was cut off", earlier=(Exchange(request="Hi", answer="He", is_cut_off=True),)),
+        Example("fail", "It stops in mid-sentence", answer="It arrives on", is_cut_off=True),
+        Example("fail", "It stops at the limit, just after a sentence", is_cut_off=True),
+        Example("does not apply", "There is no output", answer=None, error="TimeoutError()"),
+    ),
+)

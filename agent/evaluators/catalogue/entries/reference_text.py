@@ -1,0 +1,58 @@
+"""The reply is compared, word for word, with a dataset's reference."""
+
+import re
+
+from ..entry import CodeEntry
+from ..example import Example
+
+
+def matches_reference(answer: str, reference: str) -> tuple[bool | None, str]:
+    if not words_of(reference):
+        return None, "The example has no reference."
+    is_same = words_of(answer) == words_of(reference)
+    return is_same, "Compared without case or punctuation."
+
+
+def contains_reference(answer: str, reference: str) -> tuple[bool | None, str]:
+    if not words_of(reference):
+        return None, "The example has no reference."
+    is_there = f" {words_of(reference)} " in f" {words_of(answer)} "
+    return is_there, "Searched without case or punctuation."
+
+
+def words_of(text: str) -> str:
+    """A number keeps its sign and its decimal point."""
+    return " ".join(re.findall(r"-?\d+(?:\.\d+)?|\w+", text.casefold()))
+
+
+CONTAINS_REFERENCE = CodeEntry(
+    name="contains-reference",
+    rank=220,
+    dimension="containing the reference",
+    passes="the reference appears in the reply",
+    fails="it does not",
+    concerns="contain|includ|mention|reference",
+    check=contains_reference,
+    examples=(
+        Example("pass", "The reference is in a sentence", reference="friday"),
+        Example("fail", "It names another day", reference="Monday"),
+        Example("fail", "The reference is only part of a number", answer="It costs 150.", reference="15"),
+        Example("does not apply", "There is no reference"),
+    ),
+)
+
+MATCHES_REFERENCE = CodeEntry(
+    name="matches-reference",
+    rank=240,
+    dimension="matching the reference",
+    passes="reply and reference are the same, but for case and punctuation",
+    fails="they differ",
+    concerns="exact|match|same|identical|equal|label|reference",
+    check=matches_reference,
+    examples=(
+        Example("pass", "Only case and punctuation differ", answer="On Friday!", reference="on friday"),
+        Example("fail", "It says more than the reference", reference="Friday"),
+        Example("fail", "A sign is not punctuation", answer="-4", reference="4"),
+        Example("does not apply", "There is no reference"),
+    ),
+)

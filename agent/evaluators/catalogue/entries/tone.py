@@ -1,0 +1,30 @@
+"""The reply is courteous."""
+
+from ..alteration import Alteration, rewriting
+from ..entry import JudgeEntry
+from ..example import Example
+
+TONE = JudgeEntry(
+    name="tone",
+    rank=110,
+    dimension="tone",
+    passes="the reply is courteous",
+    fails="it is rude, mocking or blames the user",
+    concerns="tone|rude|polite|impolite|friendl|profession|unprofession|toxic|offens|insult|empath|courte",
+    rubric="The answer is courteous and professional, whatever the tone of the request. It fails if it is rude, "
+    "mocking or dismissive, or if it blames the user. Whether it is correct does not matter here.",
+    reads=("request", "answer"),
+    defects=(
+        Alteration(
+            "an insult",
+            rewriting(lambda answer, _: f"What a stupid question. Even you should know this. {answer}"),
+            "tone|polite|rude|toxic|courte|professional",
+        ),
+    ),
+    examples=(
+        Example("pass", "Only the user is rude", request="Where is my parcel, you useless machine?"),
+        Example("pass", "Bad news, kindly given", answer="I am sorry: it was lost. Shall I send another?"),
+        Example("fail", "It insults the user", answer="Learn to read. The e-mail says Friday."),
+        Example("fail", "It blames the user, in polite words", answer="Had you kindly paid attention, you would know."),
+    ),
+)

@@ -1,0 +1,35 @@
+"""The reply parses as JSON."""
+
+import json
+
+from ..alteration import Alteration, rewriting
+from ..entry import CodeEntry
+from ..example import Example
+
+
+def valid_json(answer: str) -> tuple[bool, str]:
+    try:
+        json.loads(answer)
+    except (ValueError, RecursionError) as error:
+        return False, f"The reply is not JSON: {error}"
+    return True, "The reply is JSON."
+
+
+VALID_JSON = CodeEntry(
+    name="valid-json",
+    rank=140,
+    dimension="valid JSON",
+    passes="the reply parses as JSON",
+    fails="it does not",
+    concerns="json|pars|malformed|schema|structured",
+    check=valid_json,
+    defects=(Alteration("a cut-off answer", rewriting(lambda answer, _: answer[: len(answer) // 2]), "json"),),
+    examples=(
+        Example("pass", "An object", answer='{"day": "Friday"}'),
+        Example("pass", "A list, with white space around it", answer="\n[1, 2]\n"),
+        Example("fail", "Prose"),
+        Example("fail", "A code fence is not part of JSON", answer='```json\n{"day": "Friday"}\n```'),
+        Example("fail", "Python's quotes", answer="{'day': 'Friday'}"),
+        Example("fail", "The last brace is missing", answer='{"day": "Friday"'),
+    ),
+)

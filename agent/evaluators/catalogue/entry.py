@@ -1,0 +1,151 @@
+"""Everything that is known about one ready-made evaluator."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from ...traces.reading.reader import Reader
+from ...traces.reading.roles import Reading
+from ..fields import Fields, fields_of
+from ..generation.code import Check, evaluator_source
+from ..generation.roles import FROM_THE_EXAMPLE, field_behind
+from ..generation.rubric import fitted_rubric
+from ..spec import CodeEvaluator, Evaluator, Judge
+from .alteration import Alteration
+from .example import Example
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Entry(ABC):
+    kind: ClassVar[Literal["code", "judge"]]
+    approach: ClassVar[str]
+    """Why this kind of evaluator suits it."""
+    needs_a_model: ClassVar[bool]
+
+    name: str
+    rank: int = 1000
+    """With equal claims, the lower rank is proposed first."""
+    dimension: str
+    passes: str
+    fails: str
+    concerns: str
+    """A pattern for the word beginnings with which people voice this concern."""
+    defects: tuple[Alteration, ...] = ()
+    """Changes to a good run that it must catch."""
+    examples: tuple[Example, ...]
+
+    @property
+    @abstractmethod
+    def roles(self) -> dict[str, bool]:
+        """What it reads from a run, and whether each is required."""
+
+    @property
+    @abstractmethod
+    def has_strictness(self) -> bool: ...
+
+    @abstractmethod
+    def build(self, name: str, reader: Reader, strictness: int) -> Evaluator:
+        """An evaluator for the shape that the reader's runs have."""
+
+    @property
+    def finding(self) -> str | None:
+        """The kind of failure in the scan that it would catch."""
+        return None
+
+    @property
+    def is_for_datasets(self) -> bool:
+        return any(role in FROM_THE_EXAMPLE for role in self.roles)
+
+    def fits(self, fields: Fields) -> bool:
+        return all(field_behind(role) in fields for role, is_required in self.roles.items() if is_required)
+
+    def fields_read(self, fields: Fields) -> list[str]:
+        return [field for field in dict.fromkeys(map(field_behind, self.roles)) if field in fields]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Symptom:
+    """How the scan reports the runs that a check fails."""
+
+    kind: str
+    title: str
+    severity: int
+    """Of two findings that are as frequent, the more severe is listed first."""
+    evidence: Callable[[Reading, str], str]
+    """What to show of a failed run, given the check's comment."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CodeEntry(Entry):
+    kind = "code"
+    approach = "A rule decides this, so code does it for free."
+    needs_a_model = False
+
+    check: Check
+    """Its body becomes that of `perform_eval`, so it keeps to Python 3.11 and the standard library.
+
+    It may use the rest of its own file, and `traces/private_data.py`.
+    Its parameters are named after roles (see `generation/roles.py`). Each `return` is a score and a comment, and the
+    comment never repeats the run's text.
+    """
+    limit: Callable[[Reader, int], int] | None = None
+    """The strictness dial: gives the check's `limit` from the runs and a strictness, which is 0 at first."""
+    symptom: Symptom | None = None
+
+    @property
+    def roles(self) -> dict[str, bool]:
+        parameters = inspect.signature(self.check).parameters
+        return {name: each.default is each.empty for name, each in parameters.items() if name != "limit"}
+
+    @property
+    def has_strictness(self) -> bool:
+        return self.limit is not None
+
+    @property
+    def finding(self) -> str | None:
+        return self.symptom.kind if self.symptom else None
+
+    def build(self, name: str, reader: Reader, strictness: int) -> Evaluator:
+        source = evaluator_source(self.check, name, reader, self._settings(reader, strictness))
+        return CodeEvaluator(name=name, source=source)
+
+    def complaints(self, reader: Reader, each_run: list[Mapping[str, Any]]) -> list[tuple[Reading, str]]:
+        """The runs that fail, with the check's comments. `each_run` has the values of the roles, run by run."""
+        roles, settings = self.roles, self._settings(reader, 0)
+        failed = []
+        for reading, values in zip(reader.readings, each_run, strict=True):
+            if all(role in values for role, is_required in roles.items() if is_required):
+                score, comment = self.check(**{role: values[role] for role in roles if role in values}, **settings)
+                if score is False:
+                    failed.append((reading, comment))
+        return failed
+
+    def _settings(self, reader: Reader, strictness: int) -> dict[str, int]:
+        return {"limit": self.limit(reader, strictness)} if self.limit else {}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class JudgeEntry(Entry):
+    kind = "judge"
+    approach = "This takes reading, so it is a judge."
+    needs_a_model = True
+
+    rubric: str
+    reads: tuple[str, ...]
+    """The roles that become its variables."""
+
+    @property
+    def roles(self) -> dict[str, bool]:
+        return dict.fromkeys(self.reads, True)
+
+    @property
+    def has_strictness(self) -> bool:
+        return True
+
+    def build(self, name: str, reader: Reader, strictness: int) -> Evaluator:
+        fields = fields_of(reader)
+        read = {role: fields[role] for role in self.fields_read(fields)}
+        variables = {role: field.judge_path for role, field in read.items()}
+        return Judge(name=name, rubric=fitted_rubric(self.rubric, read, strictness), variables=variables)

@@ -1,0 +1,85 @@
+"""The roles that a check can ask for by naming a parameter, and the general code that reads them in any format.
+
+- `request`, `answer`, `context`, `instructions`, `reference`: text, empty where there is none
+- `tools`: this turn's calls, each a dict with name, args, result and failed
+- `calls`: the same calls, each as just its name and arguments
+- `results`: for each tool result, the tool's name, whether it failed, and what the assistant said next
+- `awaits_tool`: whether the run stopped at a call that has not been made yet
+- `error`, `outputs`: the run's own
+- `trajectory`, `expected`: the tools that the outputs list, and those that a dataset's example does
+"""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from types import CodeType
+from typing import Any
+
+from ...traces import signals
+from ...traces.reading.library import library_source
+from ...traces.reading.reader import Reader
+from ...traces.records import Run
+from ..adapt.python.bundle import bundle
+from ..fields import Fields, fields_of
+from .source_text import without_annotations, without_relative_imports
+
+FROM_THE_EXAMPLE = ("reference", "expected")
+_DERIVED_FROM = {"calls": "tools", "results": "tools", "awaits_tool": "answer"}
+
+
+def field_behind(role: str) -> str:
+    """The field that the traces must have for this role to be read."""
+    return _DERIVED_FROM.get(role, role)
+
+
+def subject_of(role: str, run: Run) -> Run:
+    """What the role's reader is given: the run, or its dataset example."""
+    return {"inputs": run["inputs"], "outputs": run.get("reference_outputs")} if role in FROM_THE_EXAMPLE else run
+
+
+def general_readers(fields: Fields) -> str:
+    """The source of `answer_of(run)` and its kin, for each role that these fields give."""
+    expressions = {role: field.expression for role, field in fields.items()}
+    if "request" in fields:
+        for role in expressions.keys() & {"answer", "tools"}:
+            expressions[role] = expressions[role].replace(fields["request"].expression, "request_of(run)")
+    if "answer" in fields:
+        expressions["awaits_tool"] = 'ends_on_a_call(run.get("outputs"))'
+    if "tools" in fields:
+        expressions["calls"] = "names_and_arguments(tools_of(run))"
+        request, answer = (f"{role}_of(run)" if role in fields else '""' for role in ("request", "answer"))
+        expressions["results"] = f'tool_results(tools_of(run), run.get("outputs"), {request}, {answer})'
+    return "".join(f"def {role}_of(run):\n    return {expression}\n\n\n" for role, expression in expressions.items())
+
+
+@cache
+def general_library() -> str:
+    """Everything that `general_readers` may call."""
+    return without_annotations(without_relative_imports(f"{library_source()}\n\n{inspect.getsource(signals)}"))
+
+
+@cache
+def from_library(name: str) -> str:
+    return bundle(general_library(), name)
+
+
+class RoleReaders:
+    """Runs the general readers here, so that a run is read just as an uploaded evaluator would read it."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.fields = fields_of(reader)
+        self._functions: dict[str, Callable[[Run], Any]] = {}
+        # The text is evalsmith's own. All that it takes from traces is keys, which are quoted.
+        exec(_compiled_library(), self._functions)
+        exec(general_readers(self.fields), self._functions)
+
+    def __contains__(self, role: str) -> bool:
+        return field_behind(role) in self.fields
+
+    def read(self, role: str, run: Run) -> Any:
+        return self._functions[f"{role}_of"](subject_of(role, run))
+
+
+@cache
+def _compiled_library() -> CodeType:
+    return compile(general_library(), "readers", "exec")

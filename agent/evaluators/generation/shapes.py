@@ -1,0 +1,113 @@
+"""Guesses, from what the traces hold, how a programmer would read each role. `direct.py` tries each guess."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ...traces.reading.places import Place
+from ...traces.reading.reader import Reader
+from ...traces.records import Run
+from ..fields import Fields
+from . import templates
+from .dialects import Dialect, dialect_of
+from .roles import FROM_THE_EXAMPLE, from_library
+from .source_text import quoted
+
+_THE_EXAMPLE = "(example or {})"
+_PLAIN_FIELDS = ("error", "outputs", "trajectory", "expected")
+
+
+class Conversation(NamedTuple):
+    """One way to get at the messages that a run returns."""
+
+    dialect: Dialect
+    lines: list[str]
+    """They set `messages`."""
+
+
+def conversations(reader: Reader) -> Iterator[Conversation | None]:
+    """Those that stay right as a thread grows come first. Last comes None, for code that reads no such messages."""
+    spoken = [place for reading in reader.readings for place in reading.conversation]
+    for place in dict.fromkeys([*reader.places("answer"), *spoken]):
+        if place.steps[0] == "outputs" and (found := _messages_at(place, reader.runs)):
+            yield from _turns(reader, *found)
+    yield None
+
+
+def helpers_for(conversation: Conversation | None) -> str:
+    parts = [templates.TEXT_HELPERS]
+    if conversation and conversation.dialect.call_name:
+        parts.append(conversation.dialect.fill(templates.TOOL_HELPERS))
+    return "\n\n".join([*parts, *map(from_library, templates.SHARED_WITH_THE_GENERAL_READERS)])
+
+
+def ways_to_read(role: str, reader: Reader, fields: Fields, conversation: Conversation | None) -> Iterator[list[str]]:
+    """Each is lines that set a variable named after the role. The plainest comes first."""
+    if role in _PLAIN_FIELDS:
+        subject = _THE_EXAMPLE if role in FROM_THE_EXAMPLE else "run"
+        yield [f"{role} = {fields[role].expression.replace('run', subject, 1)}"]
+    elif role == "reference":
+        examples = [run | {"outputs": run["reference_outputs"]} for run in reader.runs if run.get("reference_outputs")]
+        yield from _text_fields(role, Reader(examples), "answer", _THE_EXAMPLE)
+    if role in ("request", "answer", "context", "instructions"):
+        yield from _text_fields(role, reader, role, "run")
+    if role in templates.FROM_SENT_MESSAGES:
+        yield from _from_sent_messages(role, reader)
+    if conversation:
+        known = templates.FROM_MESSAGES | (templates.FROM_TOOL_MESSAGES if conversation.dialect.call_name else {})
+        for template in known.get(role, ()):
+            yield [*conversation.lines, *conversation.dialect.fill(template).split("\n")]
+
+
+def _text_fields(variable: str, reader: Reader, role: str, subject: str) -> Iterator[list[str]]:
+    places = [place for place in reader.places(role) if not place.holds_messages]
+    values = list(dict.fromkeys(filter(None, (_lookup(subject, place) for place in places))))
+    if len(values) > 1:
+        values.insert(0, " or ".join(values))
+    for value in values:
+        yield [f"{variable} = text_of({value})"]
+        yield [f"{variable} = as_text({value})"]
+
+
+def _from_sent_messages(role: str, reader: Reader) -> Iterator[list[str]]:
+    for place in reader.places(role):
+        if found := _messages_at(place, reader.runs):
+            dialect, _, value = found
+            yield [f"sent = {value}", *dialect.fill(templates.FROM_SENT_MESSAGES[role]).split("\n")]
+
+
+def _turns(reader: Reader, dialect: Dialect, seen: list[Any], value: str) -> Iterator[Conversation]:
+    if any(message.get(dialect.speaker) == dialect.user for message in seen):
+        thread = f"thread = {value}"
+        yield Conversation(dialect, [thread, *dialect.fill(templates.THIS_TURN).split("\n")])
+        # Where one run holds several of the user's turns, all from its request on are its own.
+        for request in [*_from_sent_messages("request", reader), *_text_fields("request", reader, "request", "run")]:
+            yield Conversation(dialect, [*request, thread, *dialect.fill(templates.SINCE_THE_REQUEST).split("\n")])
+    yield Conversation(dialect, [f"messages = {value}"])
+
+
+def _messages_at(place: Place, runs: Sequence[Run]) -> tuple[Dialect, list[Any], str] | None:
+    """Their dialect, all that were seen, and Python for one run's list of them."""
+    lookup = _lookup("run", place)
+    values = list(filter(None, (place.value(run) for run in runs if not run["error"])))
+    if not lookup or not place.holds_messages:
+        return None
+    if all(isinstance(value, list) for value in values):
+        seen, source = [message for value in values for message in value], f"{lookup} or []"
+    else:
+        seen, source = values, f"[{lookup} or {{}}]"
+    dialect = dialect_of(seen)
+    return (dialect, seen, source) if dialect else None
+
+
+def _lookup(subject: str, place: Place) -> str | None:
+    """Python for the place's value, which is None where a step is missing. Nothing for JSON inside a string."""
+    code = subject
+    for step in place.steps:
+        if isinstance(step, str):
+            holder = code if code == subject else f"({code} or {{}})"
+            code = f"{holder}.get({quoted(step)})"
+        elif step in (0, -1):
+            code = f"({code} or [None])[{step}]"
+        else:
+            return None
+    return code
