@@ -16,8 +16,7 @@ from evalsmith.evaluators.generation.fitting import with_readers
 from evalsmith.evaluators.paths import path_fault, resolve
 from evalsmith.evaluators.spec import CodeEvaluator
 from evalsmith.traces.planting import with_answer, with_failed_tool, with_repeated_tool_call
-from evalsmith.traces.reading import survey
-from evalsmith.traces.reading.library import library_source
+from evalsmith.traces.reading import portable, survey
 from evalsmith.traces.reading.reader import Reader
 from evalsmith.traces.reading.roles import Reading
 from evalsmith.traces.reading.settlement import MAX_VOTERS
@@ -168,9 +167,7 @@ def test_a_doubtful_answer_is_flagged_and_the_chat_asks(cli):
 
 
 def given_to_an_evaluator(role, run):
-    names = {"run": run}
-    exec(library_source(), names)
-    return eval(role.expression, names) or None
+    return eval(role.expression, vars(portable) | {"run": run}) or None
 
 
 def test_a_run_is_read_from_its_groups_field_and_not_from_its_own_best():

@@ -2,9 +2,9 @@
 
 import inspect
 
-from . import portable
+from . import calls, messages, values
 
 
 def library_source() -> str:
     """One text that defines every function which a `Role.expression` may call."""
-    return inspect.getsource(portable)
+    return "\n\n".join(inspect.getsource(module) for module in (values, messages, calls))
