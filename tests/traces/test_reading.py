@@ -163,7 +163,7 @@ def test_a_doubtful_answer_is_flagged_and_the_chat_asks(cli):
     runs = [run | {"outputs": {"response": "Dear customer, it is late.", "reply": "Late."}} for run in shop_runs(3)]
     assert "a guess" in cli("inspect", "--traces", export(runs)).out
     assert cli("chat", "--traces", "runs.jsonl", "--script", script(answer_field="outputs.reply")).code == 0
-    assert '"outputs", "reply"' in Path("evaluators/has-answer.py").read_text()
+    assert '.get("reply")' in Path("evaluators/has-answer.py").read_text()
 
 
 def given_to_an_evaluator(role, run):
@@ -211,6 +211,13 @@ def test_runs_that_fit_are_not_ranked(monkeypatch):
 def test_one_run_that_shows_a_field_to_be_a_stream_settles_it_for_all():
     runs = [run_of({"q": Q}, {"output": [A[:cut], A[cut:]]}) for cut in (1, 2, 4)]
     assert [reading.answer for reading in Reader(runs).readings] == [A, A, A]
+
+
+@pytest.mark.parametrize("blank", [["", ""], [{"type": "text", "text": ""}]])
+def test_a_blank_reply_is_not_printed_as_json_where_the_field_takes_two_forms(blank):
+    outputs = [A, A, A, [A[:4], A[4:]], blank]
+    reader = Reader([run_of({"q": Q}, {"output": output}) for output in outputs])
+    assert [reading.answer for reading in reader.readings] == [A, A, A, A, None]
 
 
 def test_earlier_turns_are_left_out_though_the_sample_had_none():

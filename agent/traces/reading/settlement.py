@@ -105,6 +105,7 @@ class Settlement:
         sure = [survey for survey in misfits if max(survey.candidates(role).values(), default=0) > scores.CONFIDENT]
         others = [place for place in _favourites(sure, role) if place != main]
         places = [main, *others][:MAX_PLACES]
+        places = [place for place in places if not self._is_superseded(place, places, role)]
         return sorted(places, key=lambda place: _would_hide_another(place, places))
 
     def _fits(self, survey: Survey, role: str, place: Place) -> bool:
@@ -114,6 +115,14 @@ class Settlement:
             best = survey.best(role)
             return best is None or not place.contains(best)
         return bool(text)
+
+    def _is_superseded(self, place: Place, places: list[Place], role: str) -> bool:
+        """`text_of` reads plain text too. Behind it, `as_text` would print a blank stream as `["", ""]`."""
+        in_pieces = Place(place.steps, "text_of")
+        if place.reader != "as_text" or in_pieces not in places:
+            return False
+        unread = [survey for survey in self.surveys if not survey.text_at(in_pieces)]
+        return not any(survey.best(role) == place and survey.text_at(place) for survey in unread)
 
     def _settle_listed_calls(self) -> list[Place]:
         """Where the runs whose messages show no call list their calls."""
