@@ -8,7 +8,7 @@ from ...traces.planting import with_answer, with_failed_tool, with_repeated_tool
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
 from .roles import FROM_THE_EXAMPLE, RoleReaders, subject_of
-from .shapes import conversations, helpers_for, ways_to_read
+from .shapes import helpers_for, message_accesses, ways_to_read
 
 PROBED_RUNS = 10
 
@@ -28,11 +28,11 @@ def direct_code(roles: Sequence[str], reader: Reader, general: RoleReaders) -> D
         roles = list(dict.fromkeys(["answer", *roles]))
     runs = [*reader.runs, *_probes(reader)]
     expected = {role: [general.read(role, run) for run in runs] for role in roles}
-    for conversation in conversations(reader):
-        code = DirectCode(helpers_for(conversation))
+    for access in message_accesses(reader):
+        code = DirectCode(helpers_for(access))
         for role in roles:
             before = code.steps["answer"] if role == "results" else []
-            ways = (joined(before, way) for way in ways_to_read(role, reader, general.fields, conversation))
+            ways = (joined(before, way) for way in ways_to_read(role, reader, general.fields, access))
             lines = next((way for way in ways if _agrees(role, way, code.helpers, runs, expected[role])), None)
             if lines is None:
                 break

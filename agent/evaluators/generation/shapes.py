@@ -16,7 +16,7 @@ _THE_EXAMPLE = "(example or {})"
 _PLAIN_FIELDS = ("error", "outputs", "trajectory", "expected")
 
 
-class Conversation(NamedTuple):
+class MessageAccess(NamedTuple):
     """One way to get at the messages that a run returns."""
 
     dialect: Dialect
@@ -24,7 +24,7 @@ class Conversation(NamedTuple):
     """They set `messages`."""
 
 
-def conversations(reader: Reader) -> Iterator[Conversation | None]:
+def message_accesses(reader: Reader) -> Iterator[MessageAccess | None]:
     """Those that stay right as a thread grows come first. Last comes None, for code that reads no such messages."""
     spoken = [place for reading in reader.readings for place in reading.conversation]
     for place in dict.fromkeys([*reader.places("answer"), *spoken]):
@@ -33,14 +33,14 @@ def conversations(reader: Reader) -> Iterator[Conversation | None]:
     yield None
 
 
-def helpers_for(conversation: Conversation | None) -> str:
+def helpers_for(access: MessageAccess | None) -> str:
     parts = [templates.TEXT_HELPERS]
-    if conversation and conversation.dialect.call_name:
-        parts.append(conversation.dialect.fill(templates.TOOL_HELPERS))
+    if access and access.dialect.call_name:
+        parts.append(access.dialect.fill(templates.TOOL_HELPERS))
     return "\n\n".join([*parts, *map(from_library, templates.SHARED_WITH_THE_GENERAL_READERS)])
 
 
-def ways_to_read(role: str, reader: Reader, fields: Fields, conversation: Conversation | None) -> Iterator[list[str]]:
+def ways_to_read(role: str, reader: Reader, fields: Fields, access: MessageAccess | None) -> Iterator[list[str]]:
     """Each is lines that set a variable named after the role. The plainest comes first."""
     if role in _PLAIN_FIELDS:
         subject = _THE_EXAMPLE if role in FROM_THE_EXAMPLE else "run"
@@ -52,10 +52,10 @@ def ways_to_read(role: str, reader: Reader, fields: Fields, conversation: Conver
         yield from _text_fields(role, reader, role, "run")
     if role in templates.FROM_SENT_MESSAGES:
         yield from _from_sent_messages(role, reader)
-    if conversation:
-        known = templates.FROM_MESSAGES | (templates.FROM_TOOL_MESSAGES if conversation.dialect.call_name else {})
+    if access:
+        known = templates.FROM_MESSAGES | (templates.FROM_TOOL_MESSAGES if access.dialect.call_name else {})
         for template in known.get(role, ()):
-            yield [*conversation.lines, *conversation.dialect.fill(template).split("\n")]
+            yield [*access.lines, *access.dialect.fill(template).split("\n")]
 
 
 def _text_fields(variable: str, reader: Reader, role: str, subject: str) -> Iterator[list[str]]:
@@ -75,14 +75,14 @@ def _from_sent_messages(role: str, reader: Reader) -> Iterator[list[str]]:
             yield [f"sent = {value}", *dialect.fill(templates.FROM_SENT_MESSAGES[role]).split("\n")]
 
 
-def _turns(reader: Reader, dialect: Dialect, seen: list[Any], value: str) -> Iterator[Conversation]:
+def _turns(reader: Reader, dialect: Dialect, seen: list[Any], value: str) -> Iterator[MessageAccess]:
     if any(message.get(dialect.speaker) == dialect.user for message in seen):
         thread = f"thread = {value}"
-        yield Conversation(dialect, [thread, *dialect.fill(templates.THIS_TURN).split("\n")])
+        yield MessageAccess(dialect, [thread, *dialect.fill(templates.THIS_TURN).split("\n")])
         # Where one run holds several of the user's turns, all from its request on are its own.
         for request in [*_from_sent_messages("request", reader), *_text_fields("request", reader, "request", "run")]:
-            yield Conversation(dialect, [*request, thread, *dialect.fill(templates.SINCE_THE_REQUEST).split("\n")])
-    yield Conversation(dialect, [f"messages = {value}"])
+            yield MessageAccess(dialect, [*request, thread, *dialect.fill(templates.SINCE_THE_REQUEST).split("\n")])
+    yield MessageAccess(dialect, [f"messages = {value}"])
 
 
 def _messages_at(place: Place, runs: Sequence[Run]) -> tuple[Dialect, list[Any], str] | None:
