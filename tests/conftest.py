@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support import OWN_SETTINGS, Ran, ScriptedModel, shop_runs
 
-from evalsmith.frontends.cli import main
+from evalsmith.frontends.cli import run_command
 from evalsmith.practice.server import PracticeServer
 
 settings.register_profile(
@@ -58,7 +58,7 @@ def cli(monkeypatch, capsys):
         monkeypatch.setattr(sys, "argv", ["evalsmith", *map(str, arguments)])
         monkeypatch.setattr(sys, "stdin", io.StringIO(stdin))
         with pytest.raises(SystemExit) as stop:
-            main()
+            run_command()
         return Ran(stop.value.code, *capsys.readouterr())
 
     monkeypatch.setenv("COLUMNS", "200")

@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from enum import StrEnum
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from ..common.background import ABANDONABLE
 from ..errors import INTERRUPTED, BadInput, EvalsmithError, InfrastructureError
 
 if TYPE_CHECKING:
@@ -38,6 +40,18 @@ class Match(StrEnum):
 
 
 def main() -> None:
+    try:
+        run_command()
+    except SystemExit as stop:
+        # Python can abort while it shuts down around a thread that is inside a native library.
+        if isinstance(stop.code, int) and any(thread.name == ABANDONABLE for thread in threading.enumerate()):
+            atexit._run_exitfuncs()
+            sys.stdout.flush()
+            os._exit(stop.code)
+        raise
+
+
+def run_command() -> None:
     # Imports and traces make many objects that are not garbage; the collector would search them again and again.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

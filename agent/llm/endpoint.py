@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, stop_before_delay
 
+from ..common.background import in_background
 from ..common.records import Json
 from ..errors import InfrastructureError
 from ..settings import Settings
 from ..traces.masking import masked, preview
-from .background import in_background
 
 if TYPE_CHECKING:
     from langchain_openai import ChatOpenAI

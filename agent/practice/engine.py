@@ -16,7 +16,7 @@ PATIENCE_SECONDS = 20
 """How long a read waits for scores. A slow model's come later, as they do on LangSmith."""
 
 
-class Job(NamedTuple):
+class Batch(NamedTuple):
     rule: Json
     evaluator: Json
     runs: list[Json]
@@ -32,15 +32,15 @@ class Engine:
     def catch_up(self) -> None:
         """Scores all traffic so far in one batch for each rule, because starting a sandbox is the costly part."""
         with self._store.lock:
-            if jobs := self._take_jobs():
-                worker = threading.Thread(target=self._work, args=(jobs,), daemon=True)
+            if batches := self._take_batches():
+                worker = threading.Thread(target=self._work, args=(batches,), daemon=True)
                 worker.start()
                 self._workers.append((worker, time.monotonic() + PATIENCE_SECONDS))
             self._workers = [entry for entry in self._workers if entry[0].is_alive()]
         for worker, deadline in self._workers:
             worker.join(max(deadline - time.monotonic(), 0))
 
-    def _take_jobs(self) -> list[Job]:
+    def _take_batches(self) -> list[Batch]:
         store = self._store
         offers = [(rule, store.new_runs, False) for rule in store.rules.values() if store.new_runs]
         for rule in store.new_backfills:
@@ -49,7 +49,7 @@ class Engine:
             offers.append((rule, [run for run in older if run["start_time"] >= since], True))
         store.new_runs, store.new_backfills = [], []
         return [
-            Job(rule, graders.inline_form(store.evaluators[rule["evaluator_id"]]), chosen, backfill)
+            Batch(rule, graders.inline_form(store.evaluators[rule["evaluator_id"]]), chosen, backfill)
             for rule, runs, backfill in offers
             if rule.get("is_enabled", True) and rule.get("evaluator_id") in store.evaluators
             if not rule.get("group_by") and (chosen := self._choose(rule, runs))
@@ -78,46 +78,46 @@ class Engine:
             and random.Random(rule["id"] + run["id"]).random() < rule["sampling_rate"]
         ]
 
-    def _work(self, jobs: list[Job]) -> None:
-        for job in jobs:
+    def _work(self, batches: list[Batch]) -> None:
+        for batch in batches:
             if self.stopped:
                 return
             try:
-                (self._run_code if "code_evaluators" in job.evaluator else self._run_judge)(job)
+                (self._run_code if "code_evaluators" in batch.evaluator else self._run_judge)(batch)
             except Exception as error:  # whatever stops a rule belongs in its logs, and the other rules go on
-                for run in job.runs:
-                    self._record_failure(job, run, str(error))
+                for run in batch.runs:
+                    self._record_failure(batch, run, str(error))
 
-    def _run_code(self, job: Job) -> None:
+    def _run_code(self, batch: Batch) -> None:
         from ..backtest.sandbox import score_runs
 
-        [code] = job.evaluator["code_evaluators"]
+        [code] = batch.evaluator["code_evaluators"]
         evaluator = CodeEvaluator(name="hosted", source=code["code"], language=code["language"])
-        for run, result in zip(job.runs, score_runs(evaluator, job.runs), strict=True):
+        for run, result in zip(batch.runs, score_runs(evaluator, batch.runs), strict=True):
             if result.outcome == "crashed":
-                self._record_failure(job, run, result.comment)
+                self._record_failure(batch, run, result.comment)
             else:
-                key = result.key or job.rule["display_name"]
-                self._record(job, run, "success", [{"key": key, "score": result.score, "comment": result.comment}])
+                key = result.key or batch.rule["display_name"]
+                self._record(batch, run, "success", [{"key": key, "score": result.score, "comment": result.comment}])
 
-    def _run_judge(self, job: Job) -> None:
-        prompt = graders.runnable_judge(self._store, job.evaluator["evaluators"][0]["structured"])
+    def _run_judge(self, batch: Batch) -> None:
+        prompt = graders.runnable_judge(self._store, batch.evaluator["evaluators"][0]["structured"])
         settings = self._store.model_settings
-        for run in job.runs:
+        for run in batch.runs:
             if settings and not self.stopped:
-                self._record(job, run, "success", graders.judge(settings, prompt, run))
+                self._record(batch, run, "success", graders.judge(settings, prompt, run))
             else:
-                self._record(job, run, "skipped", [], reason=graders.NO_PRACTICE_MODEL)
+                self._record(batch, run, "skipped", [], reason=graders.NO_PRACTICE_MODEL)
 
-    def _record_failure(self, job: Job, run: Json, error: str) -> None:
-        feedback = {"key": job.rule["display_name"], "comment": error, "error": True}
-        self._record(job, run, "error", [feedback], error=error)
+    def _record_failure(self, batch: Batch, run: Json, error: str) -> None:
+        feedback = {"key": batch.rule["display_name"], "comment": error, "error": True}
+        self._record(batch, run, "error", [feedback], error=error)
 
-    def _record(self, job: Job, run: Json, outcome: str, feedback: list[Json], **payload: str) -> None:
-        source = {"type": "auto_eval", "metadata": {"rule_id": job.rule["id"]}}
+    def _record(self, batch: Batch, run: Json, outcome: str, feedback: list[Json], **payload: str) -> None:
+        source = {"type": "auto_eval", "metadata": {"rule_id": batch.rule["id"]}}
         log = {f"run_{field}": run.get(field) for field in ("id", "name", "session_id", "trace_id")}
         log |= dict.fromkeys(("start_time", "end_time", "application_time"), timestamp())
-        log |= {"rule_id": job.rule["id"], "backfill": job.backfill}
+        log |= {"rule_id": batch.rule["id"], "backfill": batch.backfill}
         with self._store.lock:
             for fields in feedback:
                 self._store.add_feedback(run, feedback_source=source, **fields)

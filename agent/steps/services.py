@@ -1,6 +1,5 @@
 """What steps reach outside the state: LangSmith, the model and the traces themselves."""
 
-import threading
 import time
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from ..backtest.engine import Backtest
 from ..backtest.setup import set_up
+from ..common.background import in_background
 from ..common.records import fingerprint
 from ..evaluators.spec import Evaluator
 from ..llm.drafting import Drafter
@@ -55,16 +55,8 @@ class Services:
 
     def read_ahead(self, project: str) -> None:
         """Starts on the likeliest answer while the person is still typing."""
-        result: Future[Traces] = Future()
-
-        def fetch() -> None:
-            try:
-                result.set_result(self._fetch(project, None, None))
-            except Exception as error:  # reported if this project is chosen, by reading it again
-                result.set_exception(error)
-
-        self._ahead = {project: (time.monotonic(), result)}
-        threading.Thread(target=fetch, daemon=True).start()
+        # A failure is reported if this project is chosen, by reading it again.
+        self._ahead = {project: (time.monotonic(), in_background(lambda: self._fetch(project, None, None)))}
 
     def traces(self, state: State) -> Traces:
         if found := self._read.get((state.project, state.traces, state.inspected_at or "")):

@@ -7,11 +7,11 @@ from functools import partial
 from statistics import fmean
 
 from ...common import progress
+from ...common.background import in_background
 from ...common.records import fingerprint
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.paths import resolve
 from ...llm import client
-from ...llm.background import in_background
 from ...llm.client import Completion, Messages, ModelUnavailable, UnusableReply
 from ...llm.endpoint import CONCURRENCY, ModelTimedOut
 from ...settings import Settings

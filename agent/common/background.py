@@ -8,6 +8,9 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 
+ABANDONABLE = "evalsmith-background"
+"""The name of these threads."""
+
 
 def in_background[T](work: Callable[[], T]) -> Future[T]:
     future: Future[T] = Future()
@@ -18,5 +21,5 @@ def in_background[T](work: Callable[[], T]) -> Future[T]:
         except BaseException as error:  # raised again in whoever waits for the result
             future.set_exception(error)
 
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), name=ABANDONABLE, daemon=True).start()
     return future
