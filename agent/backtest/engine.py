@@ -126,8 +126,8 @@ def _worst(results: Sequence[Result], sample: Sequence[Run], selection: Selectio
     return [
         Excerpt(
             result=result.model_copy(update={"comment": preview(result.comment, 300)}),
-            request=preview(readings[result.run_id].request or "", 300),
-            answer=preview(readings[result.run_id].answer or "", 300),
+            request=preview(readings[result.run_id].shown("request") or "", 300),
+            answer=preview(readings[result.run_id].shown("answer") or "", 300),
         )
         for result in worst
         if result.run_id in readings

@@ -76,12 +76,12 @@ class CodeEvaluator(Data):
         return {}
 
     def parts_to_label(self, reading: Reading) -> dict[str, Any]:
-        parts = {"request": reading.request}
+        parts = {"request": reading.shown("request")}
         if reading.tools:
             parts["tools"] = ", ".join(reading.tools)
         if reading.run["error"]:
             parts["error"] = reading.run["error"]
-        return parts | {"answer": reading.answer}
+        return parts | {"answer": reading.shown("answer")}
 
     def with_sentence(self, sentence: str) -> Self:
         raise BadInput(f"{self.name} is code, so it has no rubric to add to.")

@@ -68,6 +68,8 @@ def _where(role: Role) -> str:
 
 def run_view(reading: Reading, title: str) -> Facts:
     run = reading.run
-    parts = {"request": reading.request, "tools": ", ".join(reading.tools), "error": run["error"]}
+    parts = {"request": reading.shown("request"), "tools": ", ".join(reading.tools), "error": run["error"]}
     facts = {name: preview(value, 600) for name, value in parts.items() if value}
-    return Facts(title=f"{title}: {run['id']}", facts=facts | {"answer": preview(reading.answer or "(none)", 600)})
+    return Facts(
+        title=f"{title}: {run['id']}", facts=facts | {"answer": preview(reading.shown("answer") or "(none)", 600)}
+    )

@@ -1,5 +1,6 @@
 """The manual says what the program does."""
 
+import importlib
 import re
 import runpy
 import shlex
@@ -7,12 +8,15 @@ from pathlib import Path
 
 import pytest
 from docs.reference import PAGE, reference
-from support import export, write
+from support import export, shop_runs, write
 
-from evalsmith.evaluators.catalogue import BY_NAME
+from evalsmith.backtest.sandbox import score_runs
+from evalsmith.evaluators.catalogue import BY_NAME, entries
 from evalsmith.evaluators.rules_file import RuleEntry, read_rules
 from evalsmith.frontends.script import KEYS
 from evalsmith.practice import sample_app
+from evalsmith.traces.reading.reader import Reader
+from evalsmith.traces.run import normalise
 
 PAGES = {path: path.read_text(encoding="utf-8") for path in [PAGE.parents[1] / "README.md", *PAGE.parent.glob("*.md")]}
 MANUAL = "\n".join(PAGES.values())
@@ -67,9 +71,19 @@ def test_the_rules_example_shows_every_key():
     assert entry.model_fields_set == set(RuleEntry.model_fields) - {"dataset"}
 
 
-def test_every_script_key_and_catalogue_entry_is_listed():
+def test_every_script_key_is_listed_and_every_evaluator_listed_exists():
     assert [key for key in KEYS if f"`{key}`" not in page("scripts")] == []
-    assert [name for name in BY_NAME if f"`{name}`" not in page("conversation")] == []
+    listed = re.findall(r"`([\w-]+)`", "".join(re.findall(r"^\| (?:Code|Judge) \|.*", page("conversation"), re.M)))
+    assert listed and set(listed) <= set(BY_NAME)
+
+
+def test_the_catalogue_example_needs_no_other_file(readers_folder, monkeypatch):
+    monkeypatch.setattr(entries, "__path__", [*entries.__path__, str(Path.cwd())])
+    entry = importlib.import_module(f"{entries.__name__}.no_shouting").NO_SHOUTING
+    runs = [normalise(run) for run in shop_runs(3)]
+    runs[2]["outputs"]["answer"] = entry.examples[-1].answer
+    results = score_runs(entry.build(entry.name, Reader(runs), 0), runs)
+    assert [result.outcome for result in results] == ["not_applicable", "pass", "fail"]
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

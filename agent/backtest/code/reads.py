@@ -9,7 +9,7 @@ from ...evaluators.adapt.python.syntax import lines_of
 from ...evaluators.generation.fitting import library_lines
 from ...evaluators.remark import Remark
 from ...traces.masking import mask
-from ...traces.reading.places import names_an_answer
+from ...traces.reading.names import names_an_answer
 from ...traces.records import Run
 from ...traces.run import hosted_view
 from ..sandbox import Call

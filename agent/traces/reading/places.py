@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 
 from ..records import Run
 from . import portable
-from .names import names_an_answer
 from .portable import Message, at, messages_in, parsed
-
-__all__ = ["MESSAGE_READERS", "OPEN", "Place", "Steps", "messages_at", "names_an_answer", "path_text"]
 
 OPEN = None
 """The step of a path that opens JSON held in a string."""
