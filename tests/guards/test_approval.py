@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from support import NOT_EMPTY, advance, only, write, writes
+from support import NOT_EMPTY, advance, only, script, write, writes
 
 from evalsmith.api import Conversation, Settings
 from evalsmith.evaluators.spec import CodeEvaluator
@@ -126,3 +126,29 @@ def test_an_assistant_neither_sets_the_rate_nor_changes_the_rule(workspace):
 def test_a_declined_rule_is_not_made_and_its_evaluator_goes_only_on_a_yes(workspace, answer, left):
     advance(Conversation.start("shop"), backtest="no", approve_attach="no", approve_remove=answer, another="no")
     assert (len(workspace.store.evaluators), workspace.store.rules) == (left, {})
+
+
+def test_a_declined_revision_leaves_the_live_evaluator_as_it_was(workspace):
+    conversation = Conversation.start("shop")
+    advance(conversation, "review", backtest="no")
+    workspace.requests.clear()
+    conversation.answer("revise")
+    assert conversation.answer("make it stricter").question.key == "approve_config"
+    assert (conversation.answer("no").question.key, writes(workspace)) == ("review", [])
+
+
+def test_a_scripts_answers_are_used_up_one_by_one(workspace):
+    conversation = Conversation.start("shop", by="script")
+    assert conversation.answer("A shop", by="script").script_answers == {"application": 1}
+    assert conversation.answer("Empty replies").script_answers == {"application": 1}
+
+
+def test_a_datasets_rule_scores_every_experiment_run(workspace, api):
+    workspace.store.add_dataset("sums", [])
+    rule = Plan.of(api, api.settings, EVALUATOR, find_target(api, "dataset", "sums"), "any").with_rule().rule
+    assert (rule.sampling_rate, rule.filter) == (1, None)
+
+
+def test_what_a_script_declines_is_not_listed_as_a_planned_write(workspace, cli):
+    ran = cli("chat", "--script", script(backtest="no", approve_attach="no"), "--json")
+    assert (ran.code, ran.json["planned_writes"], writes(workspace)) == (0, [], [])

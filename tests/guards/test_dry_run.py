@@ -101,3 +101,17 @@ def test_a_dry_conversation_stays_dry_when_resumed_and_when_it_saves_or_drops(wo
     turn = advance(conversation, review="drop", another="no")
     assert ([row.object for row in turn.planned_writes], turn.evaluators, writes(workspace)) == (["examples"], [], [])
     assert "has-answer" not in Path("evaluators/rules.yaml").read_text()
+
+
+def test_dropping_in_a_dry_run_keeps_an_entry_that_was_there_before(workspace):
+    advance(Conversation.start("shop", dry_run=True), backtest="no")
+    before = Path("evaluators/rules.yaml").read_text()
+    advance(Conversation.start("shop", dry_run=True), backtest="no", sampling_rate="1", review="drop", another="no")
+    assert "has-answer" in before and Path("evaluators/rules.yaml").read_text() == before
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_an_approval_is_called_a_dry_run_only_in_one(dry_run):
+    conversation = Conversation.start("shop", dry_run=dry_run)
+    for key in ("approve_config", "approve_attach"):
+        assert ("Dry run" in advance(conversation, key, backtest="no").question.text) == dry_run

@@ -1,7 +1,7 @@
 """What LangSmith reports after attaching is blamed on the right party."""
 
 import pytest
-from support import ON_TOPIC, advance, only, said, script, write
+from support import NOT_EMPTY, ON_TOPIC, advance, only, said, script, write
 
 from evalsmith.api import Conversation
 from evalsmith.practice.store import timestamp
@@ -54,3 +54,12 @@ def test_a_judge_is_scoring_only_if_a_replay_agrees(workspace, model, cli, agree
     once_attached(workspace, score)
     ran = cli("chat", "--script", script(choice=write("judge.yaml", ON_TOPIC), backtest="no"), "--yes", "--json")
     assert (ran.code, only(ran.json["evaluators"])["status"]) == (code, status)
+    assert ("agree with a local replay" in ran.text) == agrees
+
+
+def test_with_no_score_yet_a_script_goes_on_and_a_person_is_offered_a_wait(workspace):
+    for by, then in [("script", "review"), ("person", "wait")]:
+        conversation = Conversation.start("shop")
+        advance(conversation, "approve_attach", choice=write("mine.py", NOT_EMPTY), backtest="no")
+        assert conversation.answer("yes", by=by).question.key == then
+    assert conversation.answer("no").question.key == "review"

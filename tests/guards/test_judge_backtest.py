@@ -112,3 +112,7 @@ def test_the_quote_covers_every_call(model):
     quoted = int(test.quote().text.partition("up to ")[2].split()[0])
     test.run()
     assert len(model.requests) <= quoted <= 2 * len(model.requests)
+
+
+def test_one_differing_run_alone_is_no_fault(model):
+    assert replay(feedback(1)[:1], flipped=0) == (1, [])

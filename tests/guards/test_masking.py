@@ -11,7 +11,7 @@ from evalsmith.traces.masking import mask, masked, preview, visible
         ({"phone": "5550123", "mobile": 5550123}, {"phone": "[PHONE]", "mobile": "[PHONE]"}),
         ({"ann@example.com": [(f"Card {CARD}",)]}, {"[EMAIL]": [["Card [CARD_NUMBER]"]]}),
         ({"secret": {"owner": "ann@example.com"}}, {"secret": {"owner": "[EMAIL]"}}),
-        ([4242424242424242, 4222222222222], ["[CARD_NUMBER]", "[CARD_NUMBER]"]),
+        ([4222222222222, 4242424242424242, 4000000000000000006], ["[CARD_NUMBER]"] * 3),
     ],
 )
 def test_private_values_are_masked_at_any_depth(value, expected):
@@ -38,6 +38,7 @@ def test_harmless_values_are_kept(value):
         ("QUjd" * 60, "[240 characters of base64]"),
         ("QUjd" * 49, "QUjd" * 49),
         ("path/" * 50, "path/" * 50),
+        ("use glpat-" + "aB3d" * 5, "use [SECRET]"),
         ("password: hunter2-blue", "password: [SECRET]"),
         ("call me on 5550123", "call me on [PHONE]"),
     ],

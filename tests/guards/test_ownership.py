@@ -158,3 +158,49 @@ def test_an_update_keeps_others_metadata_and_counts_its_version(workspace, send)
     assert "edited in LangSmith" not in send("replace").text
     metadata = only(workspace.store.evaluators)["metadata"]
     assert (metadata["team"], metadata["version"]) == ("search", 2)
+
+
+@pytest.mark.parametrize("route", ["replace", "apply"])
+def test_another_tools_evaluator_is_found_by_its_rules_name(workspace, send, route):
+    send("upload")
+    only(workspace.store.evaluators).update(name="Named by LangSmith", metadata={})
+    write(CODE, REVISED)
+    assert send(route).code == 0
+    assert (hosted_code(workspace.store)["code"], len(workspace.store.rules)) == (REVISED, 1)
+
+
+@pytest.mark.parametrize("is_marked", [True, False])
+def test_another_projects_identical_evaluator_is_not_adopted(workspace, send, is_marked):
+    send("upload")
+    staging, theirs = workspace.store.add_project("staging"), only(workspace.store.evaluators)
+    only(workspace.store.rules)["session_id"] = staging
+    theirs["metadata"] = {"evalsmith_target": staging} if is_marked else {}
+    assert send("upload").code == 0
+    assert len({rule["evaluator_id"] for rule in workspace.store.rules.values()}) == 2
+
+
+def test_other_names_on_the_project_are_neither_taken_over_nor_counted_as_sharing(workspace, send):
+    for name in ("a-check", "z-check"):
+        assert send("upload", write(f"checks/{name}.py", NOT_EMPTY.replace("not-empty", name))).code == 0
+    send("upload")
+    write(CODE, REVISED)
+    assert send("apply").code == 0
+    assert ["looked" in each["code_evaluator"]["code"] for each in workspace.store.evaluators.values()] == [0, 0, 1]
+
+
+def test_choosing_extended_retention_keeps_our_mark_on_the_evaluator(workspace):
+    conversation = Conversation.start("shop")
+    advance(conversation, "approve_attach", backtest="no")
+    before = dict(only(workspace.store.evaluators)["metadata"])
+    conversation.answer("extend retention")
+    conversation.answer("yes")
+    assert only(workspace.store.evaluators)["metadata"].items() > before.items()
+
+
+def test_dropping_one_evaluator_leaves_the_one_before_it(workspace, send):
+    conversation = Conversation.start("shop")
+    advance(conversation, "review", choice=CODE, backtest="no")
+    conversation.answer("next")
+    turn = advance(conversation, choice=JUDGE, backtest="no", review="drop", approve_remove="yes", another="no")
+    assert only(turn.evaluators).id == only(workspace.store.evaluators)["id"]
+    assert only(workspace.store.rules)["display_name"] == "not-empty"
