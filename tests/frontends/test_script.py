@@ -120,7 +120,7 @@ def test_what_is_attached_is_not_proposed_again(workspace, cli):
 
 def test_revise_updates_in_place_and_drop_removes(workspace, cli):
     cli("chat", "--script", script(review=["revise", "approve"], revision="make it stricter"), "--yes")
-    assert "limit=20" in only(workspace.store.evaluators)["code_evaluator"]["code"]
+    assert "limit = 20" in only(workspace.store.evaluators)["code_evaluator"]["code"]
     assert only(workspace.store.evaluators)["metadata"]["version"] == 2 and len(workspace.store.rules) == 1
     ran = cli("chat", "--script", script(choice=write("mine.yaml", ON_TOPIC), review="drop"), "--yes", "--json")
     assert (ran.code, ran.json["evaluators"], workspace.store.repos) == (0, [], {})
