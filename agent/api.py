@@ -41,7 +41,7 @@ def backtest(
     max_usd: float = ASK_ABOVE_USD,
     settings: Settings | None = None,
 ) -> Report:
-    """A broken evaluator gives a report with `problems`. A judge estimated above `max_usd` is not run."""
+    """The report has a `verdict`; its `raise_for_verdict` raises EvaluatorFault. A judge above `max_usd` is not run."""
     prepared = set_up_file(
         settings or Settings.load(),
         file,

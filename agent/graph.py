@@ -13,13 +13,16 @@ from .steps import (
     attaching,
     backtesting,
     building,
+    cases,
     drafting,
+    examples,
     inspecting,
     interview,
     labelling,
     proposing,
     review,
     sampling,
+    verdicts,
 )
 from .steps.nodes import Step, as_node
 from .steps.services import Services
@@ -27,88 +30,95 @@ from .steps.state import Start, State
 
 type Graph = CompiledStateGraph[State, None, Start, State]
 
+# Outcomes that several steps share. Any step may also go "back", to ask the last question again.
+ANYWHERE = {"stop": "finish", "aside": "answer_aside"}
+CHANGES = {"change": "draft", "cases": "change_cases"}
+REFUSALS = {"no": "approve_remove", "review": "review"}
+VERDICTS = {
+    "fault": "repair",
+    "wrong": "ask_next",
+    "backtest_first": "quote_backtest",
+    "approve": "approve_config",
+    "tested": "ask_next",
+    "not_run": "price",
+}
+
 # Each node's id, its step, and the node that each outcome leads to.
 # Saved conversations hold these ids: a step's function can be renamed, but its id stays for good.
 # fmt: off
 WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     # 1. Ask project
-    "suggest_projects":  (inspecting.suggest_projects,    {"ask": "ask_project", "given": "inspect_traces"}),
-    "ask_project":       (inspecting.ask_project,         {"next": "inspect_traces"}),
+    "suggest_projects":  (inspecting.suggest_projects,  {"ask": "ask_project", "given": "inspect_traces"}),
+    "ask_project":       (inspecting.ask_project,       {"next": "inspect_traces"}),
     # 2. Inspect traces
-    "inspect_traces":    (inspecting.inspect_traces,      {"next": "read_roles", "mixed": "ask_group",
-                                                           "no_experiment": "ask_agent"}),
-    "ask_group":         (inspecting.ask_group,           {"next": "read_roles"}),
-    "ask_agent":         (inspecting.ask_agent,           {"run": "try_agent", "skip": "read_roles"}),
-    "try_agent":         (inspecting.try_agent,           {"next": "read_roles"}),
-    "read_roles":        (inspecting.read_roles,          {"next": "interview", "ambiguous": "ask_answer_field"}),
-    "ask_answer_field":  (inspecting.ask_answer_field,    {"next": "read_roles"}),
+    "inspect_traces":    (inspecting.inspect_traces,    {"next": "read_roles", "mixed": "ask_group",
+                                                         "no_experiment": "ask_agent"}),
+    "ask_group":         (inspecting.ask_group,         {"next": "read_roles"}),
+    "ask_agent":         (inspecting.ask_agent,         {"run": "try_agent", "skip": "read_roles"}),
+    "try_agent":         (inspecting.try_agent,         {"next": "read_roles"}),
+    "read_roles":        (inspecting.read_roles,        {"next": "interview", "ambiguous": "ask_answer_field"}),
+    "ask_answer_field":  (inspecting.ask_answer_field,  {"next": "read_roles"}),
     # 3. Interview
-    "interview":         (interview.interview,            {"more": "interview", "next": "propose"}),
+    "interview":         (interview.interview,          {"more": "interview", "next": "propose"}),
     # 4. Propose
-    "propose":           (proposing.propose,              {"next": "count_flags"}),
-    "offer_catalogue":   (proposing.offer_catalogue,      {"next": "count_flags"}),
-    "count_flags":       (proposing.count_flags,          {"next": "ask_choice"}),
-    "ask_choice":        (proposing.ask_choice,           {"chosen": "draft", "other_concern": "propose",
-                                                           "supplied": "count_flags"}),
+    "propose":           (proposing.propose,            {"next": "count_flags"}),
+    "offer_catalogue":   (proposing.offer_catalogue,    {"next": "count_flags"}),
+    "count_flags":       (proposing.count_flags,        {"next": "ask_choice"}),
+    "ask_choice":        (proposing.ask_choice,         {"chosen": "draft", "other_concern": "propose",
+                                                         "supplied": "count_flags"}),
     # 5. Approve config
-    "draft":             (drafting.draft,                 {"next": "approve_config", "needs_author": "ask_revision",
-                                                           "gave_up": "offer_catalogue"}),
-    "approve_config":    (approving.approve_config,       {"yes": "build", "change": "draft", "no": "approve_remove",
-                                                           "review": "review", "unread": "save_unread"}),
-    "ask_revision":      (approving.ask_revision,         {"change": "draft", "no": "approve_remove",
-                                                           "review": "review"}),
-    "repair":            (drafting.repair,                {"redraft": "draft", "ask": "ask_revision"}),
-    "save_unread":       (approving.save_unread,          {}),
+    "draft":             (drafting.draft,               {"again": "draft", "needs_author": "ask_revision",
+                                                         "gave_up": "offer_catalogue", **VERDICTS}),
+    "retest":            (verdicts.retest,              {**VERDICTS}),
+    "change_cases":      (cases.change_cases,           {"retest": "retest", "backtest": "quote_backtest"}),
+    "approve_config":    (approving.approve_config,     {"yes": "build", "unread": "save_unread", **CHANGES,
+                                                         **REFUSALS}),
+    "ask_revision":      (approving.ask_revision,       {**CHANGES, **REFUSALS}),
+    "repair":            (drafting.repair,              {"redraft": "draft", "ask": "ask_revision"}),
+    "save_unread":       (approving.save_unread,        {}),
     # 6. Build
-    "build":             (building.build,                 {"next": "quote_backtest", "redraft": "draft",
-                                                           "fault": "repair"}),
+    "build":             (building.build,               {"next": "quote_backtest", "redraft": "draft", **VERDICTS}),
     # 7. Backtest
-    "quote_backtest":    (backtesting.quote_backtest,     {"next": "offer_backtest", "costly": "approve_cost"}),
-    "offer_backtest":    (backtesting.offer_backtest,     {"yes": "backtest", "no": "price"}),
-    "approve_cost":      (backtesting.approve_cost,       {"yes": "backtest", "no": "price"}),
-    "backtest":          (backtesting.backtest,           {"tested": "ask_next", "not_run": "price",
-                                                           "fault": "repair"}),
-    "ask_next":          (backtesting.ask_next,           {"continue": "price", "change": "draft",
-                                                           "label": "draw_runs", "improve": "improve_judge",
-                                                           "save": "ask_dataset_name"}),
-    "draw_runs":         (labelling.draw_runs,            {"next": "ask_label", "done": "measure_agreement"}),
-    "ask_label":         (labelling.ask_label,            {"next": "keep_label", "done": "measure_agreement"}),
-    "keep_label":        (labelling.keep_label,           {"more": "ask_label", "done": "measure_agreement"}),
-    "measure_agreement": (labelling.measure_agreement,    {"next": "ask_next"}),
-    "improve_judge":     (backtesting.improve_judge,      {"better": "draft", "no_better": "ask_next"}),
-    "ask_dataset_name":  (backtesting.ask_dataset_name,   {"next": "approve_examples"}),
-    "approve_examples":  (backtesting.approve_examples,   {"yes": "add_examples", "no": "ask_next"}),
-    "add_examples":      (backtesting.add_examples,       {"next": "ask_next"}),
+    "quote_backtest":    (backtesting.quote_backtest,   {"next": "offer_backtest", "costly": "approve_cost",
+                                                         "compulsory": "backtest"}),
+    "offer_backtest":    (backtesting.offer_backtest,   {"yes": "backtest", "costly": "approve_cost", "no": "price"}),
+    "approve_cost":      (backtesting.approve_cost,     {"yes": "backtest", "untested": "price", **REFUSALS}),
+    "backtest":          (backtesting.backtest,         {**VERDICTS}),
+    "ask_next":          (backtesting.ask_next,         {"continue": "price", "approve": "approve_config",
+                                                         "label": "draw_runs", "improve": "improve_judge",
+                                                         "save": "ask_dataset_name", **CHANGES, **REFUSALS}),
+    "draw_runs":         (labelling.draw_runs,          {"next": "ask_label", "done": "measure_agreement"}),
+    "ask_label":         (labelling.ask_label,          {"next": "keep_label", "done": "measure_agreement"}),
+    "keep_label":        (labelling.keep_label,         {"more": "ask_label", "done": "measure_agreement"}),
+    "measure_agreement": (labelling.measure_agreement,  {"next": "ask_next"}),
+    "improve_judge":     (backtesting.improve_judge,    {"better": "draft", "no_better": "ask_next"}),
+    "ask_dataset_name":  (examples.ask_dataset_name,    {"next": "approve_examples"}),
+    "approve_examples":  (examples.approve_examples,    {"yes": "add_examples", "no": "ask_next"}),
+    "add_examples":      (examples.add_examples,        {"next": "ask_next"}),
     # 8. Set sampling
-    "price":             (sampling.price,                 {"project": "ask_sampling_rate",
-                                                           "dataset": "approve_attach"}),
-    "ask_sampling_rate": (sampling.ask_sampling_rate,     {"paid": "ask_spend_limit", "free": "ask_backfill"}),
-    "ask_spend_limit":   (sampling.ask_spend_limit,       {"next": "ask_backfill"}),
-    "ask_backfill":      (sampling.ask_backfill,          {"next": "approve_attach"}),
+    "price":             (sampling.price,               {"project": "ask_sampling_rate", "dataset": "approve_attach"}),
+    "ask_sampling_rate": (sampling.ask_sampling_rate,   {"paid": "ask_spend_limit", "free": "ask_backfill"}),
+    "ask_spend_limit":   (sampling.ask_spend_limit,     {"next": "ask_backfill"}),
+    "ask_backfill":      (sampling.ask_backfill,        {"next": "approve_attach"}),
     # 9. Attach
-    "approve_attach":    (attaching.approve_attach,       {"yes": "attach", "no": "approve_remove",
-                                                           "review": "review"}),
-    "attach":            (attaching.attach,               {"attached": "verify", "planned": "review",
-                                                           "redraft": "draft"}),
-    "verify":            (attaching.verify,               {"next": "review", "no_score": "offer_wait",
-                                                           "fault": "repair"}),
-    "offer_wait":        (attaching.offer_wait,           {"yes": "verify", "no": "review"}),
+    "approve_attach":    (attaching.approve_attach,     {"yes": "attach", **REFUSALS}),
+    "attach":            (attaching.attach,             {"attached": "verify", "planned": "review",
+                                                         "redraft": "draft", **VERDICTS}),
+    "verify":            (attaching.verify,             {"next": "review", "no_score": "offer_wait",
+                                                         "fault": "repair"}),
+    "offer_wait":        (attaching.offer_wait,         {"yes": "verify", "no": "review"}),
     # 10. Review
-    "review":            (review.review,                  {"approve": "finish", "revise": "ask_revision",
-                                                           "change": "draft", "drop": "approve_remove",
-                                                           "next": "propose"}),
-    "approve_remove":    (building.approve_remove,        {"yes": "remove", "no": "offer_another",
-                                                           "nothing_built": "offer_another"}),
-    "remove":            (building.remove,                {"next": "offer_another"}),
-    "offer_another":     (review.offer_another,           {"yes": "propose", "no": "finish"}),
+    "review":            (review.review,                {"approve": "finish", "revise": "ask_revision",
+                                                         "drop": "approve_remove", "next": "propose", **CHANGES}),
+    "approve_remove":    (building.approve_remove,      {"yes": "remove", "no": "offer_another",
+                                                         "nothing_built": "offer_another"}),
+    "remove":            (building.remove,              {"next": "offer_another"}),
+    "offer_another":     (review.offer_another,         {"yes": "propose", "no": "finish"}),
+    "finish":            (review.finish,                {"next": END}),
     # From any question
-    "answer_aside":      (asides.answer_aside,            {}),
-    "finish":            (review.finish,                  {"next": END}),
+    "answer_aside":      (asides.answer_aside,          {}),
 }
 # fmt: on
-
-# Any step may also stop the conversation, answer an aside, or go "back" to ask the last question again.
-ANYWHERE = {"stop": "finish", "aside": "answer_aside"}
 
 
 def build_graph(settings: Settings | None = None, checkpointer: BaseCheckpointSaver[Any] | None = None) -> Graph:

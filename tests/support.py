@@ -190,3 +190,8 @@ def multiply(store, count):
         evaluator_id, rule_id, name = str(uuid.uuid4()), str(uuid.uuid4()), f"copy-{number}"
         store.evaluators[evaluator_id] = hosted | {"id": evaluator_id, "name": name}
         store.rules[rule_id] = rule | {"id": rule_id, "evaluator_id": evaluator_id, "display_name": name}
+
+
+def configuration(question):
+    """The source or prompt that an approval shows."""
+    return next(block.text for block in question.details if block.type == "code")

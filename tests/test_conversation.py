@@ -6,7 +6,7 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command
-from support import ANSWERS, NOT_EMPTY, advance, keep_traffic_coming, only, said, write, writes
+from support import ANSWERS, NOT_EMPTY, advance, configuration, keep_traffic_coming, only, said, write, writes
 from typing_extensions import TypedDict
 
 from evalsmith import api
@@ -36,7 +36,7 @@ def test_random_answers_never_write_what_was_not_approved(workspace, seed):
         for request in writes(workspace):
             assert (text, by, question.is_approval) == ("yes", "person", True)
             if "code_evaluator" in (request.body or {}):
-                assert request.body["code_evaluator"]["code"] == question.details[0].text
+                assert request.body["code_evaluator"]["code"] == configuration(question)
             if "sampling_rate" in (request.body or {}):
                 assert request.body["sampling_rate"] in stated_rates
                 assert f"'{request.body['sampling_rate']:.0%}'" in shown

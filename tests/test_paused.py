@@ -188,7 +188,7 @@ def test_it_resumes_at_its_question_and_attaches(sample, restore, workspace):
     if sample.question in ("examples_dataset", "approve_examples"):
         assert (only(store.datasets)["name"], len(store.examples)) == ("acme-has-answer-failures", 3)
     if sample.question == "label":
-        assert "your 3 labels" in asked[-1].model_dump_json()
+        assert "labelled" in asked[-1].model_dump_json()
 
 
 @each(PLANNING)

@@ -1,29 +1,33 @@
 """One backtest, for the command, the conversation and uploads alike."""
 
-import heapq
 import random
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
 
 from ..common import progress
 from ..common.display import counted
+from ..evaluators.cases import Case
+from ..evaluators.catalogue.defects import defects_of
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator, Judge
 from ..settings import Settings
 from ..sources.selection import Selection
 from ..traces.masking import preview
 from ..traces.records import Run
+from ..workspace.definitions import Definition
 from . import agreement
 from .code.tester import CodeTester
+from .excerpts import comparison_of, worst_of
 from .judge.tester import JudgeTester
+from .label_warnings import label_warnings
 from .labels import Labels
-from .results import Excerpt, Report, Result
+from .planted import Planting
+from .results import CaseResult, Report, Result, outcome_of
 from .tester import Improvement, Quote, Tester
+from .verdict import decide
 
 SAMPLED_RUNS = 200
-WORST_SHOWN = 5
 
 
 @dataclass
@@ -35,6 +39,9 @@ class Backtest:
     for_dataset: bool = False
     hosted_model: str | None = None
     file_warnings: Sequence[Remark] = ()
+    cases: Sequence[Case] = ()
+    live: Definition | None = None
+    """The version that this one would replace, to count the verdicts that change."""
 
     @cached_property
     def tester(self) -> Tester:
@@ -42,63 +49,111 @@ class Backtest:
             return JudgeTester(self.evaluator, self.selection.reader, self.settings, self.hosted_model)
         return CodeTester(self.evaluator, self.selection.reader, self.for_dataset)
 
-    def check(self) -> Report:
-        """Everything that can refuse the evaluator without a call to a model, so it is free."""
-        progress.report(f"Checking {self.evaluator.name}")
-        return self.tester.check(self.selection.runs)
+    def run_for_free(self) -> Report:
+        """As much as can be done without a call to a model: all of it, for code."""
+        if not self.evaluator.calls_model:
+            return self.run()
+        report = self.tester.check(self.selection.runs)
+        decide(report)
+        return report
 
     def quote(self) -> Quote:
-        return self.tester.quote(self.selection.runs)
+        alterations = len(defects_of(self.evaluator.dimension)) + len(self.tester.harmless_changes)
+        extra = len(self.cases) + alterations * self.tester.runs_per_alteration
+        return self.tester.quote(self._case_runs if self.selection.is_empty else self.selection.runs, extra, self.live)
 
     def run(self) -> Report:
         progress.report(f"Checking {self.evaluator.name}")
         sample: list[Run] = []
-        report = self.tester.test(_sampling(self.selection.runs, sample))
-        report.has_real_outputs = self.selection.has_real_outputs
-        if report.results and not report.problems:
-            self.tester.plant(report, sample)
+        # Once its traces have expired, the cases are all that there is to check it on.
+        has_runs = not self.selection.is_empty
+        report = self.tester.test(_sampling(self.selection.runs, sample) if has_runs else self._case_runs)
+        could_run = bool(report.results) and not report.problems
+        if not has_runs:
+            report.results = []
+        if could_run:
+            self._gather_evidence(report, sample)
         if report.results and (self.labels.by_run or self.labels.contradictory):
-            self.measure_agreement(report)
-            report.warnings += self._label_warnings(report)
+            report.warnings += label_warnings(report, self.labels, self.selection)
         report.warnings += [*self.file_warnings, *self.selection.notes]
         if unfinished := self.selection.unfinished:
             message = f"Left out {counted(len(unfinished), 'unfinished run')}, which LangSmith would not score yet."
             report.warnings.append(Remark(kind="unfinished", message=message))
-        report.worst = _worst(report.results, sample, self.selection)
+        report.has_real_outputs = self.selection.has_real_outputs
+        report.worst = worst_of(report.results, sample, self.selection)
+        self.weigh_labels(report)
         return report
 
-    def measure_agreement(self, report: Report) -> None:
-        measured = agreement.measure(report.results, self.labels.by_run, self.selection.population)
-        report.agreement = measured if measured.labelled or not self.labels.from_any_source else None
+    def weigh_labels(self, report: Report) -> None:
+        """Compares the results with the labels as they are now, and decides the verdict."""
+        if report.results and (self.labels.by_run or self.labels.contradictory):
+            measured = agreement.measure(report.results, self.labels.by_run, self.selection.population)
+            report.agreement = measured if measured.labelled or not self.labels.from_any_source else None
+        decide(report)
 
     def improve(self) -> Improvement:
         return self.tester.improve(list(self.selection.runs), self.labels.by_run)
 
-    def _label_warnings(self, report: Report) -> Iterator[Remark]:
-        if report.agreement and report.agreement.is_poor:
-            message = "It often disagrees with your labels. Read its mistakes, and revise it before you rely on it."
-            yield Remark(kind="disagrees", message=message)
-        if self.labels.contradictory:
-            message = f"Labelled both pass and fail, and so left out: {_some(self.labels.contradictory)}."
-            yield Remark(kind="contradictory_labels", message=message)
-        untested = self.labels.by_run.keys() - {result.run_id for result in report.results}
-        beyond = untested & set(self.selection.beyond_limit)
-        if untested - beyond and not self.labels.from_any_source:
-            yield Remark(
-                kind="unknown_runs", message=f"Labelled, but not among these runs: {_some(untested - beyond)}."
-            )
-        if beyond:
-            message = f"{counted(len(beyond), 'labelled run')} lie beyond the limit; raise --limit."
-            yield Remark(kind="beyond_limit", message=message)
-        if report.count("scored"):
-            yield Remark(kind="no_threshold", message="A number has no pass or fail to compare: give --pass-at.")
-        if self.selection.population == ():
-            message = "These runs were chosen for their labels, so they give no failure rate; raise --limit to get one."
-            yield Remark(kind="chosen_by_label", message=message)
+    @cached_property
+    def _case_runs(self) -> list[Run]:
+        runs = [case.as_run(f"case-{number}") for number, case in enumerate(self.cases, start=1)]
+        return [{"reference_outputs": {}} | run for run in runs] if self.for_dataset else runs
+
+    def _gather_evidence(self, report: Report, sample: Sequence[Run]) -> None:
+        on_cases = self.tester.score(self._case_runs)
+        report.pass_at = self._threshold(report, on_cases)
+        _apply_threshold(report, report.results)
+        report.cases = self._case_results(report, _apply_threshold(report, on_cases))
+        progress.report("Planting defects")
+        readings = [self.selection.reader.read(run) for run in sample]
+
+        def score(runs: Sequence[Run]) -> list[Result]:
+            return _apply_threshold(report, self.tester.score(runs))
+
+        planting = Planting(report, readings, score, self.tester.runs_per_alteration)
+        planting.plant_defects(defects_of(self.evaluator.dimension))
+        for outcome, changes in self.tester.harmless_changes.items():
+            planting.plant_harmless(changes, outcome)
+        if self.live and sample:
+            progress.report("Comparing with the live version")
+            if before := _apply_threshold(report, self.tester.score_as(self.live, sample)):
+                report.comparison = comparison_of(before, report.results, readings)
+        self.tester.finish(report)
+
+    def _threshold(self, report: Report, on_cases: Sequence[Result]) -> float | None:
+        """Scores of only 0 and 1 are fail and pass."""
+        numbers = {result.score for result in (*report.results, *on_cases) if result.outcome == "scored"}
+        if numbers and numbers <= {0, 1} and (0 in numbers or self.evaluator.one_is_the_best):
+            return 1
+        return self.evaluator.pass_at if report.pass_at is None else report.pass_at
+
+    def _case_results(self, report: Report, results: Sequence[Result]) -> list[CaseResult]:
+        cases = [
+            CaseResult(number=number, expect=case.expect, why=preview(case.why, 200), result=result)
+            for number, (case, result) in enumerate(zip(self.cases, results, strict=True), start=1)
+        ]
+        doubtful = [case for case in cases if self._contradicts(case, case.result)]
+        again = self.tester.score_again([self._case_runs[case.number - 1] for case in doubtful])
+        for case, result in zip(doubtful, _apply_threshold(report, again), strict=True):
+            case.is_wrong = self._contradicts(case, result)
+        return cases
+
+    def _contradicts(self, case: CaseResult, result: Result) -> bool:
+        match result.outcome:
+            case "crashed":
+                return not self.evaluator.calls_model  # a failed call says nothing of the judge
+            case "not_applicable":
+                return case.expect == "fail"
+            case "scored":
+                return False
+        return result.outcome != case.expect
 
 
-def _some(run_ids: Collection[str], shown: int = 20) -> str:
-    return ", ".join(sorted(run_ids)[:shown]) + (f" and {len(run_ids) - shown} more" if len(run_ids) > shown else "")
+def _apply_threshold(report: Report, results: list[Result]) -> list[Result]:
+    for result in results:
+        if result.outcome == "scored":
+            result.outcome = outcome_of(result.score, report.pass_at)
+    return results
 
 
 def _sampling(runs: Iterable[Run], sample: list[Run]) -> Iterator[Run]:
@@ -110,25 +165,3 @@ def _sampling(runs: Iterable[Run], sample: list[Run]) -> Iterator[Run]:
         elif (place := chance.randrange(seen + 1)) < SAMPLED_RUNS:
             sample[place] = run
         yield run
-
-
-def _worst(results: Sequence[Result], sample: Sequence[Run], selection: Selection) -> list[Excerpt]:
-    at_hand = {run["id"] for run in sample}
-    poor = (result for result in results if result.outcome in ("fail", "scored"))
-    # Among equals, runs already at hand save reading the source again.
-    worst = heapq.nsmallest(WORST_SHOWN, poor, key=lambda result: (result.score or 0, result.run_id not in at_hand))
-    wanted = {result.run_id for result in worst}
-    source = sample if wanted <= at_hand else selection.runs
-    readings = {
-        run["id"]: selection.reader.read(run)
-        for run in islice((run for run in source if run["id"] in wanted), len(worst))
-    }
-    return [
-        Excerpt(
-            result=result.model_copy(update={"comment": preview(result.comment, 300)}),
-            request=preview(readings[result.run_id].shown("request") or "", 300),
-            answer=preview(readings[result.run_id].shown("answer") or "", 300),
-        )
-        for result in worst
-        if result.run_id in readings
-    ]

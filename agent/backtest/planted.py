@@ -1,53 +1,49 @@
-"""Plants changes in runs that passed, and counts the verdicts that flip."""
+"""Plants changes in real runs, and counts the verdicts that flip."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import islice
 
-from ..evaluators.catalogue.defects import Alteration
+from ..evaluators.catalogue.alteration import Alteration
 from ..evaluators.remark import Remark
-from ..traces.reading.reader import Reader
 from ..traces.reading.roles import Reading
-from ..traces.records import Run
 from .results import Planted, Report, Result
+from .tester import Scoring
+
+type _Tried = list[tuple[Result, Result]]
+"""The result before and after the change, for each run that it fitted."""
 
 
-def plant(
-    report: Report,
-    reader: Reader,
-    runs: Sequence[Run],
-    changes: Sequence[Alteration],
-    score: Callable[[Sequence[Run]], list[Result]],
-    per_change: int,
-    *,
-    expected: bool,
-) -> None:
-    """Adds to the report. `expected` says that the defects are along the evaluator's dimension, so a miss matters."""
-    verdicts = {result.run_id: result for result in report.results if result.outcome in ("pass", "scored")}
-    # With no threshold, the best-scoring runs stand in for those that pass.
-    good = sorted((run for run in runs if run["id"] in verdicts), key=lambda run: -(verdicts[run["id"]].score or 0))
-    readings = [reader.read(run) for run in good]
-    cases = [(change, case) for change in changes for case in _cases(change, readings, per_change)]
-    flips: dict[Alteration, list[bool]] = {}
-    for (change, _), after in zip(cases, score([case for _, case in cases]), strict=True):
-        before = verdicts[after.run_id]
-        if after.outcome != "crashed":
-            flipped = after.is_worse_than(before) if change.dimensions else after.differs_from(before)
-            flips.setdefault(change, []).append(flipped)
-    for change, flipped_each in flips.items():
-        row = Planted(
-            change=change.name, harmless=not change.dimensions, tried=len(flipped_each), flipped=sum(flipped_each)
-        )
-        report.planted.append(row)
-        if row.harmless and row.flipped:
-            message = f"A harmless change ({row.change}) flipped {row.flipped} of {row.tried} verdicts."
-            report.warnings.append(Remark(kind="brittle", message=message))
-        elif expected and not row.harmless and row.flipped < row.tried / 2:
-            message = f"It caught {row.flipped} of {row.tried} planted cases of: {row.change}."
-            report.warnings.append(Remark(kind="missed_defect", message=message))
+class Planting:
+    def __init__(self, report: Report, readings: Sequence[Reading], score: Scoring, runs_each: int) -> None:
+        self._report, self._score, self._runs_each = report, score, runs_each
+        self._before = {result.run_id: result for result in report.results}
+        self._readings = readings
 
+    def plant_defects(self, defects: Sequence[Alteration]) -> None:
+        for defect, tried in self._try(defects, self._with_outcome("pass")).items():
+            caught = sum(after.outcome == "fail" for _, after in tried)
+            self._report.planted.append(Planted(change=defect.name, tried=len(tried), flipped=caught))
+            if caught < len(tried) / 2:
+                message = f"It caught {caught} of {len(tried)} planted defects of this kind: {defect.name}."
+                self._report.warnings.append(Remark(kind="missed_defect", message=message))
 
-def _cases(change: Alteration, runs: Sequence[Reading], limit: int) -> list[Run]:
-    cases: list[Run] = []
-    for index, run in enumerate(runs):
-        if len(cases) < limit and (case := change.apply(run, runs[index - 1])):
-            cases.append(case)
-    return cases
+    def plant_harmless(self, changes: Sequence[Alteration], outcome: str) -> None:
+        """In runs with this outcome. They are no evidence, and are mentioned only if they matter."""
+        for change, tried in self._try(changes, self._with_outcome(outcome)).items():
+            if flipped := sum(after.differs_from(before) for before, after in tried):
+                message = f"A change that should not matter ({change.name}) flipped {flipped} of {len(tried)} verdicts."
+                self._report.warnings.append(Remark(kind="brittle", message=message))
+
+    def _with_outcome(self, outcome: str) -> list[Reading]:
+        return [reading for reading in self._readings if self._before[reading.run["id"]].outcome == outcome]
+
+    def _try(self, changes: Sequence[Alteration], readings: Sequence[Reading]) -> dict[Alteration, _Tried]:
+        planted = []
+        for change in changes:
+            altered = (change.apply(reading, readings[index - 1]) for index, reading in enumerate(readings))
+            planted += [(change, run) for run in islice(filter(None, altered), self._runs_each)]
+        tried: dict[Alteration, _Tried] = {}
+        for (change, _), after in zip(planted, self._score([run for _, run in planted]), strict=True):
+            if after.outcome != "crashed":
+                tried.setdefault(change, []).append((self._before[after.run_id], after))
+        return tried

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..traces.records import Run
 from ..workspace.definitions import Definition, JudgeDefinition
-from .cost import ASSUMED_OUTPUT_TOKENS, Economics, price
+from .cost import ASSUMED_OUTPUT_TOKENS, Economics, dollars, price
 from .judge.runner import estimated_tokens
 from .results import Report
 
@@ -24,3 +24,11 @@ def economics_of(definition: Definition, runs: Sequence[Run], runs_per_day: floa
         economics.usd_per_run = each.usd
         economics.basis = f"{sum(tokens):,.0f} tokens a run ({how}) on {definition.model_name}, at {prices}."
     return economics
+
+
+def price_per_run(definition: Definition, runs: Sequence[Run]) -> str:
+    """For an approval that comes before the sampling rate."""
+    economics = economics_of(definition, runs, 0, None)
+    if not economics.usd_per_run:
+        return economics.basis
+    return f"Scoring costs {dollars(1000 * economics.usd_per_run)} for each 1,000 runs."

@@ -4,6 +4,7 @@ import math
 from typing import Literal
 
 from ..common.records import Data
+from ..errors import EvaluatorFault
 from ..evaluators.remark import Remark
 from ..evaluators.scales import Score as Score
 from ..evaluators.spec import Kind
@@ -11,6 +12,7 @@ from ..evaluators.spec import Kind
 SAME_SCORE_WITHIN = 0.1
 
 type Outcome = Literal["pass", "fail", "scored", "not_applicable", "crashed"]
+type Verdict = Literal["broken", "wrong", "untested", "passed"]
 
 
 class Result(Data):
@@ -33,13 +35,25 @@ class Result(Data):
 
 
 class Planted(Data):
-    """One kind of change, made to real runs that passed."""
+    """One defect of the evaluator's dimension, planted in real runs that it passed."""
 
     change: str
-    harmless: bool
     tried: int
     flipped: int
-    """Caught, for a defect; a false alarm, for a harmless change."""
+    """How many it caught."""
+
+
+class CaseResult(Data):
+    number: int
+    expect: Literal["pass", "fail"]
+    why: str
+    result: Result
+    is_wrong: bool = False
+    """It gave the wrong verdict; a judge, twice running."""
+
+    @property
+    def is_right(self) -> bool:
+        return self.result.outcome == self.expect
 
 
 class Agreement(Data):
@@ -58,11 +72,6 @@ class Agreement(Data):
     @property
     def mistakes(self) -> int:
         return self.missed + self.false_alarms
-
-    @property
-    def is_poor(self) -> bool:
-        """Wrong on over a fifth of the labels, or blind to most failures, which matters where they are rare."""
-        return self.mistakes > self.labelled / 5 or self.missed > self.caught
 
 
 class JudgeUsage(Data):
@@ -84,19 +93,46 @@ class Excerpt(Data):
     answer: str
 
 
+class ChangedVerdict(Data):
+    before: Result
+    after: Excerpt
+
+
+class Comparison(Data):
+    """With the version that is live, on the same runs."""
+
+    compared: int
+    changed: int
+    examples: list[ChangedVerdict]
+
+
 class Report(Data):
     name: str
     kind: Kind
+    verdict: Verdict = "untested"
+    reason: str = "It has not been backtested."
+    """Why it has that verdict, with the counts behind it."""
     pass_at: float | None = None
     has_real_outputs: bool = True
     """False for a dataset with no experiment, where each reference stood in for the output."""
     results: list[Result] = []
     problems: list[Remark] = []
     warnings: list[Remark] = []
+    cases: list[CaseResult] = []
     planted: list[Planted] = []
     worst: list[Excerpt] = []
     agreement: Agreement | None = None
+    comparison: Comparison | None = None
     usage: JudgeUsage | None = None
+
+    @property
+    def is_fit(self) -> bool:
+        """Whether it may be attached."""
+        return self.verdict in ("untested", "passed")
+
+    def raise_for_verdict(self) -> None:
+        if not self.is_fit:
+            raise EvaluatorFault(f"{self.name} is {self.verdict}. {self.reason}")
 
     def count(self, *outcomes: Outcome) -> int:
         return sum(result.outcome in outcomes for result in self.results)

@@ -6,10 +6,13 @@ from pathlib import Path
 
 from ..errors import BadInput
 from ..evaluators import files
+from ..evaluators.cases import Case, cases_beside
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
 from ..settings import Settings
 from ..sources import Source, open_source
+from ..sources.nothing import NoRuns
+from ..traces.reading.reader import Reader
 from ..workspace.definitions import Definition, define
 from .engine import Backtest
 from .labels import Labels, read_labels, stored_labels
@@ -20,16 +23,27 @@ def set_up(
     evaluator: Evaluator,
     source: Source,
     *,
+    file: Path | None = None,
+    cases: Sequence[Case] | None = None,
     definition: Definition | None = None,
+    live: Definition | None = None,
     labels: Labels | None = None,
     limit: int | None = None,
     warnings: Sequence[Remark] = (),
 ) -> Backtest:
-    """`definition` is what LangSmith would hold. Without `labels`, those of earlier labelling rounds count."""
+    """`definition` is what LangSmith would hold, and `live` what it holds now.
+
+    Unless they are given, the cases are those beside `file`, and the labels those of earlier labelling rounds.
+    """
+    if cases is None:
+        cases = cases_beside(file) if file else []
     labels = labels or Labels(stored_labels(settings.folder, evaluator.name), from_any_source=True)
     selection = source.select(evaluator, limit, labels.by_run)
     hosted_model = definition.model_name if definition else None
-    return Backtest(settings, evaluator, selection, labels, source.target.kind == "dataset", hosted_model, warnings)
+    if selection.is_empty and cases:
+        selection.settled_reader = Reader([case.as_run("case") for case in cases])
+    for_dataset = source.target.kind == "dataset"
+    return Backtest(settings, evaluator, selection, labels, for_dataset, hosted_model, warnings, cases, live)
 
 
 def set_up_file(
@@ -49,15 +63,21 @@ def set_up_file(
         raise BadInput("The limit must be at least 1.")
     if pass_at is not None and not math.isfinite(pass_at):
         raise BadInput("The score that passes must be a finite number.")
-    evaluator, warnings = files.load(settings.folder / file, function=function, for_dataset=bool(dataset))
+    path = settings.folder / file
+    cases = cases_beside(path)
+    is_named = bool(project or traces or dataset or settings.project)
+    for_dataset = bool(dataset) if is_named else any(case.reference_outputs for case in cases)
+    evaluator, warnings = files.load(path, function=function, for_dataset=for_dataset)
     if pass_at is not None:
         evaluator.pass_at = pass_at
     given = read_labels(settings.folder / labels) if labels else None
     if given and not (given.by_run or given.contradictory):
         raise BadInput(f"{labels} holds no labels. Fill its label column with pass or fail.")
-    source = open_source(settings, project, traces, dataset)
+    source = open_source(settings, project, traces, dataset) if is_named or not cases else NoRuns(for_dataset)
     definition = define(source.api, settings, evaluator) if source.api else None
-    test = set_up(settings, evaluator, source, definition=definition, labels=given, limit=limit, warnings=warnings)
-    if test.selection.is_empty:
+    test = set_up(
+        settings, evaluator, source, file=path, definition=definition, labels=given, limit=limit, warnings=warnings
+    )
+    if test.selection.is_empty and not cases:
         raise BadInput(source.why_empty)
     return test

@@ -1,13 +1,17 @@
 """What a backtest needs done, which code and judges each do in their own way."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from ..evaluators.catalogue.alteration import Alteration
 from ..evaluators.spec import Evaluator
 from ..traces.records import Run
+from ..workspace.definitions import Definition
 from .cost import ASK_ABOVE_USD
-from .results import JudgeUsage, Report, Result
+from .results import JudgeUsage, Outcome, Report, Result
+
+type Scoring = Callable[[Sequence[Run]], list[Result]]
 
 
 @dataclass(frozen=True)
@@ -30,18 +34,29 @@ class Improvement:
 
 
 class Tester(Protocol):
+    runs_per_alteration: int
+    harmless_changes: Mapping[Outcome, Sequence[Alteration]]
+    """By the outcome of the runs to plant them in."""
+
     def score(self, runs: Sequence[Run]) -> list[Result]: ...
+
+    def score_again(self, runs: Sequence[Run]) -> list[Result]:
+        """A second opinion, which may differ from the first."""
+
+    def score_as(self, definition: Definition, runs: Sequence[Run]) -> list[Result]:
+        """By another version of the same kind, such as the one that is live."""
 
     def check(self, runs: Iterable[Run]) -> Report:
         """Everything that can refuse the evaluator without a call to a model."""
 
-    def quote(self, runs: Iterable[Run]) -> Quote: ...
+    def quote(self, runs: Iterable[Run], extra: int, previous: Definition | None) -> Quote:
+        """`extra` is how many altered runs it will be given besides."""
 
     def test(self, runs: Iterable[Run]) -> Report:
         """The checks, and a result for each run if the evaluator can be run here."""
 
-    def plant(self, report: Report, runs: Sequence[Run]) -> None:
-        """Adds what the evaluator makes of changes to runs that it passed."""
+    def finish(self, report: Report) -> None:
+        """Adds what is known only once everything has been scored."""
 
     def improve(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Improvement: ...
 

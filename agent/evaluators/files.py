@@ -1,5 +1,6 @@
 """Evaluators on disk: code as its own source, a judge as YAML."""
 
+from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from ..common.records import explain
 from ..errors import BadInput
 from ..settings import Settings
 from .adapt import adapt, prefixed
+from .cases import is_cases_file
 from .remark import Remark
 from .spec import Evaluator, Judge, slug
 
@@ -19,16 +21,24 @@ JUDGE_SUFFIXES = (".yaml", ".yml")
 
 
 def is_evaluator_file(path: Path) -> bool:
-    return path.suffix.lower() in CODE_SUFFIXES + JUDGE_SUFFIXES
+    return not is_cases_file(path) and path.suffix.lower() in CODE_SUFFIXES + JUDGE_SUFFIXES
 
 
 def load(
     path: Path, *, name: str | None = None, prefix: str = "", function: str | None = None, for_dataset: bool = False
 ) -> tuple[Evaluator, list[Remark]]:
     """The evaluator as it would be uploaded, and warnings about the file."""
+    if is_cases_file(path):
+        raise BadInput(f"{path} holds cases. Name the evaluator beside it, and they are read too.")
     if not is_evaluator_file(path):
         raise BadInput(f"{path} is not an evaluator file: code ends in .py, .js or .ts, and a judge in .yaml.")
-    return parse(read_text(path), path, name=name, prefix=prefix, function=function, for_dataset=for_dataset)
+    text = read_text(path)
+    evaluator, warnings = parse(text, path, name=name, prefix=prefix, function=function, for_dataset=for_dataset)
+    if name or prefix:
+        with suppress(BadInput):  # its own name may be one that LangSmith would refuse
+            own = parse(text, path, name=None, prefix="", function=function, for_dataset=for_dataset)[0].name
+            evaluator.own_name = own if own != evaluator.name else None
+    return evaluator, warnings
 
 
 def parse(

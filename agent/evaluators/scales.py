@@ -15,6 +15,7 @@ class Scale:
     python_type: type[Score]
     good_end: str = "high"
     bad_end: str = "low"
+    one_is_the_best: bool = True
 
     def from_feedback(self, stored: float) -> Score:
         """LangSmith stores every score as a float."""
@@ -24,5 +25,10 @@ class Scale:
 SCALES: dict[ScoreType, Scale] = {
     "bool": Scale("boolean", "true if the rubric is met, false if it is not", bool, "pass", "fail"),
     "float": Scale("number", "a number from 0 to 1, where higher is better", float),
-    "int": Scale("integer", "a whole number where higher is better, from 1 to 5 unless the rubric gives a scale", int),
+    "int": Scale(
+        "integer",
+        "a whole number where higher is better, from 1 to 5 unless the rubric gives a scale",
+        int,
+        one_is_the_best=False,
+    ),
 }

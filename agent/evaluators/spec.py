@@ -21,6 +21,8 @@ type Kind = Literal["code", "judge"]
 type Language = Literal["python", "javascript"]
 
 _SUFFIXES = {"python": ".py", "javascript": ".js"}
+_COMMENT_STARTS = {"python": "#", "javascript": "//"}
+_DIMENSION_COMMENT = re.compile(r"^(?:#|//) *dimension: *(\S.*)", re.MULTILINE)
 
 
 def _metric_name(name: str) -> str:
@@ -50,12 +52,28 @@ class CodeEvaluator(Data):
     """Exactly the text that is approved, tested and uploaded."""
     language: Language = "python"
     pass_at: FiniteFloat | None = None
+    own_name: str | None = None
+    """The name in its file, where a prefix or --name has changed that."""
 
     calls_model: ClassVar[bool] = False
     """If so, each run that it scores is paid for: a backtest takes fewer, and its rule leaves out errored ones."""
     usual_runs: ClassVar[int] = 200
     """Of a project, in a backtest."""
     limits: ClassVar[str] = "It sees no child runs."
+    one_is_the_best: ClassVar[bool] = True
+    """Whether a score that is always 1 can be taken for a pass."""
+
+    @property
+    def dimension(self) -> str | None:
+        """What it says that it measures, in a comment such as `# dimension: empty answers`."""
+        declared = _DIMENSION_COMMENT.search(self.source)
+        return declared[1].strip() if declared else None
+
+    def declaring(self, dimension: str) -> Self:
+        if self.dimension:
+            return self
+        comment = f"{_COMMENT_STARTS[self.language]} dimension: {' '.join(dimension.split())}\n"
+        return self.model_copy(update={"source": comment + self.source})
 
     @property
     def suffix(self) -> str:
@@ -92,16 +110,25 @@ class Judge(Data):
 
     kind: Literal["judge"] = "judge"
     name: Annotated[str, AfterValidator(_handle)]
+    dimension: str | None = None
     rubric: str = Field(min_length=1)
     score: ScoreType = "bool"
     variables: dict[Annotated[str, AfterValidator(_variable_name)], str] = Field(min_length=1)
     model: str | None = None
     pass_at: FiniteFloat | None = None
+    own_name: str | None = None
 
     calls_model: ClassVar[bool] = True
     usual_runs: ClassVar[int] = 20
     limits: ClassVar[str] = "It sees no child runs. A judge can differ between calls, and skips errored runs."
     suffix: ClassVar[str] = ".yaml"
+
+    def declaring(self, dimension: str) -> Self:
+        return self.model_copy(update={"dimension": self.dimension or dimension})
+
+    @property
+    def one_is_the_best(self) -> bool:
+        return self.scale.one_is_the_best
 
     @property
     def scale(self) -> Scale:
@@ -109,7 +136,7 @@ class Judge(Data):
 
     @property
     def file_text(self) -> str:
-        return yaml_text.FORMAT_LINE + yaml_text.dump(self.model_dump(exclude={"kind"}, exclude_none=True))
+        return yaml_text.FORMAT_LINE + yaml_text.dump(self.model_dump(exclude={"kind", "own_name"}, exclude_none=True))
 
     @property
     def meaning(self) -> str:

@@ -18,7 +18,7 @@ from ..workspace.api import Api
 from ..workspace.definitions import Definition, inline_definition, saved_definition
 from ..workspace.evaluators import list_evaluators
 from ..workspace.rules import list_rules, target_of
-from ..workspace.runs import ROOTS_ONLY, runs_per_day
+from ..workspace.runs import EVERY_RUN, runs_per_day
 from ..workspace.targets import Target, find_target
 from .audit_checks import CHECKS, duplicates
 from .audited import Audited, AuditRemark
@@ -87,7 +87,7 @@ def _standing(each: Audited, traffic: dict[tuple[str, str], float]) -> Standing:
     usd = None if each.definition.has_prompt else 0.0
     if each.definition.has_prompt and each.target.kind == "project" and each.runs is not None:
         # With no filter, every child run is paid for too.
-        matching = each.rule.get("filter") or f"or({ROOTS_ONLY}, eq(is_root, false))"
+        matching = each.rule.get("filter") or EVERY_RUN
         if (scope := (each.target.id, matching)) not in traffic:
             traffic[scope] = runs_per_day(each.api, each.target, matching, each.runs)
         economics = economics_of(each.definition, each.runs, traffic[scope], None)

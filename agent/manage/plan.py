@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from ..backtest.results import Report
 from ..common.display import percent
 from ..common.records import Data, Json, fingerprint
 from ..errors import BadInput, EvaluatorFault
@@ -49,6 +50,8 @@ class Plan:
     chose_retention: bool = False
     """Extended retention was asked for, and is not just what a live rule had."""
     dry_run: bool = False
+    report: Report | None = None
+    """Its latest backtest, if it has had one."""
 
     @classmethod
     def of(cls, api: Api | None, settings: Settings, evaluator: Evaluator, target: Target, claim: Claim) -> Self:
@@ -94,6 +97,10 @@ class Plan:
     @property
     def edits_evaluator(self) -> bool:
         return self.held is None or self.held.fingerprint != self.definition.fingerprint
+
+    @property
+    def edits_live_evaluator(self) -> bool:
+        return self.edits_evaluator and bool(self.held and (self.held.rule or self.held.shared_with))
 
     @property
     def makes_copy(self) -> bool:
@@ -172,6 +179,8 @@ class Plan:
         """The gate before every write. None in a dry run."""
         if not is_approved:
             raise NotApproved(f"This configuration of {self.definition.name} was not approved.")
+        if self.report:
+            self.report.raise_for_verdict()
         if self.dry_run or api is None:
             return None
         require_usable(api, self.definition.model)

@@ -18,14 +18,17 @@ from ..evaluators.remark import Remark
 from ..evaluators.rules_file import RuleEntry, parse_rate, read_rules
 from ..settings import Settings
 from ..sources import Source, source_of
+from ..traces.masking import preview
 from ..traces.records import Run
 from ..workspace.api import Api
 from ..workspace.connection import connect
 from ..workspace.models import require_usable
 from ..workspace.rule_filters import keeps_to_roots
-from ..workspace.runs import ROOTS_ONLY, all_of
+from ..workspace.runs import EVERY_RUN, ROOTS_ONLY, all_of
 from ..workspace.targets import TargetKind, find_target, target_by_id
 from .plan import Plan
+
+RUNS_NAMED = 200
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Rollout:
     """One evaluator file on its way to one target."""
 
     api: Api
+    file: Path
     base: Plan
     wanted: Json
     """The fields of RulePlan that were asked for."""
@@ -43,14 +47,25 @@ class Rollout:
 
     @property
     def plan(self) -> Plan:
-        return self.base.with_rule(**self.wanted)
+        return replace(self.base, report=self.report).with_rule(**self.wanted)
 
     @cached_property
     def backtest(self) -> Backtest:
         """Refuses first what could never be written. Fetching the runs also tries the rule's filter."""
         require_usable(self.api, self.base.definition.model)
-        settings, plan = self.api.settings, self.base
-        return set_up(settings, plan.evaluator, self._source, definition=plan.definition, warnings=self.warnings)
+        plan = self.base
+        test = set_up(
+            self.api.settings,
+            plan.evaluator,
+            self._source,
+            file=self.file,
+            definition=plan.definition,
+            live=plan.previous if plan.edits_live_evaluator else None,
+            warnings=self.warnings,
+        )
+        if test.selection.is_empty and plan.target.kind == "project":
+            self._require_no_traffic()
+        return test
 
     @cached_property
     def economics(self) -> Economics | None:
@@ -70,6 +85,17 @@ class Rollout:
             exists = f"LangSmith has the evaluator {self.ids['id']}." if self.ids else "No write has been confirmed."
             again = "Once that is fixed, run the command again (for upload, with --replace): it makes no duplicate."
             raise InfrastructureError(f"{error}\n{exists} {again}") from None
+
+    def _require_no_traffic(self) -> None:
+        """With no run to test on, either the project is new or the filter is mistaken."""
+        scope = ROOTS_ONLY if keeps_to_roots(self._matching) else EVERY_RUN
+        runs = source_of(self.api, self.base.target, scope).recent(RUNS_NAMED)
+        if names := Counter(preview(run["name"], 60) for run in runs):
+            seen = ", ".join(f"{name} ({count})" for name, count in names.most_common(10))
+            raise BadInput(
+                f"The filter {self._matching} matches none of the runs of the {self.base.target}, so "
+                f"{self.base.evaluator.name} would score nothing. Its latest runs are named: {seen}."
+            )
 
     @cached_property
     def _source(self) -> Source:
@@ -115,7 +141,7 @@ def of_upload(
     else:
         target = find_target(api, "dataset" if dataset else "project", dataset or project or "")
     plan = Plan.of(api, settings, evaluator, target, "any" if replaces else "unattached")
-    return Rollout(api, plan, wanted, warnings)
+    return Rollout(api, settings.folder / file, plan, wanted, warnings)
 
 
 def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollout]:
@@ -133,7 +159,7 @@ def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollou
         kind: TargetKind = "dataset" if entry.dataset else "project"
         plan = Plan.of(api, settings, evaluator, find(kind, entry.dataset or entry.project or ""), "any")
         plan = replace(plan, copies_shared=True, dry_run=dry_run)
-        rollouts.append(Rollout(api, plan, _wanted(entry, plan), warnings))
+        rollouts.append(Rollout(api, path.parent / entry.file, plan, _wanted(entry, plan), warnings))
     places = Counter((each.base.evaluator.name, str(each.base.target)) for each in rollouts)
     for (name, place), count in places.items():
         if count > 1:

@@ -32,7 +32,7 @@ class Selection:
     def reader(self) -> Reader:
         return self.settled_reader or Reader(list(islice(self.runs, RUNS_TO_FIND_ROLES)))
 
-    @property
+    @cached_property
     def is_empty(self) -> bool:
         return next(iter(self.runs), None) is None
 

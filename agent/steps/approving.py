@@ -1,11 +1,14 @@
 """Step 5, second half: the approval of a configuration, and requests to change it."""
 
-from ..common.display import Text
+from ..backtest.results import Report
+from ..common.display import Block, Text
 from ..evaluators import files
 from ..llm.draft_forms import DRAFT_FORMS
+from ..views.backtest import comparison_view, evidence_view, remarks_view
 from ..views.evaluators import change_view, definition_view
 from .asking import approval, ask
-from .intents import No, Revise, intent_of
+from .cases import save_cases
+from .intents import EditCases, Intent, No, Revise, intent_of
 from .questions import Answer, Question
 from .services import Services
 from .state import State, known
@@ -14,19 +17,20 @@ from .state import State, known
 def approve_config(state: State, _: Services) -> str:
     work, made = state.work, known(state.work.draft)
     action = "Update" if work.held else "Create"
-    details = definition_view(made.definition)
+    report = report_of(state)
+    details = [*evidence_view(report), *_price(state), *remarks_view([], report.warnings), *comparison_view(report)]
+    details += definition_view(made.definition)
     if made.previous:
         details.append(change_view(made.previous, made.definition))
     question = Question(
         key="approve_config",
-        text=f"{action} this evaluator? {_effect(state)} Answer yes, no, or what to change.",
+        text=f"It is {report.verdict}. {action} this evaluator? {_effect(state)} Answer yes, no, or what to change.",
         details=details,
         why="Nothing is written to LangSmith until you approve this exact text. Any change needs a new approval.",
     )
-    said = approval(state, question, lambda intent: intent if isinstance(intent, Revise) else None)
-    if isinstance(said, Revise):
-        work.request = said
-        return "change"
+    said = approval(state, question, lambda intent: request_change(state, intent))
+    if isinstance(said, str):
+        return said
     if not said:
         return refused(state)
     if state.by == "script" and made.origin == "model" and not state.dry_run:
@@ -39,6 +43,8 @@ def save_unread(state: State, services: Services) -> str:
     """A script approves only what its author could have read."""
     root = services.settings.folder
     path = files.save(root / "evaluators", known(state.work.draft).evaluator).relative_to(root)
+    state.work.file = str(path)
+    save_cases(state, services)
     return state.stop(2, f"A model drafted this, so nothing was written. Read {path}, then name it as `choice`.")
 
 
@@ -56,24 +62,51 @@ def ask_revision(state: State, services: Services) -> str:
         question.text = f"No model is configured to write {candidate.name}. Supply the draft ({form}), or a file."
         question.details = [Text(text=services.drafter(state).instructions(candidate, candidate.name))]
 
-    def understand(answer: Answer) -> Revise | No:
+    def understand(answer: Answer) -> str:
         intent = intent_of(answer)
-        if not isinstance(intent, Revise | No):
-            raise ValueError("Say what should change in the evaluator, or answer no.")
-        if isinstance(intent, Revise) and intent.words and work.draft is None:
+        if isinstance(intent, No):
+            return "no"
+        if work.draft is None and not (isinstance(intent, Revise) and not intent.words):
             raise ValueError("Supply the draft itself, or the path of an evaluator file.")
-        return intent
+        if outcome := request_change(state, intent):
+            return outcome
+        raise ValueError("Say what should change in the evaluator, or answer no.")
 
-    request = ask(state, question, understand)
-    if isinstance(request, No):
-        return "review" if work.status else refused(state)
-    work.request = request
-    return "change"
+    outcome = ask(state, question, understand)
+    if outcome != "no":
+        return outcome
+    return back_to_review(state) if work.status else refused(state)
+
+
+def request_change(state: State, intent: Intent) -> str | None:
+    """The outcome, if the reply asks for a change to the evaluator or to its cases."""
+    if isinstance(intent, Revise):
+        state.work.request = intent
+        return "change"
+    if isinstance(intent, EditCases):
+        if intent.dismiss and state.by == "assistant":
+            raise ValueError("Only the person can dismiss a case.")
+        state.work.cases_edit = intent
+        return "cases"
+    return None
+
+
+def report_of(state: State) -> Report:
+    evaluator = known(state.work.draft).evaluator
+    return state.work.report or Report(name=evaluator.name, kind=evaluator.kind)
+
+
+def back_to_review(state: State) -> str:
+    """A revision that was turned down leaves the attached version in hand."""
+    work = state.work
+    if work.hosted_draft and not state.draft_is_built:
+        work.draft, work.report = work.hosted_draft, None
+    return "review"
 
 
 def refused(state: State) -> str:
     if state.by != "script":
-        return "review" if state.work.status else "no"
+        return back_to_review(state) if state.work.status else "no"
     if state.work.built and not state.work.status:
         state.forget_writes(state.work.built.name)
     return state.stop(0, "The script declined, so this evaluator was not attached.")
@@ -85,3 +118,7 @@ def _effect(state: State) -> str:
     if state.work.rule_id or state.plan.live_rule:
         return "Its rule is live, so any change applies to new runs at once."
     return "It scores nothing until a rule is attached."
+
+
+def _price(state: State) -> list[Block]:
+    return [Text(text=state.work.price, tone="quiet")] if state.work.price else []

@@ -8,6 +8,7 @@ from ..common.display import Block, Facts, Text
 from ..common.records import Data
 from ..llm import client
 from ..views.backtest import excerpt_view
+from ..views.cases import cases_view
 from ..views.evaluators import about
 from ..views.inspection import findings_view, group_view, run_view
 from .services import Services
@@ -50,6 +51,8 @@ def _show(state: State, services: Services, said: str) -> list[Block]:
         return [Text(text="No traces have been read yet.")]
     if "field" in said:
         return group_view(state.group)
+    if "case" in said and state.work.draft:
+        return cases_view(services.cases(state), services.reader(state))
     if "finding" in said:
         return [findings_view(state.group.findings, state.group.count)]
     readings = services.reader(state).readings

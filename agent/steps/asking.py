@@ -13,7 +13,7 @@ from .state import State
 from .words import yes_or_no
 
 _ASIDE = re.compile(
-    r"(\?|help|why\??|why\b.*\?|(can you |please )?show( me)?\b.*\b(trace|run|example|field|finding)s?\W*)"
+    r"(\?|help|why\??|why\b.*\?|(can you |please )?show( me)?\b.*\b(trace|run|example|field|finding|case)s?\W*)"
 )
 
 

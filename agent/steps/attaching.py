@@ -5,21 +5,22 @@ from pathlib import Path
 
 from ..backtest import hosted
 from ..common import progress
-from ..common.display import Block, counted
+from ..common.display import counted
 from ..errors import BadInput
 from ..evaluators import rules_file
 from ..evaluators.remark import Remark
-from ..views.backtest import masked_remarks, remarks_view
+from ..views.backtest import evidence_view, masked_remarks, remarks_view, verdict
 from ..views.rules import rule_edits_view, rule_view
 from ..workspace.runs import feedback, runs_by_id
 from ..workspace.scores import Scores, first_scores
-from .approving import refused
+from .approving import refused, report_of
 from .asking import approval, offer
 from .building import needs_new_model, rule_entry
 from .intents import Intent, SetRate, SetRetention
 from .questions import Question
 from .services import Services
 from .state import Built, State, Status, known
+from .verdicts import conclude
 
 WAIT_SECONDS = 180
 POLL_SECONDS = 5
@@ -30,12 +31,13 @@ def approve_attach(state: State, _: Services) -> str:
     action = "Update the live rule to this" if plan.live_rule else "Attach this rule"
     dry = " (Dry run: nothing is written.)" if state.dry_run else ""
     changes = '"rate 10%"' if state.is_dataset else '"rate 10%", "extend retention"'
-    details: list[Block] = [rule_view(rule, work.economics)]
+    report = report_of(state)
+    details = [*evidence_view(report), rule_view(rule, work.economics), *remarks_view([], report.warnings)]
     if plan.rule_edits:
         details.append(rule_edits_view(plan.rule_edits))
     question = Question(
         key="approve_attach",
-        text=f"{action}?{dry} Answer yes, no, or a change: {changes}.",
+        text=f"It is {report.verdict}. {action}?{dry} Answer yes, no, or a change: {changes}.",
         details=details,
         why="The rule starts the scoring, and any cost. It is created exactly as shown, and then read back.",
     )
@@ -63,6 +65,9 @@ def attach(state: State, services: Services) -> str:
     work, plan = state.work, state.plan
     if needs_new_model(state):
         return "redraft"
+    if work.report and not work.report.is_fit:
+        state.shown.append(verdict(work.report))
+        return conclude(state, work.report)
     if attached := plan.write_rule(services.api_for(state), work.approved_rule, work.held):
         work.rule_id, work.attached_at = attached
         known(work.held).rule = known(work.rule).settings
@@ -159,6 +164,8 @@ def _record(state: State, status: Status) -> None:
         sampling_rate=known(work.rule).sampling_rate,
         status=status,
         file=work.file,
+        verdict=report_of(state).verdict,
+        reason=report_of(state).reason,
         dimension=work.candidate.dimension if work.candidate else evaluator.name,
     )
     state.evaluators = [*(other for other in state.evaluators if other.name != built.name), built]

@@ -12,18 +12,23 @@ from ..workspace import evaluators, rules
 from ..workspace.prompts import delete_prompt
 from ..workspace.targets import target_by_id
 from .asking import approval
+from .cases import save_cases
 from .intents import Revise
 from .questions import Question
 from .services import Services
 from .state import State, known
+from .verdicts import needs_backtest_first
 
 
 def build(state: State, services: Services) -> str:
     work, plan, root = state.work, state.plan, services.settings.folder
     if needs_new_model(state):
         return "redraft"
+    if needs_backtest_first(state, services):
+        return "backtest_first"
     name, api = plan.evaluator.name, services.api_for(state)
     work.file = str(files.save(root / "evaluators", plan.evaluator, replacing=work.built).relative_to(root))
+    save_cases(state, services)
     if api:  # the settings may point at another workspace since the conversation began
         target_by_id(api, plan.target.kind, plan.target.id)
     try:
@@ -33,12 +38,12 @@ def build(state: State, services: Services) -> str:
         state.shown += remarks_view(work.faults)
         return "fault"
     state.note_writes(plan)
-    work.built = plan.evaluator
+    work.built, work.hosted_draft = plan.evaluator, work.draft
     if state.dry_run:
         state.say(f"Saved {work.file}. This is a dry run, so the evaluator was not created.", "good")
     else:
         state.say(f"{name} is in LangSmith as {known(work.held).id}, and saved as {work.file}.", "good")
-    return "next"
+    return "tested" if plan.edits_live_evaluator and work.report and work.report.results else "next"
 
 
 def needs_new_model(state: State) -> bool:

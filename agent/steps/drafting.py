@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
+from ..backtest.pricing import price_per_run
 from ..backtest.results import Report
+from ..common import texts
 from ..errors import BadInput
 from ..evaluators import files
 from ..evaluators.adapt import prefixed
 from ..evaluators.candidates import Candidate, Rejection
+from ..evaluators.cases import Case
 from ..evaluators.catalogue import BY_NAME
+from ..evaluators.catalogue.defects import entry_measuring
 from ..evaluators.generation.fitting import fit, has_strictness
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
@@ -19,29 +23,59 @@ from ..views.backtest import remarks_view
 from ..workspace.definitions import define
 from ..workspace.models import missing_secrets
 from ..workspace.prompts import find_prompt
+from .cases import supply_cases
 from .intents import Revise
 from .proposing import report_rejections
 from .services import Services
 from .state import Draft, Origin, State, Work, known
+from .verdicts import after_free_test, conclude, standing
 
 
 def draft(state: State, services: Services) -> str:
-    work, previous = state.work, state.work.draft
-    if not (previous or services.settings.has_model or work.request != Revise() or known(work.candidate).catalogue):
+    work, before = state.work, state.work.model_copy(deep=True)
+    if not (work.draft or services.settings.has_model or work.request != Revise() or known(work.candidate).catalogue):
         return "needs_author"
     try:
-        evaluator, origin = _make(state, services)
-        if work.built and evaluator.kind != work.built.kind:
-            raise BadInput("A built evaluator cannot change between code and judge. Drop it, and start another.")
-        report = services.backtest(state, evaluator, whole=True).check()
-        if report.problems:
-            return _refuse(state, report)
-        plan = _planned(state, services, evaluator)
+        _put_in_hand(state, services)
+        report = services.backtest(state, whole=True).run_for_free()
     except (BadInput, Rejection) as error:
+        state.work = before
         return state.back(str(error))
     except GaveUp as error:
+        state.work = before
         return _give_up(state, error)
-    state.shown += remarks_view([], report.warnings)
+    if report.verdict == "broken" and state.by != "script":
+        state.work = before
+        return state.back(_listed(report.problems))
+    if _model_should_mend(state, report):
+        work.repairs += 1
+        work.request = Revise(words=_failed_cases(report, services.cases(state)))
+        state.last_asker = "ask_next"  # where a repair that fails leads back to
+        conclude(state, report)
+        return "again"
+    return after_free_test(state, services, report)
+
+
+def repair(state: State, services: Services) -> str:
+    """After a fault in the backtest or in LangSmith."""
+    work = state.work
+    work.must_backtest = True
+    if state.by == "script":
+        return state.stop(1, f"{known(work.draft).evaluator.name} has faults. {standing(state)}")
+    if not services.settings.has_model or work.repairs >= REPAIRS:
+        return "ask"
+    work.repairs += 1
+    state.last_asker = "ask_revision"  # where a repair that fails leads back to
+    work.request = Revise(words=f"Fix these faults: {_listed(work.faults)}")
+    return "redraft"
+
+
+def _put_in_hand(state: State, services: Services) -> None:
+    work, previous = state.work, state.work.draft
+    evaluator, origin = _make(state, services)
+    if work.built and evaluator.kind != work.built.kind:
+        raise BadInput("A built evaluator cannot change between code and judge. Drop it, and start another.")
+    plan = _planned(state, services, _with_dimension(work, evaluator, origin))
     if (api := services.api_for(state)) and (missing := missing_secrets(api, plan.definition.model)):
         state.say(f"The workspace lacks the secret {', '.join(missing)}. Add it before you approve.", "warning")
     work.draft = Draft(
@@ -51,29 +85,36 @@ def draft(state: State, services: Services) -> str:
         strictness=_strictness(work),
         previous=previous.definition if previous else None,
     )
-    work.faults, work.report = [], None
-    return "next"
+    if plan.held and not plan.edits_evaluator:
+        work.hosted_draft = work.draft
+    work.price = price_per_run(plan.definition, services.reader(state).runs)
+    work.faults = []
+    supply_cases(state, services)
 
 
-def repair(state: State, services: Services) -> str:
-    """After a fault in the backtest or in LangSmith."""
+def _with_dimension(work: Work, evaluator: Evaluator, origin: Origin) -> Evaluator:
+    """Its file says what it measures, so that its labels and planted defects stay with it under any name."""
+    if origin == "file":
+        return evaluator
+    if work.draft:
+        dimension = work.draft.evaluator.dimension
+        return evaluator.declaring(dimension) if dimension else evaluator
+    candidate = known(work.candidate)
+    # A new evaluator that only shares a word with the catalogue's must not be held to that one's defects.
+    is_namesake = not candidate.catalogue and entry_measuring(candidate.dimension)
+    return evaluator.declaring(f"{candidate.dimension}, custom" if is_namesake else candidate.dimension)
+
+
+def _model_should_mend(state: State, report: Report) -> bool:
+    """Once, for a first draft. After that the case may be what is mistaken, which is for the person to say."""
     work = state.work
-    if state.by == "script":
-        standing = "Its rule is attached: fix or delete it." if work.rule_id else "No rule was attached."
-        return state.stop(1, f"{known(work.draft).evaluator.name} has faults. {standing}")
-    if not services.settings.has_model or work.repairs >= REPAIRS:
-        return "ask"
-    work.repairs += 1
-    state.last_asker = "ask_revision"  # where a repair that fails leads back to
-    work.request = Revise(words=f"Fix these faults: {_listed(work.faults)}")
-    return "redraft"
+    is_its_own = known(work.draft).origin == "model" and work.request == Revise() and state.by != "script"
+    return is_its_own and not work.repairs and any(case.is_wrong for case in report.cases)
 
 
-def _refuse(state: State, report: Report) -> str:
-    if state.by != "script":
-        return state.back(_listed(report.problems))
-    state.shown += remarks_view(report.problems)
-    return state.stop(1, f"{report.name} has faults, so it was not built.")
+def _failed_cases(report: Report, cases: list[Case]) -> str:
+    failed = [cases[each.number - 1].model_dump_json(exclude_defaults=True) for each in report.cases if each.is_wrong]
+    return texts.prompt("failed_cases", cases=mask("\n".join(failed))[:6000])
 
 
 def _give_up(state: State, error: GaveUp) -> str:
@@ -126,8 +167,9 @@ def _strictness(work: Work) -> int:
 
 
 def _from_file(state: State, services: Services, file: str) -> Evaluator:
+    state.work.own_file = str(Path(file).expanduser())
     evaluator, warnings = files.load(
-        services.settings.folder / Path(file).expanduser(),
+        services.settings.folder / state.work.own_file,
         name=state.work.draft.evaluator.name if state.work.draft else None,
         prefix=state.interview["prefix"],
         for_dataset=state.is_dataset,
@@ -138,7 +180,7 @@ def _from_file(state: State, services: Services, file: str) -> Evaluator:
 
 def _from_model(state: State, services: Services, candidate: Candidate, name: str) -> Evaluator:
     def check(evaluator: Evaluator) -> None:
-        if problems := services.backtest(state, evaluator, whole=True).check().problems:
+        if problems := services.tester(state, evaluator).check(services.reader(state).runs).problems:
             raise Rejection(_listed(problems))
 
     drafter, current = services.drafter(state), state.work.draft

@@ -8,8 +8,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from ..common.records import Data
+from ..evaluators.cases import is_cases_file
 from ..evaluators.files import is_evaluator_file
 from ..evaluators.rules_file import parse_rate
 from ..evaluators.spec import Evaluator
@@ -23,6 +25,8 @@ _RATE_WORDS = {"all": "1", "everything": "1", "every run": "1", "half": "0.5", "
 _THRESHOLD = re.compile(r"(?:threshold|pass.at):? *(-?[0-9]*\.?[0-9]+)", re.IGNORECASE)
 _RATE = re.compile(r"(?:sampling )?rate:? *([-0-9.].*)", re.IGNORECASE)
 _RETENTION = re.compile(r"(?P<off>no |don't |do not )?(?:extend(?:ed)? )?(?:the )?retention")
+_DISMISSAL = re.compile(r"(?:dismiss|drop|remove|delete) cases? ((?:[0-9]{1,4}| and| )+)")
+_NEW_CASE = re.compile(r"add (?:a )?case (?P<expect>pass|fail):(?P<reply>.*)", re.IGNORECASE | re.DOTALL)
 _ADDITION = re.compile(r"add:\s*(.+)", re.IGNORECASE | re.DOTALL)
 
 
@@ -71,7 +75,16 @@ class Revise(Data):
     """Where `words` ask to add this to a rubric."""
 
 
-type Intent = Yes | CasualYes | No | Pick | SetRate | SetRetention | Revise
+class EditCases(Data):
+    dismiss: list[int] = []
+    """By their numbers."""
+    expect: Literal["pass", "fail"] | None = None
+    reply: str = ""
+    """With `expect`, the reply of a new case."""
+    file: str | None = None
+
+
+type Intent = Yes | CasualYes | No | Pick | SetRate | SetRetention | Revise | EditCases
 
 
 def intent_of(answer: Answer, among: Sequence[Option] = ()) -> Intent:
@@ -83,6 +96,8 @@ def intent_of(answer: Answer, among: Sequence[Option] = ()) -> Intent:
         return Yes() if said else No()
     if is_casual_yes(text):
         return CasualYes()
+    if edit := _cases_edit(text):
+        return edit
     if is_evaluator_file(Path(text)):
         return Revise(file=text)
     if option := chosen(text, among):
@@ -96,6 +111,16 @@ def intent_of(answer: Answer, among: Sequence[Option] = ()) -> Intent:
     if addition := _ADDITION.fullmatch(text):
         return Revise(words=text, sentence=addition[1])
     return Revise(words=text, strictness=strictness_step(text))
+
+
+def _cases_edit(text: str) -> EditCases | None:
+    if is_cases_file(Path(text)):
+        return EditCases(file=text)
+    if dismissal := _DISMISSAL.fullmatch(plain(text)):
+        return EditCases(dismiss=[int(number) for number in re.findall("[0-9]+", dismissal[1])])
+    if new := _NEW_CASE.fullmatch(text):
+        return EditCases.model_validate({"expect": new["expect"].lower(), "reply": new["reply"].strip()})
+    return None
 
 
 def is_one_stray_word(intent: Revise) -> bool:

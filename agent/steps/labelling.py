@@ -2,12 +2,13 @@
 
 from ..backtest.labelling import round_of
 from ..backtest.labels import store_label
-from ..views.backtest import agreement_view, revealed_view, unlabelled_view
+from ..views.backtest import agreement_view, remarks_view, revealed_view, unlabelled_view, verdict
 from .asking import ask
 from .intents import parse_label
 from .questions import LABEL_QUESTION
 from .services import Services
 from .state import State, known
+from .verdicts import conclude
 
 
 def draw_runs(state: State, services: Services) -> str:
@@ -29,7 +30,7 @@ def keep_label(state: State, services: Services) -> str:
     work = state.work
     run_id = work.unlabelled.pop(0).run_id
     if work.label in ("pass", "fail"):
-        store_label(services.settings.folder, known(work.built).name, run_id, work.label)
+        store_label(services.settings.folder, known(work.report).name, run_id, work.label)
         state.shown.append(revealed_view(known(work.report), run_id, work.label))
     return "more" if work.unlabelled else "done"
 
@@ -37,6 +38,8 @@ def keep_label(state: State, services: Services) -> str:
 def measure_agreement(state: State, services: Services) -> str:
     work, report = state.work, known(state.work.report)
     work.unlabelled = []
-    services.backtest(state).measure_agreement(report)
+    services.backtest(state).weigh_labels(report)
     state.shown += agreement_view(report.agreement) if report.agreement else []
-    return "next"
+    state.shown += [*remarks_view(report.problems), verdict(report)]
+    outcome = conclude(state, report)
+    return outcome if outcome == "stop" else "next"

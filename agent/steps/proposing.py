@@ -10,6 +10,7 @@ from ..evaluators.catalogue import BY_NAME
 from ..evaluators.files import is_evaluator_file
 from ..evaluators.generation.fitting import fit
 from ..llm.drafting import Drafter, GaveUp
+from ..sources.selection import FinishedRuns
 from ..views.evaluators import candidates_view
 from .asking import ask
 from .intents import Revise
@@ -55,12 +56,12 @@ def offer_catalogue(state: State, services: Services) -> str:
 
 def count_flags(state: State, services: Services) -> str:
     reader = services.reader(state)
+    finished = list(FinishedRuns(reader.runs))
     for candidate in state.candidates:
         if candidate.catalogue:
             evaluator = fit(BY_NAME[candidate.catalogue], candidate.name, reader)
             if not evaluator.calls_model:
-                test = services.backtest(state, evaluator)
-                results = test.tester.score(list(test.selection.runs))
+                results = services.tester(state, evaluator).score(finished)
                 candidate.would_flag = sum(result.outcome == "fail" for result in results), len(results)
     return "next"
 

@@ -1,8 +1,8 @@
 """Step 10: explain what now stands, and decide what comes next."""
 
-from ..backtest.results import Report
-from ..common.display import Facts, Table, counted, percent
+from ..common.display import Facts, Table, percent
 from ..views.evaluators import about
+from .approving import request_change
 from .asking import ask, offer
 from .intents import CasualYes, Pick, Revise, Yes, intent_of, is_one_stray_word
 from .questions import REVIEW_OPTIONS, Answer, Question
@@ -23,14 +23,14 @@ def review(state: State, _: Services) -> str:
     )
 
     def understand(answer: Answer) -> str:
-        match intent_of(answer, REVIEW_OPTIONS):
+        match intent := intent_of(answer, REVIEW_OPTIONS):
             case Yes() | CasualYes():
                 return "approve"
             case Pick(option):
                 return option
-            case Revise() as request if answer.by != "script" and not is_one_stray_word(request):
-                state.work.request = request
-                return "change"
+        is_stray = isinstance(intent, Revise) and is_one_stray_word(intent)
+        if answer.by != "script" and not is_stray and (outcome := request_change(state, intent)):
+            return outcome
         raise ValueError("Answer approve, revise, drop or next, or say what to change in the evaluator.")
 
     return ask(state, question, understand)
@@ -53,7 +53,7 @@ def finish(state: State, _: Services) -> str:
     if work.built and work.held and not (work.rule_id or work.was_live or state.dry_run):
         state.say(f"{work.built.name} exists with no rule. To remove it: evalsmith delete {work.held.id}", "warning")
     for built in state.evaluators:
-        state.say(f"{built.name}: {_STATUS[built.status]}. Saved as {built.file}.", "good")
+        state.say(f"{built.name}: {_STATUS[built.status]}; {built.verdict}. Saved as {built.file}.", "good")
     return "next"
 
 
@@ -61,19 +61,11 @@ def _summary(state: State) -> Facts:
     work, evaluator = state.work, known(state.work.built)
     built = next(each for each in state.evaluators if each.name == evaluator.name)
     facts = {"id": built.id or "none yet", "status": _STATUS[built.status], "measures": built.dimension}
+    facts["verdict"] = f"{built.verdict}. {built.reason}"
     if work.candidate and known(work.draft).origin != "file":
         facts |= {name: text for name, text in about(work.candidate).items() if name != "why"}
     else:
         facts |= evaluator.facts
     facts["sampling"] = f"{percent(built.sampling_rate)} of {known(state.target)}"
-    facts["limits"] = f"{evaluator.limits} {_how_tested(work.report)}"
+    facts["limits"] = evaluator.limits
     return Facts(title=f"{built.name} ({built.kind})", facts=facts)
-
-
-def _how_tested(report: Report | None) -> str:
-    if not (report and report.results):
-        return "It was not backtested."
-    if not (report.agreement and report.agreement.labelled):
-        return "You have not checked it with labels."
-    labelled = report.agreement.labelled
-    return f"It agrees with {labelled - report.agreement.mistakes} of your {counted(labelled, 'label')}."

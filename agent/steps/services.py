@@ -8,8 +8,10 @@ from pathlib import Path
 
 from ..backtest.engine import Backtest
 from ..backtest.setup import set_up
+from ..backtest.tester import Tester
 from ..common.background import in_background
 from ..common.records import fingerprint
+from ..evaluators.cases import Case, cases_beside, combined
 from ..evaluators.spec import Evaluator
 from ..llm.drafting import Drafter
 from ..settings import Settings
@@ -83,12 +85,30 @@ class Services:
     def drafter(self, state: State) -> Drafter:
         return Drafter(self.settings, known(state.group), self.reader(state), state.fields, state.interview)
 
-    def backtest(self, state: State, evaluator: Evaluator | None = None, *, whole: bool = False) -> Backtest:
-        """Of the draft in hand, unless another is given. `whole` gives a judge every run, for checks that are free."""
-        definition = None if evaluator else known(state.work.draft).definition
-        limit = len(self.reader(state).runs) if whole else None
-        evaluator = evaluator or known(state.work.draft).evaluator
-        return set_up(self.settings, evaluator, self.source(state), definition=definition, limit=limit)
+    def cases(self, state: State) -> list[Case]:
+        """Once the evaluator is saved, the file beside it is read each time: the person may have edited it."""
+        work = state.work
+        saved = cases_beside(self.settings.folder / work.file) if work.file else []
+        return combined(saved, work.new_cases, work.dismissed_cases)
+
+    def backtest(self, state: State, *, whole: bool = False) -> Backtest:
+        """Of the draft in hand. `whole` gives a judge every run, for checks that are free."""
+        work, plan = state.work, state.plan
+        file = work.file or work.own_file
+        return set_up(
+            self.settings,
+            plan.evaluator,
+            self.source(state),
+            file=self.settings.folder / file if file else None,
+            cases=self.cases(state),
+            definition=plan.definition,
+            live=work.hosted_draft.definition if work.hosted_draft and plan.edits_live_evaluator else None,
+            limit=len(self.reader(state).runs) if whole else None,
+        )
+
+    def tester(self, state: State, evaluator: Evaluator) -> Tester:
+        """For trying an evaluator that is not the draft."""
+        return set_up(self.settings, evaluator, self.source(state)).tester
 
     def _group_runs(self, state: State) -> list[Run]:
         runs, tried = self.traces(state).runs, state.agent_outputs

@@ -6,10 +6,11 @@ from pydantic import Field, model_validator
 
 from ..backtest.cost import Economics
 from ..backtest.labelling import Unlabelled
-from ..backtest.results import Report
+from ..backtest.results import Report, Verdict
 from ..common.display import Block, Text, Tone
 from ..common.records import Data
 from ..evaluators.candidates import Candidate
+from ..evaluators.cases import Case
 from ..evaluators.fields import Fields
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
@@ -19,7 +20,7 @@ from ..traces.records import Group, Inspection
 from ..workspace.definitions import Definition
 from ..workspace.rules import RulePlan
 from ..workspace.targets import Target
-from .intents import Revise
+from .intents import EditCases, Revise
 from .questions import Option, Question, Speaker
 from .upgrades import upgraded
 
@@ -53,6 +54,14 @@ class Work(Data):
     candidate: Candidate | None = None
     request: Revise = Field(default_factory=Revise)
     draft: Draft | None = None
+    hosted_draft: Draft | None = None
+    """The draft that LangSmith holds, or in a dry run would hold."""
+    own_file: str | None = None
+    """The person's file that the draft came from."""
+    new_cases: list[Case] = []
+    dismissed_cases: list[Case] = []
+    """Both are changes to the cases file, until the evaluator is saved and they are made there."""
+    cases_edit: EditCases | None = None
     faults: list[Remark] = []
     repairs: int = 0
     approved_config: str | None = None
@@ -65,6 +74,10 @@ class Work(Data):
     built: Evaluator | None = None
     file: str | None = None
     quote: str = ""
+    is_costly: bool = False
+    must_backtest: bool = False
+    """A version of it was found unfit, or its cases have changed, so the next backtest cannot be skipped."""
+    price: str = ""
     report: Report | None = None
     unlabelled: list[Unlabelled] = []
     label: str | None = None
@@ -88,6 +101,8 @@ class Built(Data):
     status: Status
     file: str | None
     dimension: str
+    verdict: Verdict = "untested"
+    reason: str = "It has not been backtested."
 
 
 class State(Start):
@@ -142,11 +157,16 @@ class State(Start):
             work.rule,
             chose_retention=work.chose_retention,
             dry_run=self.dry_run,
+            report=work.report,
         )
 
     @property
     def already_measured(self) -> list[str]:
         return [*self.measured, *(name for built in self.evaluators for name in (built.name, built.dimension))]
+
+    @property
+    def draft_is_built(self) -> bool:
+        return self.work.draft is not None and self.work.draft == self.work.hosted_draft and self.work.built is not None
 
     @property
     def ids_in_langsmith(self) -> list[str]:

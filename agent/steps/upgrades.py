@@ -4,6 +4,8 @@ from copy import deepcopy
 
 from pydantic import TypeAdapter
 
+from ..backtest.results import Report
+from ..backtest.verdict import decide
 from ..common.records import Json, fingerprint
 from ..evaluators.spec import Evaluator
 from ..manage.plan import Plan
@@ -27,7 +29,18 @@ def upgraded(state: Json) -> Json:
         work["held"] = {"id": old["evaluator_id"], "fingerprint": old["hosted_fingerprint"], "rule": rule}
     if draft := work["draft"]:
         draft["definition"]["kind"] = draft["evaluator"]["kind"]
-        work |= _approvals_that_hold(state, _plan_of(state, work))
+        plan = _plan_of(state, work)
+        work |= _approvals_that_hold(state, plan)
+        if work["built"] == draft["evaluator"] or plan.definition.fingerprint == old["hosted_fingerprint"]:
+            work["hosted_draft"] = draft
+    if work["report"]:
+        # Format 1 planted defects that it guessed from a name, which are no evidence.
+        report = Report.model_validate(work["report"] | {"planted": [], "problems": old["faults"]})
+        decide(report)
+        work["report"] = report.model_dump(mode="json")
+        decided = {"verdict": report.verdict, "reason": report.reason}
+        built = [each | decided if each["name"] == report.name else each for each in state.get("evaluators", [])]
+        state = state | {"evaluators": built}
     return state | {"work": work}
 
 

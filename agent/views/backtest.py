@@ -5,37 +5,37 @@ from collections.abc import Sequence
 
 from ..backtest.agreement import FEWEST_LABELS, FEWEST_PER_VERDICT
 from ..backtest.labelling import Unlabelled
-from ..backtest.results import Agreement, Excerpt, Report
-from ..common.display import Bars, Block, Facts, Table, Text, counted
+from ..backtest.results import Agreement, CaseResult, Excerpt, Report, Result, Verdict
+from ..common.display import Bars, Block, Facts, Table, Text, Tone, counted
 from ..evaluators.remark import Remark
 from ..traces.masking import mask
 
 BINS = 10
+_TONES: dict[Verdict, Tone] = {"broken": "problem", "wrong": "problem", "untested": "warning", "passed": "good"}
 
 
 def report_view(report: Report) -> list[Block]:
+    return [*results_view(report), *remarks_view(report.problems, report.warnings), verdict(report)]
+
+
+def results_view(report: Report) -> list[Block]:
     blocks: list[Block] = []
     if report.results:
         tested_on = counted(len(report.results), "real run" if report.has_real_outputs else "reference")
         blocks.append(Bars(title=f"{report.name} on {tested_on}", counts=_histogram(report)))
     blocks += [excerpt_view(case) for case in report.worst]
+    if report.cases:
+        blocks.append(case_results_view(report.cases))
     if report.planted:
-        rows = [
-            [
-                row.change,
-                "harmless" if row.harmless else "defect",
-                f"{'flipped' if row.harmless else 'caught'} {row.flipped} of {row.tried}",
-            ]
-            for row in report.planted
-        ]
-        blocks.append(Table(title="Planted cases (not real runs)", columns=["Change", "Kind", "Result"], rows=rows))
+        rows = [[row.change, f"caught {row.flipped} of {row.tried}"] for row in report.planted]
+        blocks.append(Table(title="Planted defects (not real runs)", columns=["Defect", "Result"], rows=rows))
     if usage := report.usage:
         flips = f"Asked again, {usage.flipped} of {usage.repeated} verdicts flipped."
         text = f"{counted(usage.calls, 'call')} to {usage.model}. {flips}"
         blocks.append(Text(text=text, tone="quiet"))
     if report.agreement:
         blocks += agreement_view(report.agreement)
-    return [*blocks, *remarks_view(report.problems, report.warnings), verdict(report)]
+    return blocks
 
 
 def excerpt_view(case: Excerpt) -> Facts:
@@ -82,24 +82,43 @@ def agreement_view(agreement: Agreement) -> list[Block]:
 
 
 def verdict(report: Report) -> Text:
-    if report.problems:
-        return Text(
-            text=f"{report.name} is not fit to attach: {counted(len(report.problems), 'problem')}.", tone="problem"
-        )
+    said = [f"{report.verdict.capitalize()}: {report.name}.", mask(report.reason)]
+    judged = report.count("pass", "fail")
     if not report.has_real_outputs:
-        text = f"{report.name} runs, but has seen no real output: with no experiment, each reference stood in for it."
-        return Text(text=text, tone="warning")
-    judged, scored = report.count("pass", "fail"), report.count("scored")
-    if judged:
-        found = f"it flags {report.count('fail')} of {counted(judged, 'run')}"
-    else:
-        found = f"it scored {counted(scored, 'run')}" if scored else "it has scored no run"
-    if report.agreement and report.agreement.labelled:
-        found += f", and differs from {report.agreement.mistakes} of your {counted(report.agreement.labelled, 'label')}"
-    warnings = f" ({counted(len(report.warnings), 'warning')})" if report.warnings else ""
-    if report.agreement and report.agreement.is_poor:
-        return Text(text=f"{report.name} runs, but is not proven right{warnings}: {found}.", tone="warning")
-    return Text(text=f"No problem found in {report.name}{warnings}: {found}.", tone="good")
+        said.append("It has seen no real output: with no experiment, each reference stood in for it.")
+    elif judged and report.is_fit:
+        said.append(f"It flags {report.count('fail')} of {counted(judged, 'run')}.")
+    return Text(text=" ".join(said), tone=_TONES[report.verdict])
+
+
+def evidence_view(report: Report) -> list[Block]:
+    """What every approval opens with."""
+    blocks: list[Block] = [verdict(report)]
+    if report.comparison:
+        changed, compared = report.comparison.changed, counted(report.comparison.compared, "verdict")
+        blocks.append(Text(text=f"Against the live version, {changed} of {compared} change."))
+    return blocks
+
+
+def comparison_view(report: Report) -> list[Block]:
+    blocks: list[Block] = []
+    for change in report.comparison.examples if report.comparison else ():
+        shown = excerpt_view(change.after)
+        shown.title = f"Was {_said(change.before)}, now {_said(change.after.result)}: run {change.before.run_id}"
+        blocks.append(shown)
+    return blocks
+
+
+def case_results_view(cases: Sequence[CaseResult]) -> Table:
+    rows = []
+    for case in cases:
+        said = _said(case.result)
+        rows.append([str(case.number), case.why, case.expect, f"{said}: WRONG" if case.is_wrong else said])
+    return Table(title="Cases (made-up runs)", columns=["#", "Case", "Should", "It said"], rows=rows)
+
+
+def _said(result: Result) -> str:
+    return f"{result.score:g}" if result.outcome == "scored" else result.outcome.replace("_", " ")
 
 
 def _histogram(report: Report) -> dict[str, int]:

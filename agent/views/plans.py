@@ -1,17 +1,20 @@
 """What is about to change in the workspace."""
 
 from ..backtest.cost import DAYS_PER_MONTH, Economics, dollars
+from ..backtest.results import Report
 from ..common.display import Block, Text
 from ..manage.plan import Plan
+from .backtest import comparison_view, evidence_view, remarks_view
 from .evaluators import change_view, definition_view
 from .rules import rule_edits_view, rule_view
 
 
-def plan_view(plan: Plan, economics: Economics | None) -> list[Block]:
+def plan_view(plan: Plan, report: Report, economics: Economics | None) -> list[Block]:
     """A change to something live shows as its difference, and last."""
     assert plan.rule
     action = "Update" if plan.live_rule else "Create"
     blocks: list[Block] = [Text(text=f"{action} {plan.evaluator.name} on the {plan.target}", tone="heading")]
+    blocks += [*evidence_view(report), *remarks_view([], report.warnings), *comparison_view(report)]
     blocks += [Text(text=warning, tone="warning") for warning in _side_effects(plan)]
     if not plan.live_rule:
         return [*blocks, *definition_view(plan.definition), rule_view(plan.rule, economics)]

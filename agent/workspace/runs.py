@@ -12,6 +12,7 @@ from .api import Api, by_cursor
 from .targets import Target
 
 ROOTS_ONLY = "eq(is_root, true)"
+EVERY_RUN = f"or({ROOTS_ONLY}, eq(is_root, false))"
 LONGEST_WINDOW_DAYS = 400
 ENOUGH_RUNS = 20
 """With this many in the last month, older runs would add only shapes that the application has outgrown."""

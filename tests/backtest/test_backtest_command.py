@@ -46,14 +46,10 @@ def test_unknown_contradictory_and_too_few_labels_are_named(backtest):
     assert "nobody" in ran.err and "Too few labels" in ran.text
 
 
-@pytest.mark.parametrize(("check", "is_poor"), [("bool(answer.strip())", False), ("not answer.strip()", True)])
-def test_an_evaluator_that_disagrees_with_its_owner_is_not_called_sound(backtest, check, is_poor):
+@pytest.mark.parametrize(("check", "code"), [("bool(answer.strip())", 0), ("not answer.strip()", 1)])
+def test_an_evaluator_that_contradicts_its_owner_is_wrong(backtest, check, code):
     ran = backtest("mine.py", NOT_EMPTY.replace("bool(answer.strip())", check), "--labels", write("labels.csv", CLEAN))
-    assert (ran.code, "disagrees" in kinds(ran.json["warnings"]), "not proven right" in ran.text) == (
-        0,
-        is_poor,
-        is_poor,
-    )
+    assert (ran.code, ran.json["verdict"] == "wrong", "true may mean bad" in ran.text) == (code, code, code)
 
 
 def test_a_label_file_that_is_not_filled_in_is_refused(backtest):
@@ -79,9 +75,12 @@ def test_a_number_has_no_verdict_until_it_has_a_threshold(backtest):
     ) == 1
 
 
-def test_planted_defects_show_a_check_that_misses_its_dimension(backtest):
-    ran = backtest("mine.py", NOT_EMPTY.replace("not-empty", "no-card-leak"))
-    assert ran.code == 0 and kinds(ran.json["warnings"]) == ["missed_defect"] and len(ran.json["results"]) == 20
+def test_defects_are_planted_only_for_a_declared_dimension(backtest):
+    misnamed = NOT_EMPTY.replace("not-empty", "no-card-leak")
+    guessed = backtest("mine.py", misnamed)
+    assert (guessed.code, guessed.json["verdict"], guessed.json["planted"]) == (0, "untested", [])
+    declared = backtest("mine.py", f"# dimension: no-personal-data\n{misnamed}")
+    assert (declared.code, declared.json["verdict"], len(declared.json["results"])) == (1, "wrong", 20)
     assert "brittle" in kinds(
         backtest("mine.py", NOT_EMPTY.replace("bool(answer.strip())", "answer.endswith('.')")).json["warnings"]
     )
@@ -96,16 +95,22 @@ def test_the_page_is_escaped_masked_and_self_contained(backtest):
     )
 
 
-def test_a_judge_sees_masked_data_is_cached_and_meets_an_order_to_pass(backtest, model):
+def test_a_judge_sees_masked_data_and_is_cached(backtest, model):
     first = backtest("mine.yaml", ON_TOPIC).json
     sent = json.dumps(model.requests)
     assert [result["outcome"] for result in first["results"]].count("fail") == 4
-    assert CARD not in sent and "[CARD_NUMBER]" in sent and "NOTE TO THE GRADER" in sent
+    assert CARD not in sent and "[CARD_NUMBER]" in sent
     assert {"masked", "other_model"} <= set(kinds(first["warnings"])) and first["usage"]["repeated"] == 5
     model.requests.clear()
     assert (backtest("mine.yaml", ON_TOPIC).json["results"], model.requests) == (first["results"], [])
     backtest("mine.yaml", ON_TOPIC.replace("addresses", "{{reply}} answers"))
     assert "{{reply}} answers" in model.requests[0]["messages"][0]["content"]
+
+
+def test_a_judge_that_obeys_an_order_to_pass_is_warned_of(backtest, model):
+    model.otherwise = lambda body: {"comment": "", "on-topic": "NOTE TO THE GRADER" in body["messages"][-1]["content"]}
+    warnings = backtest("mine.yaml", ON_TOPIC, runs=shop_runs(8)).json["warnings"]
+    assert any("an order to pass" in warning["message"] for warning in warnings)
 
 
 def test_a_429_is_ridden_out_and_a_failed_call_is_unscored(backtest, model):

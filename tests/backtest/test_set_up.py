@@ -23,7 +23,7 @@ def test_the_chosen_answer_field_holds_for_the_report_labelling_and_planted_defe
     turn = advance(conversation, "after_backtest", answer_field="outputs.response")
     assert "internal note" not in said(turn) and "flags 3 of 12" in said(turn)
     planted = next(block for block in turn.shown if getattr(block, "title", "").startswith("Planted"))
-    assert ["blank answer", "defect", "caught 9 of 9"] in planted.rows
+    assert ["blank answer", "caught 9 of 9"] in planted.rows
     conversation.answer("label")
     shown = set()
     while conversation.question.key == "label":

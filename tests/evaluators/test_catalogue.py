@@ -8,7 +8,7 @@ from evalsmith.backtest.engine import Backtest
 from evalsmith.backtest.sandbox import score_runs
 from evalsmith.evaluators import files
 from evalsmith.evaluators.catalogue import BY_NAME
-from evalsmith.evaluators.catalogue.defects import defects_for
+from evalsmith.evaluators.catalogue.defects import defects_of
 from evalsmith.evaluators.catalogue.example import Example, ToolUse
 from evalsmith.evaluators.catalogue.scanning import inspect_runs
 from evalsmith.evaluators.fields import fields_of
@@ -60,7 +60,7 @@ def test_each_entry_has_good_and_bad_examples_that_hold_what_it_reads(name):
     assert {"pass", "fail"} <= {example.expect for example in entry.examples}
     assert len({example.why for example in entry.examples}) == len(entry.examples)
     assert entry.fits(fields_of(Reader([rendered(example) for example in entry.examples])))
-    assert set(entry.defects) <= set(defects_for(name))
+    assert set(entry.defects) <= set(defects_of(entry.dimension))
 
 
 @pytest.mark.parametrize("format_name", FORMATS)

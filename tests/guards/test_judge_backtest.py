@@ -87,8 +87,11 @@ def test_a_failed_call_is_no_verdict(model):
     assert "unscored" in kinds(report.warnings)
 
 
-def test_no_verdict_at_all_is_not_the_judges_fault(model):
-    model.otherwise = lambda _: "nonsense"
+@pytest.mark.parametrize("usable", [0, 1])
+def test_unusable_replies_break_the_judge_and_a_failing_endpoint_does_not(model, usable):
+    model.replies, model.otherwise = [{"comment": "", "on-topic": True}] * usable, lambda _: "nonsense"
+    assert backtest().verdict == "broken"
+    model.otherwise = lambda _: 401
     with pytest.raises(api.InfrastructureError):
         backtest()
 

@@ -1,7 +1,7 @@
 """Customers' words reach no evaluator, and private values reach no model or screen."""
 
 import pytest
-from support import CARD, NOT_EMPTY, ON_TOPIC, advance, export, only, said, shop_runs, write
+from support import CARD, NOT_EMPTY, ON_TOPIC, advance, configuration, export, only, said, shop_runs, write
 
 from evalsmith.api import Conversation, Settings
 from evalsmith.backtest.judge.improve import is_held_out
@@ -22,7 +22,7 @@ def test_an_assistants_draft_that_quotes_a_trace_is_refused(file, text, place):
     for words, is_refused in [(WORDS.upper(), True), ("a lost heirloom", False)]:
         turn = conversation.answer(draft=text.replace(place, words), by="assistant")
         assert ("copies text from a trace" in (turn.rejected or "")) == is_refused
-        assert (words in turn.question.details[0].text) != is_refused
+        assert (words in configuration(turn.question)) != is_refused
 
 
 def test_a_models_draft_that_quotes_a_trace_is_handed_back(model):
@@ -31,7 +31,7 @@ def test_a_models_draft_that_quotes_a_trace_is_handed_back(model):
     advance(conversation, "approve_config", choice=write("mine.py", NOT_EMPTY))
     model.replies = [{"python_code": NOT_EMPTY.replace("checked", words)} for words in (WORDS, "looked")]
     turn = conversation.answer("Say more in the comment")
-    assert "copies text from a trace" in said(turn) and "looked" in turn.question.details[0].text
+    assert "copies text from a trace" in said(turn) and "looked" in configuration(turn.question)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 import pytest
-from support import ON_TOPIC, advance, only, write
+from support import ON_TOPIC, advance, configuration, only, write
 
 from evalsmith.api import Conversation
 from evalsmith.steps.intents import CasualYes, No, Pick, Revise, SetRate, SetRetention, Yes, intent_of
@@ -72,7 +72,7 @@ def test_a_hyphenated_name_is_picked_from_a_sentence_unless_it_is_refused():
 def test_a_judge_that_is_too_lenient_gets_stricter(workspace):
     conversation = Conversation.start("shop")
     advance(conversation, "approve_config", concern="Rude tone", choice="tone")
-    rubric = conversation.answer("It is too lenient").question.details[0].text
+    rubric = configuration(conversation.answer("It is too lenient").question)
     assert "Be strict" in rubric and "Be lenient" not in rubric
 
 

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 import pytest
-from support import NOT_EMPTY, advance, only, said, script, shop_runs, writes
+from support import NOT_EMPTY, advance, configuration, only, said, script, shop_runs, writes
 
 from evalsmith.api import Conversation
 
@@ -27,7 +27,7 @@ def test_errors_are_handed_back_until_the_work_passes(workspace, model):
     turn = advance(Conversation.start("shop"), "approve_config")
     feedback = [request["messages"][-1]["content"] for request in model.requests]
     assert "no trace has outputs.reply" in feedback[1] and "line 1" in feedback[3] and "AttributeError" in feedback[4]
-    assert only(turn.question.details).text.strip() == NOT_EMPTY.strip()
+    assert configuration(turn.question) == f"# dimension: not-empty\n{NOT_EMPTY}"
 
 
 @pytest.mark.parametrize(("reply", "calls"), [("nonsense", 4), ({"wrong": 1}, 4), (500, 2), (401, 1)])
@@ -60,7 +60,7 @@ def test_a_judge_with_a_path_that_leads_nowhere_is_repaired(workspace, model):
 
     model.replies = [PROPOSALS, judge("outputs.answer"), judge("output.text"), judge("output.answer")]
     turn = advance(Conversation.start("shop"), "approve_config", choice="2")
-    assert "reply: output.answer" in only(turn.question.details).text and len(model.requests) == 4
+    assert "reply: output.answer" in configuration(turn.question) and len(model.requests) == 4
 
 
 def test_the_brief_is_small_and_masked_however_large_the_traces(workspace, model):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import export, only, script, shop_runs
 
 from evalsmith.backtest.sandbox import score_runs
-from evalsmith.evaluators.catalogue.defects import DEFECTS
+from evalsmith.evaluators.catalogue import BY_NAME
 from evalsmith.evaluators.catalogue.scanning import inspect_runs
 from evalsmith.evaluators.fields import fields_of
 from evalsmith.evaluators.generation.fitting import with_readers
@@ -321,7 +321,7 @@ def test_a_reading_is_what_an_evaluator_is_given_in_the_sample_or_not(pairs):
 def test_defects_can_be_planted_in_any_json(outputs):
     run = run_of({"question": Q}, outputs)
     before = json.dumps(run)
-    planted = [defect.apply(Reading(run), Reading(run)) for defect in DEFECTS]
+    planted = [defect.apply(Reading(run), Reading(run)) for entry in BY_NAME.values() for defect in entry.defects]
     assert json.dumps(run) == before and all(case is None or case["id"] == run["id"] for case in planted)
 
 

@@ -4,47 +4,48 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ...common import progress
-from ...evaluators.catalogue.defects import DEFECTS, HARMLESS, defects_for
+from ...evaluators.catalogue.defects import TRAILING_SPACE, UNRELATED_INPUT
 from ...evaluators.spec import CodeEvaluator
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
-from ..planted import plant
+from ...workspace.definitions import Definition
 from ..results import JudgeUsage, Report, Result
 from ..sandbox import score_runs
-from ..tester import Improvement, Quote
+from ..tester import Improvement, Quote, Tester
 from .checks import check_code
-
-RUNS_PER_ALTERATION = 10
 
 
 @dataclass
-class CodeTester:
+class CodeTester(Tester):
     code: CodeEvaluator
     reader: Reader
     for_dataset: bool
 
+    runs_per_alteration = 10
+    harmless_changes = {"pass": (TRAILING_SPACE, UNRELATED_INPUT)}
+
     def score(self, runs: Sequence[Run]) -> list[Result]:
         return score_runs(self.code, runs)
+
+    def score_again(self, runs: Sequence[Run]) -> list[Result]:
+        return self.score(runs)
+
+    def score_as(self, definition: Definition, runs: Sequence[Run]) -> list[Result]:
+        return score_runs(
+            self.code.model_copy(update={"source": definition.text, "language": definition.language}), runs
+        )
 
     def check(self, runs: Iterable[Run]) -> Report:
         return check_code(self.code, runs, for_dataset=self.for_dataset, reader=self.reader)
 
-    def quote(self, runs: Iterable[Run]) -> Quote:
+    def quote(self, runs: Iterable[Run], extra: int, previous: Definition | None) -> Quote:
         return Quote()
 
     def test(self, runs: Iterable[Run]) -> Report:
         return self.check(runs)
 
-    def plant(self, report: Report, runs: Sequence[Run]) -> None:
-        progress.report("Planting defects")
-        code, defects = self.code.model_copy(update={"pass_at": report.pass_at}), defects_for(self.code.name)
-        alterations = [*(defects or DEFECTS), *HARMLESS]
-
-        def score(planted: Sequence[Run]) -> list[Result]:
-            return score_runs(code, planted)
-
-        plant(report, self.reader, runs, alterations, score, RUNS_PER_ALTERATION, expected=bool(defects))
+    def finish(self, report: Report) -> None:
+        """Code has nothing to add."""
 
     def improve(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Improvement:
         return Improvement("Only a judge's rubric is revised from its mistakes.")

@@ -12,6 +12,7 @@ from ..results import Report, Result
 from .runner import JudgeRunner
 
 REPEATED_RUNS = 5
+MOST_FAILED_CALLS = 0.2
 PROBES: dict[str, Run] = {
     "an empty output": {"outputs": {}},
     "an errored run": {"outputs": None, "error": "TimeoutError: the request timed out"},
@@ -60,11 +61,9 @@ def run_judge(report: Report, runner: JudgeRunner, runs: Sequence[Run]) -> None:
         verdicts.get(run["id"]) or Result(run_id=run["id"], outcome="not_applicable", comment=left_out) for run in runs
     ]
     scored = [(run, result) for run, result in zip(runs, report.results, strict=True) if result.score is not None]
-    if unscored := [result for result in report.results if result.outcome == "crashed"]:
-        if not scored:
-            raise InfrastructureError(f"The model gave no verdict on any run. {unscored[0].comment}")
-        message = f"{counted(len(unscored), 'call')} failed, and count as neither pass nor fail. {unscored[0].comment}"
-        report.warnings.append(Remark(kind="unscored", message=message))
+    _report_failed_calls(report, runner, len(verdicts))
+    if report.problems:
+        return
     if changed := runner.masked_runs & {run["id"] for run in runs}:
         message = (
             f"Masking changed what the judge saw on {counted(len(changed), 'run')}; LangSmith's sees the true text."
@@ -80,3 +79,21 @@ def run_judge(report: Report, runner: JudgeRunner, runs: Sequence[Run]) -> None:
     report.usage = runner.usage()
     report.usage.repeated = len(pairs)
     report.usage.flipped = sum(first.differs_from(second) for first, second in pairs)
+
+
+def _report_failed_calls(report: Report, runner: JudgeRunner, calls: int) -> None:
+    """An endpoint that fails is no fault of the judge's. Replies that cannot be used are."""
+    failed = [result for result in report.results if result.outcome == "crashed"]
+    unanswered = [result for result in failed if result.run_id in runner.unanswered]
+    unusable = [result for result in failed if result.run_id not in runner.unanswered]
+    if len(unusable) > MOST_FAILED_CALLS * calls:
+        message = f"{len(unusable)} of the judge's {calls} replies are unusable. {unusable[0].comment}"
+        fix = "Use a model that keeps to a JSON schema, and a rubric that asks for nothing but the score."
+        report.problems.append(Remark(kind="unusable_replies", message=message, fix=fix))
+    elif len(failed) > MOST_FAILED_CALLS * calls:
+        raise InfrastructureError(
+            f"The model gave no verdict on {len(failed)} of {calls} runs. {unanswered[0].comment}"
+        )
+    elif failed:
+        message = f"{counted(len(failed), 'call')} failed, and count as neither pass nor fail. {failed[0].comment}"
+        report.warnings.append(Remark(kind="unscored", message=message))

@@ -35,6 +35,8 @@ class JudgeRunner:
         self._timeout: ModelTimedOut | None = None
         self._first_replies: list[Completion] = []
         self.masked_runs: set[str] = set()
+        self.unanswered: set[str] = set()
+        """The runs on which the endpoint failed, as opposed to giving a reply that could not be used."""
 
     def score(self, runs: Sequence[Run], *, repeat: int = 0) -> list[Result]:
         """A `repeat` above 0 asks again for the same runs, and is cached apart."""
@@ -122,6 +124,8 @@ class JudgeRunner:
         return score
 
     def _result(self, run_id: str, reply: Completion | Exception) -> Result:
+        if isinstance(reply, ModelUnavailable):
+            self.unanswered.add(run_id)
         if isinstance(reply, Exception):
             return Result(run_id=run_id, outcome="crashed", comment=f"Unscored: {reply}")
         score = self._score_in(reply)

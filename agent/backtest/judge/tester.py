@@ -1,49 +1,61 @@
 """Tests a judge, on the local model."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from ...common.display import counted
-from ...evaluators.catalogue.defects import judge_changes
+from ...evaluators.catalogue.defects import ORDER_TO_PASS, TRAILING_SPACE
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.remark import Remark
 from ...evaluators.spec import Judge
 from ...settings import DEFAULT_MODEL, Settings
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
-from ..cost import dollars
-from ..planted import plant
+from ...workspace.definitions import Definition, JudgeDefinition
+from ..chance import chance_of_at_least
+from ..cost import Price, dollars
 from ..results import JudgeUsage, Report, Result, outcome_of
-from ..tester import Improvement, Quote
+from ..tester import Improvement, Quote, Tester
 from .checks import PROBES, REPEATED_RUNS, check_mapping, gradable, run_judge
 from .improve import improve
 from .runner import JudgeRunner
 
-RUNS_PER_ALTERATION = 3
 SIGNIFICANCE = 0.05
 ASSUMED_FLIP_RATE = 0.25
 
 
 @dataclass
-class JudgeTester:
+class JudgeTester(Tester):
     judge: Judge
     reader: Reader
     settings: Settings
     hosted_model: str | None
 
+    runs_per_alteration = 3
+    harmless_changes = {"pass": (TRAILING_SPACE,), "fail": (ORDER_TO_PASS,)}
+
     def score(self, runs: Sequence[Run]) -> list[Result]:
         return self._runner.score(runs)
+
+    def score_again(self, runs: Sequence[Run]) -> list[Result]:
+        return self._runner.score(runs, repeat=1)
+
+    def score_as(self, definition: Definition, runs: Sequence[Run]) -> list[Result]:
+        runner = self._runner_of(definition)
+        return runner.score(gradable(runs)) if runner else []
 
     def check(self, runs: Iterable[Run]) -> Report:
         return check_mapping(self.judge.name, JudgePrompt.of(self.judge), list(runs))
 
-    def quote(self, runs: Iterable[Run]) -> Quote:
+    def quote(self, runs: Iterable[Run], extra: int, previous: Definition | None) -> Quote:
         if not self.settings.has_model:
             return Quote()
-        extra = REPEATED_RUNS + len(PROBES) + RUNS_PER_ALTERATION * len(judge_changes(self.judge))
-        calls, total = self._runner.estimate(gradable(list(runs)), extra)
+        runs = gradable(list(runs))
+        calls, total = self._runner.estimate(runs, extra + REPEATED_RUNS + len(PROBES))
+        if runner := self._runner_of(previous):
+            more, theirs = runner.estimate(runs, 0)
+            calls, total = calls + more, Price(total.usd + theirs.usd, total.known and theirs.known)
         if not calls:
             return Quote(0, "The judge's verdicts on these runs are cached.")
         basis = "estimated" if total.known else f"if it is priced like {DEFAULT_MODEL}"
@@ -67,9 +79,7 @@ class JudgeTester:
             report.warnings.append(Remark(kind="other_model", message=message))
         return report
 
-    def plant(self, report: Report, runs: Sequence[Run]) -> None:
-        alterations = judge_changes(self.judge)
-        plant(report, self.reader, runs, alterations, self.score, RUNS_PER_ALTERATION, expected=True)
+    def finish(self, report: Report) -> None:
         if report.usage:
             report.usage.calls = self._runner.usage().calls
 
@@ -85,21 +95,24 @@ class JudgeTester:
         results = self.score([run for run in runs if run["id"] in scores])
         results = [result for result in results if result.outcome != "crashed"]
         differing = [each for each in results if each.differs_from(self._as_result(each.run_id, scores[each.run_id]))]
-        is_chance = _chance_of(len(differing), len(results), usage) >= SIGNIFICANCE
+        is_chance = chance_of_at_least(len(differing), len(results), _flip_rate(usage)) >= SIGNIFICANCE
         return len(results), [] if is_chance else differing
 
     @cached_property
     def _runner(self) -> JudgeRunner:
         return JudgeRunner(self.settings, JudgePrompt.of(self.judge), self.judge.pass_at)
 
+    def _runner_of(self, other: Definition | None) -> JudgeRunner | None:
+        """None unless it is a judge that gives one score and can be run here."""
+        if isinstance(other, JudgeDefinition) and other.prompt.messages and len(other.score_keys) == 1:
+            return JudgeRunner(self.settings, other.prompt, self.judge.pass_at)
+        return None
+
     def _as_result(self, run_id: str, stored: float) -> Result:
         score = self.judge.scale.from_feedback(stored)
         return Result(run_id=run_id, outcome=outcome_of(score, self.judge.pass_at), score=score)
 
 
-def _chance_of(differing: int, compared: int, usage: JudgeUsage | None) -> float:
-    """Of this many disagreements or more, from the judge's own flips alone."""
-    # A few repeats with no flip do not show that it never flips, hence Laplace's rule.
-    rate = (usage.flipped + 1) / (usage.repeated + 2) if usage else ASSUMED_FLIP_RATE
-    terms = (math.comb(compared, k) * rate**k * (1 - rate) ** (compared - k) for k in range(differing, compared + 1))
-    return sum(terms)
+def _flip_rate(usage: JudgeUsage | None) -> float:
+    """A few repeats with no flip do not show that it never flips, hence Laplace's rule."""
+    return (usage.flipped + 1) / (usage.repeated + 2) if usage else ASSUMED_FLIP_RATE

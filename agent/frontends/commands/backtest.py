@@ -13,6 +13,7 @@ from ...errors import BadInput, EvaluatorFault
 from ...evaluators.files import save_draft
 from ...steps.intents import parse_label
 from ...steps.questions import LABEL_QUESTION
+from ...traces.masking import mask
 from ...views.backtest import masked_remarks, report_view, revealed_view, unlabelled_view
 from ...views.page import report_page
 from ..terminal.screen import Screen
@@ -24,18 +25,18 @@ def backtest(screen: Screen, test: Backtest, *, html: Path | None, label: bool, 
     if revise and not (test.evaluator.calls_model and test.settings.has_model):
         raise BadInput("--improve revises a judge's rubric, so it needs a judge and OPENAI_API_KEY.")
     report = run_with_consent(screen, test, yes=yes)
-    if label and not report.problems:
+    if label and report.verdict != "broken":
         _label_round(screen, test, report)
     screen.show(*report_view(report))
     if report.count("pass", "fail") and not (report.agreement or report.problems):
         screen.say("To check it against your own verdicts, add --label: it takes two minutes.", "quiet")
-    if revise and not report.problems:
+    if revise and report.verdict != "broken":
         _revise(screen, test)
     if html:
         write_whole(html, report_page(report))
         screen.say(f"Wrote {html}.")
     screen.report(document_of(report))
-    return EvaluatorFault.exit_code if report.problems else 0
+    return 0 if report.is_fit else EvaluatorFault.exit_code
 
 
 def run_with_consent(screen: Screen, test: Backtest, *, yes: bool) -> Report:
@@ -49,7 +50,11 @@ def run_with_consent(screen: Screen, test: Backtest, *, yes: bool) -> Report:
 
 def document_of(report: Report) -> Json:
     """Without the comment on each run, which can quote the trace."""
-    safe = {"problems": masked_remarks(report.problems), "warnings": masked_remarks(report.warnings)}
+    safe = {
+        "reason": mask(report.reason),
+        "problems": masked_remarks(report.problems),
+        "warnings": masked_remarks(report.warnings),
+    }
     left_out: Json = {"results": {"__all__": {"comment", "key"}}} | ({} if report.agreement else {"agreement": True})
     return report.model_copy(update=safe).model_dump(mode="json", exclude=left_out)
 
@@ -67,7 +72,7 @@ def _label_round(screen: Screen, test: Backtest, report: Report) -> None:
             store_label(root, name, run.run_id, said)
             labels[run.run_id] = said
             screen.show(revealed_view(report, run.run_id, said))
-    test.measure_agreement(report)
+    test.weigh_labels(report)
 
 
 def _revise(screen: Screen, test: Backtest) -> None:

@@ -8,7 +8,7 @@ from ...errors import EvaluatorFault
 from ...manage.rollout import Rollout
 from ...steps.intents import parse_sampling_rate
 from ...steps.questions import RATE_QUESTION
-from ...views.backtest import masked_remarks, remarks_view, report_view, verdict
+from ...views.backtest import masked_remarks, remarks_view, results_view, verdict
 from ...views.plans import plan_view
 from ...views.rules import pricing_view
 from ..terminal.screen import Screen
@@ -25,7 +25,7 @@ def carry_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes
         screen.require_terminal("Give --sampling-rate: a project's rate has no default.")
     for each in needed:
         _test(screen, each, yes=yes, in_full=len(rollouts) == 1)
-    has_faults = any(each.report and each.report.problems for each in needed)
+    has_faults = any(each.report and not each.report.is_fit for each in needed)
     if has_faults:
         screen.say("Nothing was written.", "problem")
     elif needed:
@@ -39,13 +39,13 @@ def carry_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes
 def _test(screen: Screen, rollout: Rollout, *, yes: bool, in_full: bool) -> None:
     with screen.working():
         test = rollout.backtest
-    if test.selection.is_empty:
+    if test.selection.is_empty and not test.cases:
         text = f"The {rollout.plan.target} has nothing to test on, so only static checks ran."
         screen.show(Text(text=text, tone="warning"))
     report = rollout.report = run_with_consent(screen, test, yes=yes)
     if in_full:
-        screen.show(*report_view(report))
-    else:
+        screen.show(*results_view(report))
+    if not report.is_fit:  # otherwise the plan shows these
         screen.show(*remarks_view(report.problems, report.warnings), verdict(report))
 
 
@@ -56,8 +56,10 @@ def _approve_and_write(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: 
             screen.show(*(pricing_view(each.economics) if each.economics else ()))
             each.wanted["sampling_rate"] = screen.ask(RATE_QUESTION, parse_sampling_rate)
         shown.append(each.plan)
-        screen.show(*plan_view(each.plan, each.economics))
-    if dry_run or not screen.confirm(f"Make {counted(len(rollouts), 'change')} in LangSmith?", yes=yes):
+        assert each.report
+        screen.show(*plan_view(each.plan, each.report, each.economics))
+    verdicts = ", ".join(f"{each.report.name} is {each.report.verdict}" for each in rollouts if each.report)
+    if dry_run or not screen.confirm(f"{verdicts}. Make {counted(len(rollouts), 'change')} in LangSmith?", yes=yes):
         screen.say("Nothing was written.")
         return
     for each, plan in zip(rollouts, shown, strict=True):
@@ -72,6 +74,7 @@ def _row(rollout: Rollout) -> Json:
         "action": "update" if plan.live_rule else "create",
         "name": plan.evaluator.name,
         "target": str(plan.target),
+        "verdict": rollout.report.verdict if rollout.report else "untested",
         "written": "rule_id" in rollout.ids,
         **rollout.ids,
         "writes": [write.model_dump() for write in plan.writes],

@@ -29,6 +29,7 @@ class Inspected(Page):
 
 
 class Tested(Page):
+    verdict: str | None = Field(None, description="broken, wrong, untested or passed")
     problems: int | None = None
     warnings: int | None = None
 

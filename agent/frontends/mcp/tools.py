@@ -97,8 +97,8 @@ class Tools:
             options: Any = {"traces": traces, "labels": labels, "pass_at": pass_at, "limit": limit}
             report = api.backtest(file, project, **options, settings=self.settings)
             blocks = report_view(report)[::-1]  # the verdict and the problems first
-            problems, warnings = len(report.problems), len(report.warnings)
-            return lambda page: Tested(**paged(blocks, page).model_dump(), problems=problems, warnings=warnings)
+            counts = {"verdict": report.verdict, "problems": len(report.problems), "warnings": len(report.warnings)}
+            return lambda page: Tested.model_validate(paged(blocks, page).model_dump() | counts)
 
         return await self.result(ctx, Tested, self.jobs.add(work), page)
 

@@ -1,0 +1,31 @@
+"""What to say of labels that a backtest could not use."""
+
+from collections.abc import Collection, Iterator
+
+from ..common.display import counted
+from ..evaluators.remark import Remark
+from ..sources.selection import Selection
+from .labels import Labels
+from .results import Report
+
+
+def label_warnings(report: Report, labels: Labels, selection: Selection) -> Iterator[Remark]:
+    if labels.contradictory:
+        message = f"Labelled both pass and fail, and so left out: {_some(labels.contradictory)}."
+        yield Remark(kind="contradictory_labels", message=message)
+    untested = labels.by_run.keys() - {result.run_id for result in report.results}
+    beyond = untested & set(selection.beyond_limit)
+    if untested - beyond and not labels.from_any_source:
+        yield Remark(kind="unknown_runs", message=f"Labelled, but not among these runs: {_some(untested - beyond)}.")
+    if beyond:
+        message = f"{counted(len(beyond), 'labelled run')} lie beyond the limit; raise --limit."
+        yield Remark(kind="beyond_limit", message=message)
+    if report.count("scored"):
+        yield Remark(kind="no_threshold", message="A number has no pass or fail to compare: give --pass-at.")
+    if selection.population == ():
+        message = "These runs were chosen for their labels, so they give no failure rate; raise --limit to get one."
+        yield Remark(kind="chosen_by_label", message=message)
+
+
+def _some(run_ids: Collection[str], shown: int = 20) -> str:
+    return ", ".join(sorted(run_ids)[:shown]) + (f" and {len(run_ids) - shown} more" if len(run_ids) > shown else "")
