@@ -101,7 +101,7 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "ask_spend_limit":   (sampling.ask_spend_limit,     {"next": "ask_backfill"}),
     "ask_backfill":      (sampling.ask_backfill,        {"next": "approve_attach"}),
     # 9. Attach
-    "approve_attach":    (attaching.approve_attach,     {"yes": "attach", **REFUSALS}),
+    "approve_attach":    (attaching.approve_attach,     {"yes": "attach", **CHANGES, **REFUSALS}),
     "attach":            (attaching.attach,             {"attached": "verify", "planned": "review",
                                                          "redraft": "draft", **VERDICTS}),
     "verify":            (attaching.verify,             {"next": "review", "no_score": "offer_wait",

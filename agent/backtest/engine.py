@@ -54,6 +54,7 @@ class Backtest:
         if not self.evaluator.calls_model:
             return self.run()
         report = self.tester.check(self.selection.runs)
+        report.warnings += self.file_warnings
         decide(report)
         return report
 

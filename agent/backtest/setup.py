@@ -8,6 +8,7 @@ from ..errors import BadInput
 from ..evaluators import files
 from ..evaluators.cases import Case, cases_beside
 from ..evaluators.remark import Remark
+from ..evaluators.shutdowns import ends_soon, shutdown_date
 from ..evaluators.spec import Evaluator
 from ..settings import Settings
 from ..sources import Source, open_source
@@ -39,6 +40,10 @@ def set_up(
         cases = cases_beside(file) if file else []
     labels = labels or Labels(stored_labels(settings.folder, evaluator.name), from_any_source=True)
     selection = source.select(evaluator, limit, labels.by_run)
+    selection.evaluator_text = evaluator.file_text
+    if definition and ends_soon(definition.model):
+        message = f"Its model {definition.model_name} is shut down on {shutdown_date(definition.model)}."
+        warnings = [*warnings, Remark(kind="model_retiring", message=message, fix="Its scores stop then.")]
     hosted_model = definition.model_name if definition else None
     if selection.is_empty and cases:
         selection.settled_reader = Reader([case.as_run("case") for case in cases])

@@ -94,9 +94,9 @@ class CodeEvaluator(Data):
         return {}
 
     def parts_to_label(self, reading: Reading) -> dict[str, Any]:
-        parts = {"request": reading.shown("request")}
-        if reading.tools:
-            parts["tools"] = ", ".join(reading.tools)
+        parts: dict[str, Any] = {"request": reading.shown("request")}
+        for number, call in enumerate(reading.calls, start=1):
+            parts[f"tool {number}"] = {key: call[key] for key in ("name", "args", "result")}
         if reading.run["error"]:
             parts["error"] = reading.run["error"]
         return parts | {"answer": reading.shown("answer")}

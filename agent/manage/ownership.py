@@ -63,7 +63,12 @@ def require_claim(api: Api, wanted: Definition, holding: Holding | None, target:
                 f"The name {wanted.name} is taken: it is already attached to the {target}. "
                 "Use another name, or `evalsmith upload --replace` to change it."
             )
-    if wanted.has_prompt and not is_same and _prompt_is_foreign(api, wanted.name):
+    if not is_same:
+        require_own_prompt(api, wanted)
+
+
+def require_own_prompt(api: Api, wanted: Definition) -> None:
+    if wanted.has_prompt and _prompt_is_foreign(api, wanted.name):
         raise NameTaken(f"The prompt {wanted.name} exists and serves something else. Give the judge another name.")
 
 

@@ -19,7 +19,7 @@ from ..workspace.models import require_usable
 from ..workspace.rule_filters import picks_runs, safe_filter
 from ..workspace.rules import RulePlan
 from ..workspace.targets import Target
-from .ownership import Claim, Holding, find_holding, require_claim
+from .ownership import Claim, Holding, find_holding, require_claim, require_own_prompt
 
 
 class Write(Data):
@@ -148,9 +148,13 @@ class Plan:
         """What LangSmith then holds. `runs` are some that it may try a judge on first."""
         if not (api := self._writer(api, approved == self.evaluator_fingerprint)):
             return self.held
-        hosted = evaluators.get_evaluator(api, self.held.id) if self.held else None
-        if self.held and hosted:
-            self._require_unedited(saved_definition(api, hosted), self.held)
+        # An approval can wait for days, so what was true of the name is checked again.
+        hosted = self._unedited(api, self.held) if self.held else None
+        if not self.held:
+            found = find_holding(api, self.definition.name, self.definition.kind, self.target)
+            require_claim(api, self.definition, found[0] if found else None, self.target, "identical")
+        elif self.edits_evaluator:
+            require_own_prompt(api, self.definition)
         if self.edits_evaluator and (blanks := self.definition.blanks_on_server(api, self.target, runs)):
             raise EvaluatorFault(
                 f"LangSmith resolves {', '.join(blanks)} to a blank on a run where there is a value, so "
@@ -171,6 +175,7 @@ class Plan:
             return None
         if not (self.rule and evaluator and evaluator.fingerprint == self.definition.fingerprint):
             raise NotApproved(f"LangSmith does not hold the version of {self.definition.name} that was approved.")
+        self._unedited(api, evaluator)
         if self.rule.extend_retention and self.chose_retention:
             evaluators.mark_retention_chosen(api, evaluator.id)
         return attach(api, evaluator.id, self.rule)
@@ -186,9 +191,12 @@ class Plan:
         require_usable(api, self.definition.model)
         return api
 
-    def _require_unedited(self, now: Definition, held: Holding) -> None:
-        if now.fingerprint not in (held.fingerprint, self.definition.fingerprint):
+    def _unedited(self, api: Api, held: Holding) -> Json | None:
+        """The evaluator as it is now; None if it has been deleted."""
+        hosted = evaluators.get_evaluator(api, held.id)
+        if hosted and saved_definition(api, hosted).fingerprint not in (held.fingerprint, self.definition.fingerprint):
             raise BadInput(
                 f"{self.definition.name} was edited in LangSmith meanwhile, and that edit is kept. "
                 "To see it and overwrite it, run `evalsmith upload FILE --replace`."
             )
+        return hosted

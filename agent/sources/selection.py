@@ -1,15 +1,18 @@
 """Which runs a backtest gets."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
 from ..evaluators.remark import Remark
+from ..traces.reading.places import Place
 from ..traces.reading.reader import Reader
 from ..traces.records import Run
 
 RUNS_TO_FIND_ROLES = 100
+RUNS_SEARCHED = 5
 
 
 @dataclass
@@ -27,10 +30,21 @@ class Selection:
     has_real_outputs: bool = True
     """False for a dataset with no experiment, where each reference stands in for the output."""
     settled_reader: Reader | None = None
+    evaluator_text: str = ""
+    """Where a run has several fields that could be the answer, the one that this names is meant."""
 
     @cached_property
     def reader(self) -> Reader:
-        return self.settled_reader or Reader(list(islice(self.runs, RUNS_TO_FIND_ROLES)))
+        if self.settled_reader:
+            return self.settled_reader
+        reader = Reader(list(islice(self.runs, RUNS_TO_FIND_ROLES)))
+        rivals = [place for reading in reader.readings[:RUNS_SEARCHED] for place in reading.candidates("answer")]
+        named = next((place for place in [*reader.places("answer"), *rivals] if self._is_named(place)), None)
+        return reader if named is None or named in reader.places("answer") else Reader(reader.runs, named.path)
+
+    def _is_named(self, place: Place) -> bool:
+        keys = [re.escape(step) for step in place.steps[1:] if isinstance(step, str)]
+        return bool(keys) and all(re.search(rf"""["'.]{key}\b""", self.evaluator_text) for key in keys)
 
     @cached_property
     def is_empty(self) -> bool:

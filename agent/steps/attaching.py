@@ -13,10 +13,10 @@ from ..views.backtest import evidence_view, masked_remarks, remarks_view, verdic
 from ..views.rules import rule_edits_view, rule_view
 from ..workspace.runs import feedback, runs_by_id
 from ..workspace.scores import Scores, first_scores
-from .approving import refused, report_of
+from .approving import refused, report_of, request_change
 from .asking import approval, offer
 from .building import needs_new_model, rule_entry
-from .intents import Intent, SetRate, SetRetention
+from .intents import Intent, Revise, SetRate, SetRetention, is_one_stray_word
 from .questions import Question
 from .services import Services
 from .state import Built, State, Status, known
@@ -50,6 +50,8 @@ def approve_attach(state: State, _: Services) -> str:
                 rule.sampling_rate = rate
             case SetRetention(extend) if not state.is_dataset:
                 rule.extend_retention = work.chose_retention = extend
+            case Revise() if state.by != "script" and not is_one_stray_word(intent):
+                return request_change(state, intent)
             case _:
                 return None
         return "back"

@@ -7,6 +7,7 @@ from ..errors import EvaluatorFault
 from ..evaluators import files, rules_file
 from ..evaluators.remark import Remark
 from ..evaluators.shutdowns import is_retired
+from ..manage.ownership import NameTaken
 from ..views.backtest import remarks_view
 from ..workspace import evaluators, rules
 from ..workspace.prompts import delete_prompt
@@ -33,6 +34,12 @@ def build(state: State, services: Services) -> str:
         target_by_id(api, plan.target.kind, plan.target.id)
     try:
         work.held = plan.write_evaluator(api, work.approved_config, services.reader(state).runs)
+    except NameTaken as error:
+        if state.by == "script":
+            raise
+        state.say(f"Since you were asked, something else has taken the name. {error}", "warning")
+        work.request = Revise(revised=plan.evaluator)
+        return "redraft"
     except EvaluatorFault as error:
         work.faults = [Remark(kind="hosted_blank", message=str(error))]
         state.shown += remarks_view(work.faults)

@@ -146,7 +146,7 @@ def _revised(state: State, services: Services, current: Draft) -> tuple[Evaluato
     if request.pass_at is not None:
         return evaluator.model_copy(update={"pass_at": request.pass_at}), current.origin
     if request.revised:
-        return request.revised, "model"
+        return request.revised, current.origin if request.revised == evaluator else "model"
     if request.text:
         return services.drafter(state).supplied(request.text, evaluator.name, evaluator.kind), "model"
     if request.sentence:

@@ -2,9 +2,10 @@
 
 from ..common.display import Table
 from ..errors import BadInput
+from ..evaluators.catalogue.scanning import findings_of
 from ..evaluators.fields import fields_of
 from ..traces.masking import masked
-from ..views.inspection import groups_table, inspection_view
+from ..views.inspection import findings_view, groups_table, inspection_view
 from ..workspace.rules import is_automation, is_on, list_rules
 from ..workspace.targets import recent_names
 from .asking import ask
@@ -118,6 +119,9 @@ def read_roles(state: State, services: Services) -> str:
     reader = services.reader(state)
     group.layout, state.fields = reader.layout, fields_of(reader)
     if state.answer_field:
+        scanned_before, group.findings = group.findings, findings_of(reader)
+        if group.findings != scanned_before:
+            state.shown.append(findings_view(group.findings, group.count))
         return "next"
     state.shown += inspection_view(known(state.target).name, inspection, group)
     if not services.source(state).has_real_outputs:

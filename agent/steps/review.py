@@ -62,7 +62,9 @@ def _summary(state: State) -> Facts:
     built = next(each for each in state.evaluators if each.name == evaluator.name)
     facts = {"id": built.id or "none yet", "status": _STATUS[built.status], "measures": built.dimension}
     facts["verdict"] = f"{built.verdict}. {built.reason}"
-    if work.candidate and known(work.draft).origin != "file":
+    draft = known(work.draft)
+    is_as_proposed = draft.origin == "catalogue" or (draft.origin == "model" and not draft.previous)
+    if work.candidate and is_as_proposed:
         facts |= {name: text for name, text in about(work.candidate).items() if name != "why"}
     else:
         facts |= evaluator.facts

@@ -45,4 +45,6 @@ def ensure_commit(api: Api, handle: str, manifest: Json) -> str:
 
 
 def delete_prompt(api: Api, handle: str) -> None:
-    api.delete(f"/api/v1/repos/-/{handle}")
+    """Only one that evalsmith made."""
+    if (find_prompt(api, handle) or {}).get("description") == OUR_DESCRIPTION:
+        api.delete(f"/api/v1/repos/-/{handle}")

@@ -14,7 +14,7 @@ SAME = """def perform_eval(run, example):
 """
 
 
-def test_the_chosen_answer_field_holds_for_the_report_labelling_and_planted_defects():
+def test_the_chosen_answer_field_holds_for_the_report_labelling_and_planted_defects(cli):
     runs = [
         run | {"outputs": {"answer": f"internal note {n}", "response": "" if n % 4 == 0 else f"Hello, customer {n}"}}
         for n, run in enumerate(shop_runs(12))
@@ -30,6 +30,8 @@ def test_the_chosen_answer_field_holds_for_the_report_labelling_and_planted_defe
         shown.add(only(conversation.question.details).facts["answer"])
         conversation.answer("skip")
     assert shown == {run["outputs"]["response"] or "(none)" for run in runs}
+    later = cli("backtest", "evaluators/has-answer.py", "--traces", "runs.jsonl")
+    assert "caught 9 of 9" in later.text and "internal note" not in later.text
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from typing import Any
 from ...traces.inspection import survey_runs
 from ...traces.reading.reader import Reader
 from ...traces.reading.roles import Reading
-from ...traces.records import Inspection, Run
-from ...traces.scan import Flagged
+from ...traces.records import Finding, Inspection, Run
+from ...traces.scan import Flagged, findings_in, scan
 from ...traces.signals import listed_results, names_and_arguments
 from ..generation.roles import RoleReaders
 from . import BY_NAME
@@ -17,6 +17,11 @@ from .entry import CodeEntry
 def inspect_runs(runs: Iterable[Run]) -> tuple[Inspection, list[Run]]:
     """Also returns the runs that were scanned."""
     return survey_runs(runs, _failed_checks)
+
+
+def findings_of(reader: Reader) -> list[Finding]:
+    """For one group, such as after its answer's field has been chosen."""
+    return findings_in(scan(reader, _failed_checks))
 
 
 def _failed_checks(reader: Reader) -> Iterator[Flagged]:
