@@ -49,7 +49,7 @@ def test_unknown_contradictory_and_too_few_labels_are_named(backtest):
 @pytest.mark.parametrize(("check", "code"), [("bool(answer.strip())", 0), ("not answer.strip()", 1)])
 def test_an_evaluator_that_contradicts_its_owner_is_wrong(backtest, check, code):
     ran = backtest("mine.py", NOT_EMPTY.replace("bool(answer.strip())", check), "--labels", write("labels.csv", CLEAN))
-    assert (ran.code, ran.json["verdict"] == "wrong", "true may mean bad" in ran.text) == (code, code, code)
+    assert (ran.code, ran.json["verdict"] == "wrong", "contradicts" in ran.text) == (code, code, code)
 
 
 def test_a_label_file_that_is_not_filled_in_is_refused(backtest):

@@ -85,3 +85,10 @@ def test_forty_labels_rarely_wrong_a_good_evaluator_or_pass_a_coin(failure_rate,
     coin = [simulated(0.5, failure_rate, is_a_round, seed) for seed in range(200)]
     assert good.count("wrong") <= 0.02 * len(good)
     assert coin.count("passed") <= 0.01 * len(coin) and coin.count("wrong") >= 0.97 * len(coin)
+
+
+@pytest.mark.parametrize(("agreement", "is_hinted"), [(labels(0, 2, 6, 0), True), (labels(0, 12, 0, 0), False)])
+def test_an_inverted_check_is_named_as_one(agreement, is_hinted):
+    report = Report(name="mine", kind="code", results=results(6, 12), agreement=agreement)
+    decide(report)
+    assert (report.verdict, "true may mean bad" in report.reason) == ("wrong", is_hinted)

@@ -18,7 +18,7 @@ from .source_text import global_names, with_underscores
 
 
 def fit(entry: Entry, name: str, reader: Reader, strictness: int = 0) -> Evaluator:
-    return entry.build(name, reader, strictness)
+    return entry.build(name, reader, strictness).declaring(entry.dimension)
 
 
 def has_strictness(entry: Entry) -> bool:
