@@ -163,7 +163,9 @@ class Plan:
         if self.held and hosted and not self.makes_copy:
             evaluators.update_evaluator(api, hosted, self.definition, self.target)
             return self.held.model_copy(update={"fingerprint": self.definition.fingerprint})
-        evaluator_id = evaluators.create_evaluator(api, self.definition, self.target)
+        evaluator_id = evaluators.create_evaluator(
+            api, self.definition, self.target, self.held.id if self.held else None
+        )
         if self.makes_copy:
             moved = {"evaluator_id": evaluator_id}
             rules.update_rule(api, self.live_rule, moved, retention_locked=self.target.extends_retention)

@@ -4,6 +4,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from itertools import chain, count, islice
 from typing import Any, cast
 from urllib.parse import urlsplit
@@ -14,6 +15,7 @@ from ..common import progress
 from ..common.records import Json
 from ..errors import BadInput, InfrastructureError
 from ..settings import Settings
+from ..traces.run import moment
 from .failures import Refused, Unsettled, failure_of, unless
 
 __all__ = ["NO_SUCH_ROUTE", "PAGE_SIZE", "Api", "Refused", "Unsettled", "by_cursor", "unless"]
@@ -24,6 +26,8 @@ RETRY_SECONDS = 130
 """No attempt starts later than this. It leaves room for two whole minutes that a server asks us to wait."""
 TIMEOUT_SECONDS = 30
 PAGE_SIZE = 100
+FOUND_IN_PLACE = "evalsmith_found_in_place"
+"""Set by `create_once` on an object that someone else made first."""
 NO_SUCH_ROUTE = (400, 404, 405, 422, 501)
 """A route that a server lacks can land on another: 0.16 and 0.17 read /runs/rules as a run with a bad id."""
 
@@ -134,27 +138,38 @@ class Api:
                 return
 
     def create_once(self, existing: Callable[[], list[Json]], path: str, body: Json) -> Json:
-        """Creates the object unless `existing` finds it, and leaves exactly one however often the request is lost."""
+        """Creates the object unless `existing` finds it, and leaves exactly one.
+
+        A lost request can land after its replacement, and another job may be doing the same. LangSmith has no locks,
+        so everyone looks again afterwards, and agrees on the oldest.
+        """
         sent = 0
 
         def attempt() -> Json:
             nonlocal sent
             if found := existing():
-                return found[0]
+                return min(found, key=_age_rank)
             sent += 1
             reply: Json = self.send("POST", path, body)
             return reply.get("evaluator") or reply
 
         made = self.retrying(attempt)
-        if sent > 1:  # a request that timed out can land after its replacement
-            for twin in existing():
-                if twin["id"] != made["id"]:
-                    self.delete(f"{path}/{twin['id']}")
-        return made
+        if not sent:
+            return made | {FOUND_IN_PLACE: True}
+        twins = {twin["id"]: twin for twin in (made, *existing())}
+        oldest = min(twins.values(), key=_age_rank)
+        # After one request only `made` is ours, and another job takes away its own.
+        for surplus in (twins.keys() if sent > 1 else {made["id"]}) - {oldest["id"]}:
+            self.delete(f"{path}/{surplus}")
+        return oldest | {FOUND_IN_PLACE: sent == 1 and oldest["id"] != made["id"]}
 
     @property
     def _host(self) -> str:
         return urlsplit(self.settings.endpoint).netloc.rpartition("@")[2]
+
+
+def _age_rank(row: Json) -> tuple[datetime, str]:
+    return moment(row.get("created_at") or "1970-01-01"), row["id"]
 
 
 def by_cursor(page_at: Callable[[str | None], Json]) -> Iterator[Json]:

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from ..common import progress
 from ..common.records import Json
-from ..errors import InfrastructureError
+from ..errors import BadInput, InfrastructureError
 from ..traces.run import moment
-from .api import Api, Refused
+from .api import FOUND_IN_PLACE, Api, Refused
 from .evaluators import get_evaluator
 from .rule_notes import set_note
 from .rule_permissions import RETENTION, SPEND_LIMIT, guarded, permission_advice, write_rule
@@ -36,8 +36,11 @@ def attach(api: Api, evaluator_id: str, plan: RulePlan) -> tuple[str, str]:
     """
     if standing := _attachments(api, evaluator_id, plan.target):
         _mend(api, standing[0], plan)
-    else:
-        create_rule(api, evaluator_id, plan)
+    elif (rule := create_rule(api, evaluator_id, plan)).get(FOUND_IN_PLACE) and differences(rule, plan.settings):
+        raise BadInput(
+            f"Another job has just attached {plan.name} to the {plan.target} with other settings, and those are kept. "
+            "To change them, run `evalsmith upload FILE --replace`."
+        )
     rule = _read_back(api, evaluator_id, plan, plan.settings)
     evaluator = get_evaluator(api, evaluator_id)
     if evaluator is None:

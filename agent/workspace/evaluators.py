@@ -2,6 +2,7 @@
 
 from ..common import progress
 from ..common.records import Json
+from ..errors import BadInput
 from .api import PAGE_SIZE, Api
 from .definitions import Definition, saved_definition
 from .targets import Target
@@ -35,20 +36,29 @@ def our_mark(hosted: Json) -> Json:
     return metadata if "evalsmith_target" in metadata else {}
 
 
-def create_evaluator(api: Api, definition: Definition, target: Target) -> str:
+def create_evaluator(api: Api, definition: Definition, target: Target, besides: str | None = None) -> str:
+    """`besides` is the id of a shared evaluator of this name, which this one takes the place of."""
     progress.report(f"Creating {definition.name}")
     body = {"name": definition.name, "metadata": _mark(definition, target, version=1), **definition.wire_fields(api)}
 
-    def existing() -> list[Json]:
-        return [
-            hosted
-            for hosted in list_evaluators(api, definition.name)
-            # Servers from before evaluator metadata drop the mark; there, being unattached must do.
-            if our_mark(hosted).get("evalsmith_target", None if hosted.get("run_rules") else target.id) == target.id
-            and saved_definition(api, hosted).fingerprint == definition.fingerprint
-        ]
+    def is_as_defined(hosted: Json) -> bool:
+        return saved_definition(api, hosted).fingerprint == definition.fingerprint
 
-    return str(api.create_once(existing, PATH, body)["id"])
+    def is_twin(hosted: Json) -> bool:
+        attached_to = {rule.get("session_id") or rule.get("dataset_id") for rule in hosted.get("run_rules") or []}
+        if hosted["id"] == besides or kind_of(hosted) != definition.kind or attached_to - {target.id}:
+            return False
+        if our_mark(hosted):
+            return bool(our_mark(hosted)["evalsmith_target"] == target.id)
+        return not attached_to and is_as_defined(hosted)  # servers from before evaluator metadata drop the mark
+
+    hosted = api.create_once(lambda: list(filter(is_twin, list_evaluators(api, definition.name))), PATH, body)
+    if not is_as_defined(hosted):
+        raise BadInput(
+            f"Another job has just created a different {definition.name} for the {target}, and that one is kept. "
+            "To see it and overwrite it, run `evalsmith upload FILE --replace`."
+        )
+    return str(hosted["id"])
 
 
 def update_evaluator(api: Api, hosted: Json, definition: Definition, target: Target) -> None:
