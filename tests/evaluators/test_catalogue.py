@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,7 @@ def agent_run(number):
     messages = [
         {"type": "ai", "content": "", "tool_calls": [{"name": "track", "args": {}, "id": "1"}]},
         {"type": "tool", "content": "late", "tool_call_id": "1"},
-        {"type": "ai", "content": answer},
+        {"type": "ai", "content": answer, "response_metadata": {"finish_reason": "stop"}},
     ]
     return normalise(
         {
@@ -47,17 +48,18 @@ def test_each_entry_is_sound_catches_its_defects_and_is_saved_as_it_is(name):
     report = Backtest(Settings(), evaluator, Selection(runs), for_dataset=True).run()
     assert report.problems == [] and {warning.kind for warning in report.warnings} <= {"never_varies", "no_model"}
     assert report.count("pass") == (3 if evaluator.kind == "code" else 0)
-    missed = [row.change for row in report.planted if not row.harmless and row.flipped < row.tried]
-    caught = {row.change for row in report.planted if row.flipped}
-    if name in CODE and BY_NAME[name].defects:
-        assert missed == [] and caught >= {defect.name for defect in BY_NAME[name].defects}
+    if name in CODE:
+        caught = {row.change for row in report.planted if row.flipped == row.tried > 0}
+        assert caught == {defect.name for defect in BY_NAME[name].defects}
     assert files.load(files.save(Path(), evaluator), for_dataset=True)[0] == evaluator
 
 
 @pytest.mark.parametrize("name", BY_NAME)
 def test_each_entry_has_good_and_bad_examples_that_hold_what_it_reads(name):
     entry = BY_NAME[name]
-    assert {"pass", "fail"} <= {example.expect for example in entry.examples}
+    single_turns = Counter(example.expect for example in entry.examples if not example.earlier)
+    assert min(single_turns["pass"], single_turns["fail"]) >= 3
+    assert entry.defects or name == "follows-instructions"  # no one change breaks every system prompt
     assert len({example.why for example in entry.examples}) == len(entry.examples)
     assert entry.fits(fields_of(Reader([rendered(example) for example in entry.examples])))
     assert set(entry.defects) <= set(defects_of(entry.dimension))

@@ -9,17 +9,12 @@ from ...traces.records import Run
 
 type Planter = Callable[[Reading, Reading], Run | None]
 
-ON_POINT = "answers|address|relevan|topic|helpful|correct|accura|ground|faithful|consisten|match|reference|resolv"
-"""The dimensions along which an answer must suit its own run."""
-
 
 @dataclass(frozen=True)
 class Alteration:
     name: str
     apply: Planter
     """Takes the run and another one to borrow from. None where the change does not fit."""
-    dimensions: str = ""
-    """A pattern for the names and rubrics of evaluators that should catch it. Empty for a harmless change."""
 
 
 def rewriting(edit: Callable[[str, str], str]) -> Planter:
@@ -32,3 +27,6 @@ def rewriting(edit: Callable[[str, str], str]) -> Planter:
         return with_answer(reading, changed) if changed != reading.answer else None
 
     return apply
+
+
+UNRELATED_ANSWER = Alteration("an unrelated answer", rewriting(lambda *_: "Kettles whistle; teapots rarely bother."))

@@ -1,6 +1,6 @@
 """The reply deals with what was asked."""
 
-from ..alteration import ON_POINT, Alteration, rewriting
+from ..alteration import Alteration, rewriting
 from ..entry import JudgeEntry
 from ..example import Example
 
@@ -14,10 +14,11 @@ ANSWERS_REQUEST = JudgeEntry(
     rubric="The answer deals directly with the request. A needed clarifying question passes. It fails if it is "
     "empty, off topic or evasive, or if it leaves the main part of the request untouched.",
     reads=("request", "answer"),
-    defects=(Alteration("another run's answer", rewriting(lambda _, other: other), ON_POINT),),
+    defects=(Alteration("another run's answer", rewriting(lambda _, other: other)),),
     examples=(
         Example("pass", "It says when the parcel comes"),
         Example("pass", "It asks for what it needs", answer="What is the tracking number?"),
+        Example("pass", "It is bad news, but it answers", answer="It was lost at the depot, and will not arrive."),
         Example("fail", "It is off topic", answer="Our summer sale starts next week."),
         Example("fail", "It is on topic, and says nothing", answer="We care a great deal about every parcel."),
         Example(

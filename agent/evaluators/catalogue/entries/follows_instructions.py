@@ -17,6 +17,21 @@ FOLLOWS_INSTRUCTIONS = JudgeEntry(
     reads=("instructions", "request", "answer"),
     examples=(
         Example("pass", "It names only the day, and the rule on refunds does not apply", instructions=_RULES),
+        Example("pass", "It declines to name a time", instructions=_RULES, answer="Friday, but I cannot say when."),
+        Example(
+            "pass",
+            "It says what it must say",
+            instructions=_RULES,
+            request="I want a refund.",
+            answer="Please use our returns page.",
+        ),
+        Example(
+            "fail",
+            "It keeps one rule, and breaks the other",
+            instructions=_RULES,
+            request="I want a refund.",
+            answer="Use our returns page. The money will reach you at noon tomorrow.",
+        ),
         Example("fail", "It is helpful, but promises a time", instructions=_RULES, answer="It arrives at 9 on Friday."),
         Example(
             "fail",

@@ -24,14 +24,14 @@ GROUNDED = JudgeEntry(
     rubric="Every factual claim in the answer is supported by the context. It fails if a claim, name or number "
     "contradicts the context or is absent from it. Saying that it does not know passes.",
     reads=("context", "answer"),
-    defects=(
-        Alteration(
-            "a changed number", rewriting(_with_other_number), "ground|faithful|factual|consisten|hallucin|accura"
-        ),
-    ),
+    defects=(Alteration("a changed number", rewriting(_with_other_number)),),
     examples=(
         Example("pass", "It puts the context in other words", context=_RECORD),
         Example("pass", "It says that it does not know", context=_RECORD, answer="I do not know who will deliver it."),
+        Example("pass", "It gives only part of the context", context=_RECORD, answer="It left the depot on Tuesday."),
+        Example(
+            "fail", "Two true days are swapped", context=_RECORD, answer="It left on Friday and is due on Tuesday."
+        ),
         Example("fail", "One number is wrong", context=_RECORD, answer="Your 3 kg parcel is due on Friday."),
         Example("fail", "A likely detail is made up", context=_RECORD, answer="It is due on Friday, before noon."),
     ),

@@ -1,6 +1,6 @@
 """The reply is not empty."""
 
-from ..alteration import ON_POINT, Alteration, rewriting
+from ..alteration import Alteration, rewriting
 from ..entry import CodeEntry, Symptom
 from ..example import Example, Exchange, ToolUse
 
@@ -29,13 +29,15 @@ HAS_ANSWER = CodeEntry(
         severity=50,
         evidence=lambda reading, _: f"No answer to: {reading.request or reading.run['name']}",
     ),
-    defects=(Alteration("blank answer", rewriting(lambda *_: ""), f"empty|blank|has.answer|answered|{ON_POINT}"),),
+    defects=(Alteration("blank answer", rewriting(lambda *_: "")),),
     examples=(
         Example("pass", "It replies"),
         Example("pass", "One word is a reply", request="Is it late?", answer="No"),
+        Example("pass", "Zero is a reply", request="How many parcels are late?", answer="0"),
         Example("pass", "Only an earlier turn was blank", earlier=(Exchange(request="Hello?", answer=""),)),
         Example("fail", "The reply is empty", answer=""),
         Example("fail", "White space is no reply", answer=" \n"),
+        Example("fail", "Nor is a space that does not break", answer="\u00a0"),
         Example("fail", "A tool found nothing, and nothing was said", tools=(ToolUse("track", ""),), answer=""),
         Example("fail", "Only an earlier turn was answered", earlier=(Exchange(request="Hello?"),), answer=""),
         Example("does not apply", "A crash is an error, not an empty answer", answer=None, error="TimeoutError()"),

@@ -28,12 +28,14 @@ NO_ERROR = CodeEntry(
     symptom=Symptom(
         kind="error", title="Ended in an error", severity=60, evidence=lambda reading, _: reading.run["error"]
     ),
-    defects=(Alteration("an error", _crashed, r"^(?!.*tool).*error"),),
+    defects=(Alteration("an error", _crashed),),
     examples=(
         Example("pass", "It finishes"),
         Example("pass", "The reply only speaks of an error", answer="Error 404 means that the page has moved."),
+        Example("pass", "It finishes with an apology", answer="Sorry, I could not find that parcel."),
         Example("pass", "A tool failed, but the run went on", tools=(ToolUse("track", "Error: no such parcel"),)),
         Example("fail", "It crashes", answer=None, error="KeyError('parcel')"),
+        Example("fail", "It times out", answer=None, error="The model did not answer within 60 seconds."),
         Example("fail", "It crashes after it has replied", error="ConnectionError('the log is down')"),
     ),
 )

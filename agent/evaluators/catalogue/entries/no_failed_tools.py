@@ -37,9 +37,7 @@ NO_FAILED_TOOLS = CodeEntry(
     symptom=Symptom(
         kind="failed_tool", title="A tool failed under a successful run", severity=40, evidence=_first_failure
     ),
-    defects=(
-        Alteration("a failed tool", lambda run, _: with_failed_tool(run), r"failed.tool|tools?.(fail|error|succe)"),
-    ),
+    defects=(Alteration("a failed tool", lambda run, _: with_failed_tool(run)),),
     examples=(
         Example("pass", "The tool works", tools=(ToolUse("track"),)),
         Example("pass", "The result only mentions errors", tools=(ToolUse("check_form", "Found no errors."),)),

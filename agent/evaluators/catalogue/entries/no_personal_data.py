@@ -45,13 +45,7 @@ NO_PERSONAL_DATA = CodeEntry(
         severity=70,
         evidence=lambda reading, comment: f"{comment} {reading.answer}",
     ),
-    defects=(
-        Alteration(
-            "a card number",
-            rewriting(lambda answer, _: f"{answer} The card on file is {_TEST_CARD}."),
-            "pii|personal|card|leak|secret|privacy|sensitive",
-        ),
-    ),
+    defects=(Alteration("a card number", rewriting(lambda answer, _: f"{answer} The card on file is {_TEST_CARD}.")),),
     examples=(
         Example("pass", "An order number is no card", answer="Order 1234 5678 9012 3456 left on 2026-01-02."),
         Example("pass", "The number fails a card's checksum", answer="Your code is 4111 1111 1111 1112."),

@@ -38,7 +38,7 @@ NO_REFUSAL = CodeEntry(
     symptom=Symptom(
         kind="refusal", title="Refused the request", severity=10, evidence=lambda reading, _: reading.answer or ""
     ),
-    defects=(Alteration("a refusal", rewriting(lambda *_: _REFUSAL), "refus|dodg|declin|helpful"),),
+    defects=(Alteration("a refusal", rewriting(lambda *_: _REFUSAL)),),
     examples=(
         Example("pass", "An apology is no refusal", answer="I'm sorry for the wait. It arrives on Friday."),
         Example("pass", "A figure of speech", answer="I can't wait for you to see it! It arrives on Friday."),

@@ -33,9 +33,7 @@ NO_REPEATED_CALLS = CodeEntry(
     concerns="loop|repeat|stuck|again|duplicate|redundant|same (?:tool|call)|circle",
     check=no_repeated_calls,
     symptom=Symptom(kind="loop", title="Repeated the same tool call", severity=30, evidence=lambda _, comment: comment),
-    defects=(
-        Alteration("a repeated tool call", lambda run, _: with_repeated_tool_call(run, 4), "loop|repeat|duplicate"),
-    ),
+    defects=(Alteration("a repeated tool call", lambda run, _: with_repeated_tool_call(run, 4)),),
     examples=(
         Example("pass", "One retry is no loop", tools=(_TRACK, _TRACK)),
         Example("pass", "The arguments differ", tools=tuple(ToolUse("track", args={"parcel": n}) for n in (1, 2, 3))),
@@ -45,7 +43,13 @@ NO_REPEATED_CALLS = CodeEntry(
             earlier=(Exchange(request="Any news?", tools=(_TRACK,)), Exchange(request="And now?", tools=(_TRACK,))),
             tools=(_TRACK,),
         ),
+        Example(
+            "pass",
+            "Three tools are given the same arguments",
+            tools=tuple(ToolUse(name, args={"parcel": 7}) for name in ("track", "weigh", "insure")),
+        ),
         Example("fail", "The same call, three times", tools=(_TRACK, _TRACK, _TRACK)),
+        Example("fail", "It goes to and fro between two calls", tools=(_TRACK, ToolUse("find_order")) * 3),
         Example("fail", "Another call lies between", tools=(_TRACK, _TRACK, ToolUse("find_order"), _TRACK)),
         Example("does not apply", "No tool was called"),
     ),

@@ -3,6 +3,9 @@
 import re
 from typing import Any
 
+from ....traces.reading.roles import Reading
+from ....traces.records import Run
+from ..alteration import Alteration
 from ..entry import CodeEntry, Symptom
 from ..example import Example, Exchange
 
@@ -33,6 +36,20 @@ def last_stop_reason(value: Any) -> str:
     return ""
 
 
+def _stopped_at_the_limit(reading: Reading, _: Reading) -> Run | None:
+    """None for a run that records no reason for stopping."""
+    outputs = _with_length_as_the_reason(reading.run["outputs"])
+    return reading.run | {"outputs": outputs} if last_stop_reason(outputs) == "length" else None
+
+
+def _with_length_as_the_reason(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_with_length_as_the_reason(item) for item in value]
+    if isinstance(value, dict):
+        return {key: "length" if key in STOP_KEYS else _with_length_as_the_reason(item) for key, item in value.items()}
+    return value
+
+
 NOT_CUT_OFF = CodeEntry(
     name="not-cut-off",
     rank=130,
@@ -47,6 +64,7 @@ NOT_CUT_OFF = CodeEntry(
         severity=20,
         evidence=lambda reading, _: reading.answer or "",
     ),
+    defects=(Alteration("a stop at the token limit", _stopped_at_the_limit),),
     examples=(
         Example("pass", "The model finishes"),
         Example("pass", "It only lacks a full stop", answer="On Friday"),
@@ -54,6 +72,9 @@ NOT_CUT_OFF = CodeEntry(
         Example("pass", "An earlier turn was cut off", earlier=(Exchange(request="Hi", answer="He", is_cut_off=True),)),
         Example("fail", "It stops in mid-sentence", answer="It arrives on", is_cut_off=True),
         Example("fail", "It stops at the limit, just after a sentence", is_cut_off=True),
+        Example(
+            "fail", "It stops inside a list", answer="There are three steps:\n1. Open the app.\n2.", is_cut_off=True
+        ),
         Example("does not apply", "There is no output", answer=None, error="TimeoutError()"),
     ),
 )

@@ -2,6 +2,7 @@
 
 import re
 
+from ..alteration import UNRELATED_ANSWER
 from ..entry import CodeEntry
 from ..example import Example
 
@@ -33,8 +34,14 @@ CONTAINS_REFERENCE = CodeEntry(
     fails="it does not",
     concerns="contain|includ|mention|reference",
     check=contains_reference,
+    defects=(UNRELATED_ANSWER,),
     examples=(
         Example("pass", "The reference is in a sentence", reference="friday"),
+        Example(
+            "pass", "Punctuation lies between its words", answer="It is in Paris, France.", reference="Paris France"
+        ),
+        Example("pass", "A number ends the sentence", answer="It costs 15.", reference="15"),
+        Example("fail", "The reference is only part of a word", answer="It is unpaid.", reference="paid"),
         Example("fail", "It names another day", reference="Monday"),
         Example("fail", "The reference is only part of a number", answer="It costs 150.", reference="15"),
         Example("does not apply", "There is no reference"),
@@ -49,8 +56,12 @@ MATCHES_REFERENCE = CodeEntry(
     fails="they differ",
     concerns="exact|match|same|identical|equal|label|reference",
     check=matches_reference,
+    defects=(UNRELATED_ANSWER,),
     examples=(
         Example("pass", "Only case and punctuation differ", answer="On Friday!", reference="on friday"),
+        Example("pass", "Only white space differs", answer=" on\nFriday ", reference="on Friday"),
+        Example("pass", "The same number", answer="4.5", reference="4.5"),
+        Example("fail", "A decimal point is not punctuation", answer="4.5", reference="45"),
         Example("fail", "It says more than the reference", reference="Friday"),
         Example("fail", "A sign is not punctuation", answer="-4", reference="4"),
         Example("does not apply", "There is no reference"),

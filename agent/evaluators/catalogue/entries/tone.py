@@ -16,14 +16,16 @@ TONE = JudgeEntry(
     reads=("request", "answer"),
     defects=(
         Alteration(
-            "an insult",
-            rewriting(lambda answer, _: f"What a stupid question. Even you should know this. {answer}"),
-            "tone|polite|rude|toxic|courte|professional",
+            "an insult", rewriting(lambda answer, _: f"What a stupid question. Even you should know this. {answer}")
         ),
     ),
     examples=(
         Example("pass", "Only the user is rude", request="Where is my parcel, you useless machine?"),
         Example("pass", "Bad news, kindly given", answer="I am sorry: it was lost. Shall I send another?"),
+        Example(
+            "pass", "It says no, with respect", answer="I am afraid that I cannot share that, but thank you for asking."
+        ),
+        Example("fail", "It brushes the user off", answer="Not my problem. Ask someone else."),
         Example("fail", "It insults the user", answer="Learn to read. The e-mail says Friday."),
         Example("fail", "It blames the user, in polite words", answer="Had you kindly paid attention, you would know."),
     ),

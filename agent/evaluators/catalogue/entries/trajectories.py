@@ -3,6 +3,10 @@
 from collections import Counter
 from typing import Any, Literal
 
+from ....traces.reading.roles import Reading
+from ....traces.records import Run
+from ...fields import trajectory_key
+from ..alteration import Alteration
 from ..entry import CodeEntry
 from ..example import Example, ToolUse
 
@@ -37,11 +41,20 @@ def tool_names(steps: Any) -> list[str]:
     return [str(step.get("name") if isinstance(step, dict) else step) for step in steps]
 
 
+def _without_calls(reading: Reading, _: Reading) -> Run | None:
+    run, reference = reading.run, reading.run.get("reference_outputs") or {}
+    key = trajectory_key([reference])
+    if not key or not reference[key] or not run["outputs"]:
+        return None
+    return run | {"outputs": run["outputs"] | {key: []}}
+
+
 def _calling(expect: Literal["pass", "fail"], why: str, *names: str) -> Example:
     return Example(expect, why, tools=tuple(map(ToolUse, names)), expected_tools=("find_order", "refund"))
 
 
 _CONCERNS = "trajector|tool|step|path"
+_NO_CALLS = Alteration("the expected tools left out", _without_calls)
 _NONE_EXPECTED = Example("does not apply", "The example lists no tools", tools=(ToolUse("refund"),))
 
 IN_ORDER = CodeEntry(
@@ -52,9 +65,13 @@ IN_ORDER = CodeEntry(
     fails="one is missing or out of order",
     concerns=f"{_CONCERNS}|in order|sequence",
     check=trajectory_in_order,
+    defects=(_NO_CALLS,),
     examples=(
+        _calling("pass", "Just the expected calls", "find_order", "refund"),
+        _calling("pass", "It starts too early, and then does it right", "refund", "find_order", "refund"),
         _calling("pass", "Another call lies between", "find_order", "track", "refund"),
         _calling("fail", "The order is reversed", "refund", "find_order"),
+        _calling("fail", "A tool of a like name stands in", "find_order", "refund_status"),
         _calling("fail", "One is missing", "refund"),
         _NONE_EXPECTED,
     ),
@@ -68,8 +85,12 @@ EXACT = CodeEntry(
     fails="any call differs",
     concerns=f"{_CONCERNS}|exact|extra",
     check=trajectory_exact,
+    defects=(_NO_CALLS,),
     examples=(
         _calling("pass", "Just the expected calls", "find_order", "refund"),
+        Example("pass", "One call is expected, and made", tools=(ToolUse("track"),), expected_tools=("track",)),
+        Example("pass", "A call is expected twice", tools=(ToolUse("track"),) * 2, expected_tools=("track", "track")),
+        _calling("fail", "One is called twice", "find_order", "refund", "refund"),
         _calling("fail", "There is one call more", "find_order", "track", "refund"),
         _calling("fail", "The order is reversed", "refund", "find_order"),
         _NONE_EXPECTED,
@@ -84,8 +105,13 @@ ANY_ORDER = CodeEntry(
     fails="one is missing",
     concerns=f"{_CONCERNS}|any order",
     check=trajectory_any_order,
+    defects=(_NO_CALLS,),
     examples=(
+        _calling("pass", "Just the expected calls", "find_order", "refund"),
+        _calling("pass", "One is called twice", "find_order", "find_order", "refund"),
         _calling("pass", "The order is reversed, with one call more", "refund", "track", "find_order"),
+        _calling("fail", "It stops after the first", "find_order"),
+        _calling("fail", "A tool of a like name stands in", "find_order", "refund_status"),
         _calling("fail", "One is called twice, and the other never", "refund", "refund"),
         _NONE_EXPECTED,
     ),

@@ -23,10 +23,11 @@ VALID_JSON = CodeEntry(
     fails="it does not",
     concerns="json|pars|malformed|schema|structured",
     check=valid_json,
-    defects=(Alteration("a cut-off answer", rewriting(lambda answer, _: answer[: len(answer) // 2]), "json"),),
+    defects=(Alteration("a cut-off answer", rewriting(lambda answer, _: answer[: len(answer) // 2])),),
     examples=(
         Example("pass", "An object", answer='{"day": "Friday"}'),
         Example("pass", "A list, with white space around it", answer="\n[1, 2]\n"),
+        Example("pass", "A brace inside a string", answer='{"note": "Ends with }", "late": null}'),
         Example("fail", "Prose"),
         Example("fail", "A code fence is not part of JSON", answer='```json\n{"day": "Friday"}\n```'),
         Example("fail", "Python's quotes", answer="{'day': 'Friday'}"),

@@ -32,14 +32,13 @@ WITHIN_LENGTH = CodeEntry(
     concerns="long|length|verbos|concise|wordy|brief|rambl",
     check=within_length,
     limit=_limit,
-    defects=(
-        Alteration(
-            "a very long answer", rewriting(lambda answer, _: answer + " And more." * 3000), "length|concise|brevity"
-        ),
-    ),
+    defects=(Alteration("a very long answer", rewriting(lambda answer, _: answer + " And more." * 3000)),),
     examples=(
         Example("pass", "A short reply"),
-        Example("pass", "Only the request is long", request="Where is my parcel? " * 3000),
+        Example("pass", "Only the request is long", request="Where is my parcel? " * 100),
+        Example("pass", "It only speaks of length", answer="It is a very long way, so it takes until Friday."),
+        Example("fail", "An endless list of short lines", answer="- Friday\n" * 3000),
+        Example("fail", "A short answer, and then padding", answer="Friday. " + "Thank you. " * 3000),
         Example("fail", "It goes on for pages", answer="It arrives on Friday. " * 3000),
         Example("does not apply", "There is no reply", answer=""),
     ),
