@@ -73,6 +73,8 @@ class Revise(Data):
     """Where `words` ask for no more than a stricter (1) or a more lenient (-1) evaluator."""
     sentence: str | None = None
     """Where `words` ask to add this to a rubric."""
+    is_repair: bool = False
+    """The words are ours, asking to mend a fault, and not the person's."""
 
 
 class EditCases(Data):
@@ -82,6 +84,17 @@ class EditCases(Data):
     reply: str = ""
     """With `expect`, the reply of a new case."""
     file: str | None = None
+
+
+class EditLabels(Data):
+    """Asks for more evidence from real runs, or to mend what there is."""
+
+    action: Literal["read", "sample", "correct", "relabel", "share"]
+    file: str = ""
+    size: int = 0
+    run_id: str = ""
+    verdict: str | None = None
+    """None takes the run's label away."""
 
 
 type Intent = Yes | CasualYes | No | Pick | SetRate | SetRetention | Revise | EditCases
