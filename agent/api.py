@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
+from .backtest.allowance import AllowanceReached
 from .backtest.cost import ASK_ABOVE_USD
 from .backtest.results import Report
 from .backtest.setup import set_up_file
@@ -41,7 +42,7 @@ def backtest(
     max_usd: float = ASK_ABOVE_USD,
     settings: Settings | None = None,
 ) -> Report:
-    """The report has a `verdict`; its `raise_for_verdict` raises EvaluatorFault. A judge above `max_usd` is not run."""
+    """The report has a `verdict`; its `raise_for_verdict` raises EvaluatorFault. A judge stops at `max_usd`."""
     prepared = set_up_file(
         settings or Settings.load(),
         file,
@@ -53,9 +54,14 @@ def backtest(
         pass_at=pass_at,
         limit=limit,
     )
-    if (quote := prepared.quote()).usd > max_usd:
-        raise BadInput(f"{quote.text} That is above the ${max_usd:g} allowed, so no call was made. Use a lower limit.")
-    return prepared.run()
+    allowance = prepared.tester.allowance
+    allowance.limit = max_usd
+    if not allowance.covers(quote := prepared.quote()):
+        raise BadInput(f"{quote.text} That is more than ${max_usd:g} allows, so no call was made. Use a lower limit.")
+    try:
+        return prepared.run()
+    except AllowanceReached as reached:
+        raise AllowanceReached(f"{reached} {prepared.quote().text} Use a lower limit, or allow more.") from None
 
 
 async def ainspect(project: str | None = None, **options: Any) -> Inspection:

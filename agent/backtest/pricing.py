@@ -1,34 +1,97 @@
-"""Puts traffic, tokens and the failure rate together, to price a rule."""
+"""Puts traffic, tokens and the failure rate together, to price a rule. Every route prices it here."""
 
 from collections.abc import Sequence
 
+from ..settings import Settings
 from ..traces.records import Run
 from ..workspace.definitions import Definition, JudgeDefinition
-from .cost import ASSUMED_OUTPUT_TOKENS, Economics, dollars, price
-from .judge.runner import estimated_tokens
+from ..workspace.rules import RulePlan
+from .cost import Bill, Economics, dollars, price
+from .judge.checks import gradable
+from .judge.meter import Meter, count_in_langsmith
 from .results import Report
+from .tokens import Tokens, assumed_reply_tokens
+
+_NO_CALL = "Code makes no model call."
+_NO_RUNS = "The price is unknown: there is no run to count tokens on."
 
 
-def economics_of(definition: Definition, runs: Sequence[Run], runs_per_day: float, report: Report | None) -> Economics:
-    economics = Economics(runs_per_day=runs_per_day, basis="Code makes no model call.")
-    if report and (judged := report.count("pass", "fail")):
-        labelled = report.agreement.failure_rate if report.agreement else None
-        economics.failure_rate = report.count("fail") / judged if labelled is None else labelled
+def economics_of(
+    settings: Settings,
+    definition: Definition,
+    runs: Sequence[Run],
+    runs_per_day: float | None,
+    report: Report | None = None,
+) -> Economics:
+    economics = Economics(runs_per_day=runs_per_day, basis=_NO_CALL)
     if isinstance(definition, JudgeDefinition):
-        if report and report.usage and report.usage.input_tokens:
-            tokens, how = (report.usage.input_tokens, report.usage.output_tokens), "measured"
-        else:
-            tokens, how = (estimated_tokens(definition.prompt, runs), ASSUMED_OUTPUT_TOKENS), "estimated"
-        each = price(definition.model_name, *tokens)
-        prices = "list prices" if each.known else "an assumed price, since its own is unknown"
-        economics.usd_per_run = each.usd
-        economics.basis = f"{sum(tokens):,.0f} tokens a run ({how}) on {definition.model_name}, at {prices}."
+        economics.usd_per_run, economics.basis = _judge_price(settings, definition, gradable(runs) or runs)
+    if report:
+        _add_failures(economics, report)
     return economics
 
 
+def bill_for(rule: RulePlan, economics: Economics | None, definition: Definition) -> Bill:
+    """With the retention that the rule adds. A dataset's rule has no economics, since experiments set its cost."""
+    if economics is None:
+        return Bill(monthly_usd=None if definition.has_prompt else 0)
+    rate = rule.sampling_rate if rule.enabled else 0
+    return economics.bill(rate, retains=adds_retention(rule), backfills=bool(rule.backfill_from))
+
+
+def adds_retention(rule: RulePlan) -> bool:
+    return rule.extend_retention and not rule.target.extends_retention
+
+
 def price_per_run(definition: Definition, runs: Sequence[Run]) -> str:
-    """For an approval that comes before the sampling rate."""
-    economics = economics_of(definition, runs, 0, None)
+    """The price line of a draft that has not been run."""
+    if not isinstance(definition, JudgeDefinition):
+        return _NO_CALL
+    if not runs:
+        return _NO_RUNS
+    model = definition.model_name
+    tokens = Tokens(count_in_langsmith(definition.prompt, gradable(runs) or runs), assumed_reply_tokens(model))
+    usd, basis = _priced(model, tokens, "estimated")
+    return price_line(Economics(runs_per_day=None, usd_per_run=usd, basis=basis), None)
+
+
+def price_line(economics: Economics, live_rate: float | None) -> str:
+    """For an approval that comes before the sampling rate is asked for."""
     if not economics.usd_per_run:
         return economics.basis
-    return f"Scoring costs {dollars(1000 * economics.usd_per_run)} for each 1,000 runs."
+    text = f"Scoring costs {dollars(1000 * economics.usd_per_run)} for each 1,000 runs. {economics.basis}"
+    if live_rate is None:
+        return text
+    return f"{text} A month at the live rate of {100 * live_rate:g}%: {dollars(economics.usd_a_month(live_rate))}."
+
+
+def _judge_price(settings: Settings, judge: JudgeDefinition, runs: Sequence[Run]) -> tuple[float | None, str]:
+    model = judge.model_name
+    if not runs:
+        return None, _NO_RUNS
+    meter = Meter(settings, judge.prompt)
+    tokens = meter.expected_in_langsmith(model, runs)
+    return _priced(model, tokens, "measured" if meter.has_measured(model) else "estimated")
+
+
+def _priced(model: str, tokens: Tokens, how: str) -> tuple[float | None, str]:
+    usd = price(model, tokens)
+    prices = "whose price is unknown" if usd is None else "at list prices"
+    return usd, f"{tokens.total:,.0f} tokens a run ({how}) on {model}, {prices}."
+
+
+def _add_failures(economics: Economics, report: Report) -> None:
+    if not (judged := report.count("pass", "fail")):
+        return
+    economics.share_judged = judged / len(report.results)
+    economics.failure_rate = flagged = report.count("fail") / judged
+    if not (labels := report.agreement):
+        return
+    if failures := labels.caught + labels.missed:
+        economics.catch_rate = labels.caught / failures
+    if passes := labels.false_alarms + labels.correct_passes:
+        economics.false_alarm_rate = labels.false_alarms / passes
+    if labels.failure_rate is not None:
+        economics.failure_rate = labels.failure_rate
+    elif (separation := economics.catch_rate - economics.false_alarm_rate) > 0:
+        economics.failure_rate = min(max((flagged - economics.false_alarm_rate) / separation, 0), 1)

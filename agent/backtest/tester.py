@@ -8,22 +8,11 @@ from ..evaluators.catalogue.alteration import Alteration
 from ..evaluators.spec import Evaluator
 from ..traces.records import Run
 from ..workspace.definitions import Definition
-from .cost import ASK_ABOVE_USD
+from .allowance import Allowance
+from .allowance import Quote as Quote
 from .results import JudgeUsage, Outcome, Report, Result
 
 type Scoring = Callable[[Sequence[Run]], list[Result]]
-
-
-@dataclass(frozen=True)
-class Quote:
-    """What running a judge will cost, before it is run."""
-
-    usd: float = 0
-    text: str = ""
-
-    @property
-    def needs_consent(self) -> bool:
-        return self.usd > ASK_ABOVE_USD
 
 
 @dataclass(frozen=True)
@@ -34,6 +23,7 @@ class Improvement:
 
 
 class Tester(Protocol):
+    allowance: Allowance
     runs_per_alteration: int
     harmless_changes: Mapping[Outcome, Sequence[Alteration]]
     """By the outcome of the runs to plant them in."""
@@ -57,6 +47,8 @@ class Tester(Protocol):
 
     def finish(self, report: Report) -> None:
         """Adds what is known only once everything has been scored."""
+
+    def quote_improvement(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Quote: ...
 
     def improve(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Improvement: ...
 

@@ -8,6 +8,7 @@ from statistics import fmean
 
 from langsmith import Client, tracing_context
 
+from ..backtest.allowance import Allowance, Quote, quote_for
 from ..backtest.results import Score
 from ..common import progress
 from ..common.records import Data, Json
@@ -22,6 +23,8 @@ from .agents import Agent
 from .loading import described
 from .scorers import Scorer, fields_of_example, scorers_in, trajectory_scorer
 from .trial import first_trial
+
+KNOWN_CASES = 2
 
 
 class ScoreSummary(Data):
@@ -49,8 +52,9 @@ class Experiment:
         self, settings: Settings, client: Client, spec: str, dataset: str, files: Sequence[Path], matches: Sequence[str]
     ) -> None:
         self._client, api = client, connect(settings)
+        self._model, self.allowance = settings.model, Allowance()
         target = find_target(api, "dataset", dataset)
-        scorers = [scorer for path in files for scorer in scorers_in(settings, settings.folder / path)]
+        scorers = [scorer for path in files for scorer in scorers_in(settings, settings.folder / path, self.allowance)]
         progress.report(f"Reading examples of {dataset}")
         self._examples = list(client.list_examples(dataset_id=target.id))
         if not self._examples:
@@ -68,9 +72,13 @@ class Experiment:
             raise BadInput("Two of the evaluators have the same name, so their scores would be mixed.")
         self.trial = first_trial(self._agent, self._plain, settings)
 
-    def judge_usd(self) -> float:
+    def quote(self, *, with_known_cases: bool = False) -> Quote:
         runs = [example_run(example, self.trial.outputs | (example["outputs"] or {})) for example in self._plain]
-        return sum(scorer.judge.estimate(runs, 0)[1].usd for scorer in self._scorers if scorer.judge)
+        judges = [scorer.judge for scorer in self._scorers if scorer.judge]
+        # What the agent will answer is not known yet, so no verdict can be counted on as cached.
+        each = len(runs) + KNOWN_CASES if with_known_cases else len(runs)
+        calls = [call for judge in judges for call in [judge.usual_call(runs)] * each]
+        return quote_for("Running the judges", self._model, calls) if calls else Quote()
 
     def known_cases(self) -> dict[str, tuple[Score | None, Score | None]]:
         """Each scorer's score for the reference itself, and for an output whose fields are all empty."""

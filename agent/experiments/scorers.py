@@ -8,6 +8,7 @@ from typing import Any
 
 from langsmith import EvaluationResult, RunEvaluator
 
+from ..backtest.allowance import Allowance
 from ..backtest.judge.runner import JudgeRunner
 from ..backtest.results import Result, Score
 from ..backtest.sandbox import metric_of, score_runs
@@ -68,7 +69,7 @@ def fields_of_example(example: Any) -> Json:
     return {name: getattr(example, name) for name in ("id", "inputs", "outputs", "metadata")}
 
 
-def scorers_in(settings: Settings, path: Path) -> list[Scorer]:
+def scorers_in(settings: Settings, path: Path, allowance: Allowance) -> list[Scorer]:
     if path.suffix.lower() == ".py":
         source = read_text(path)
         defined = load_file(path, settings.folder)
@@ -81,7 +82,7 @@ def scorers_in(settings: Settings, path: Path) -> list[Scorer]:
         return [Scorer(evaluator.name, lambda run, *_: _verdict(score_runs(evaluator, [run])), settings.folder)]
     if not settings.has_model:
         raise BadInput(f"{path} is a judge, which needs a model: set OPENAI_API_KEY.")
-    judge = JudgeRunner(settings, JudgePrompt.of(evaluator))
+    judge = JudgeRunner(settings, JudgePrompt.of(evaluator), allowance=allowance)
 
     def grade(run: Run, *_: object) -> tuple[Score | None, str]:
         return (None, "The run errored.") if run["error"] else _verdict(judge.score([run]))

@@ -1,5 +1,6 @@
 """Structured calls to any OpenAI-compatible model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -13,8 +14,13 @@ from .formats import Messages, ReplyFormat, object_in, reply_formats, with_schem
 
 if TYPE_CHECKING:
     from langchain_core.messages import AIMessage
+    from openai.types.chat import ChatCompletion
 
 __all__ = ["Completion", "Messages", "ModelUnavailable", "UnusableReply", "ask", "call_model", "chat_model", "complete"]
+
+
+type Billing = Callable[[int, int], None]
+"""Is told the input and output tokens of each reply, usable or not. They are 0 if the endpoint reports none."""
 
 
 class UnusableReply(Exception):
@@ -41,33 +47,37 @@ class EndpointHabits:
     """It took a schema and did not keep to it, so the model may never have been shown it."""
 
 
-def ask[Reply: BaseModel](settings: Settings, messages: Messages, reply_type: type[Reply]) -> Reply:
-    value = complete(settings, messages, reply_type.model_json_schema()).value
+def ask[Reply: BaseModel](
+    settings: Settings, messages: Messages, reply_type: type[Reply], billing: Billing | None = None
+) -> Reply:
+    value = complete(settings, messages, reply_type.model_json_schema(), billing=billing).value
     try:
         return reply_type.model_validate(value)
     except ValidationError as error:
         raise UnusableReply.showing(settings, quoted(settings, explain(error)), value) from None
 
 
-def complete(settings: Settings, messages: Messages, schema: Json, *, retries: int = 1) -> Completion:
+def complete(
+    settings: Settings, messages: Messages, schema: Json, *, retries: int = 1, billing: Billing | None = None
+) -> Completion:
     """One call whose reply is a JSON object. `retries` covers 429, 5xx and lost connections, with backoff."""
     habits = habits_of(settings.model_url, settings.model)
     sent_without_schema = not habits.ignores_formats
     reply = _first_accepted(settings, habits, messages, schema, retries)
+    input_tokens, output_tokens = _tokens_of(reply)
+    if billing:
+        billing(input_tokens, output_tokens)
+    if reply.response_metadata.get("was_cut_off"):
+        raise UnusableReply.showing(settings, "the reply was cut off at the length limit", reply.text)
     value = _object_of(reply)
     if sent_without_schema and not _has_required(value, schema):
         # One stray reply is the model's. Another, sent before the first came back, is the endpoint's habit.
         if habits.ignores_formats:
-            return complete(settings, messages, schema, retries=retries)
+            return complete(settings, messages, schema, retries=retries, billing=billing)
         habits.ignores_formats = True
     if value is None:
         raise UnusableReply.showing(settings, "the reply was not a JSON object", _words_of(reply))
-    usage = reply.usage_metadata
-    return Completion(
-        value=value,
-        input_tokens=usage["input_tokens"] if usage else 0,
-        output_tokens=usage["output_tokens"] if usage else 0,
-    )
+    return Completion(value=value, input_tokens=input_tokens, output_tokens=output_tokens)
 
 
 @cache
@@ -107,12 +117,32 @@ def _send(settings: Settings, messages: Messages, reply_format: ReplyFormat, ret
             settings, lambda: model.invoke(messages, {"callbacks": []}, **reply_format.options), retries=retries
         )
     except openai.LengthFinishReasonError as error:
-        said = error.completion.choices[0].message.content or ""
-        raise UnusableReply.showing(settings, "the reply was cut off at the length limit", said) from None
+        return _cut_off(error.completion)
     except (openai.OpenAIError, ValueError, TypeError, LookupError, AttributeError) as error:
         # The libraries raise all of these on a body that is not a chat completion.
         said = getattr(getattr(error, "response", None), "text", None) or str(error)
         raise UnusableReply.showing(settings, "the reply was withheld, or was no chat completion", said) from None
+
+
+def _cut_off(completion: "ChatCompletion") -> "AIMessage":
+    """It cannot be used, and is the dearest kind of reply."""
+    from langchain_core.messages import AIMessage
+
+    reply = AIMessage(completion.choices[0].message.content or "", response_metadata={"was_cut_off": True})
+    if usage := completion.usage:
+        reply.usage_metadata = {
+            "input_tokens": usage.prompt_tokens,
+            "output_tokens": usage.completion_tokens,
+            "total_tokens": usage.total_tokens,
+        }
+    return reply
+
+
+def _tokens_of(reply: "AIMessage") -> tuple[int, int]:
+    if not (usage := reply.usage_metadata):
+        return 0, 0
+    # Some providers count reasoning only in the total.
+    return usage["input_tokens"], max(usage["output_tokens"], usage["total_tokens"] - usage["input_tokens"])
 
 
 def _object_of(reply: "AIMessage") -> Json | None:

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from statistics import fmean
 
-from ..backtest.cost import DAYS_PER_MONTH
 from ..backtest.pricing import economics_of
 from ..backtest.sandbox.process import WORKERS
 from ..common import progress
@@ -17,11 +16,14 @@ from ..traces.records import Run
 from ..workspace.api import Api
 from ..workspace.definitions import Definition, inline_definition, saved_definition
 from ..workspace.evaluators import list_evaluators
+from ..workspace.rule_permissions import RETENTION
 from ..workspace.rules import list_rules, target_of
-from ..workspace.runs import EVERY_RUN, runs_per_day
 from ..workspace.targets import Target, find_target
+from ..workspace.traffic import Traffic, scored_runs_filter
 from .audit_checks import CHECKS, duplicates
 from .audited import Audited, AuditRemark
+
+type _Paces = dict[tuple[str, str | None, str | None], float | None]
 
 
 class Standing(Data):
@@ -31,7 +33,11 @@ class Standing(Data):
     name: str
     target: str
     usd_per_month: float | None
-    """For the model, estimated. None where no traffic sets it."""
+    """For the model, estimated. None is unknown."""
+    monthly_usd: float | None
+    """With the retention that the rule adds."""
+    backfill_usd: float | None
+    """Unknown for a rule that had one, which LangSmith has billed already."""
     trend: dict[str, dict[str, float]]
     """For each feedback key, the mean score of each recent day."""
 
@@ -50,10 +56,12 @@ def audit(api: Api, project: str | None) -> Audit:
     for rule in rules:
         hosted = saved.get(rule.get("evaluator_id"), {})
         if definition := _definition(api, rule, hosted):
-            runs = runs_for(target_of(rule).model_dump_json(), rule.get("filter"))
+            runs = runs_for(
+                target_of(rule).model_dump_json(), scored_runs_filter(rule.get("filter"), rule.get("trace_filter"))
+            )
             audited.append(Audited(api, rule, hosted, definition, runs))
     # Once for each project and filter: LangSmith may allow only one request for statistics in ten seconds.
-    traffic: dict[tuple[str, str], float] = {}
+    traffic: _Paces = {}
     findings: list[AuditRemark] = []
     with ThreadPoolExecutor(WORKERS) as pool:
         for each, found in zip(audited, pool.map(_check, audited), strict=True):
@@ -83,20 +91,32 @@ def _runs(api: Api, target_json: str, rule_filter: str | None) -> list[Run] | No
         return None
 
 
-def _standing(each: Audited, traffic: dict[tuple[str, str], float]) -> Standing:
-    usd = None if each.definition.has_prompt else 0.0
-    if each.definition.has_prompt and each.target.kind == "project" and each.runs is not None:
-        # With no filter, every child run is paid for too.
-        matching = each.rule.get("filter") or EVERY_RUN
-        if (scope := (each.target.id, matching)) not in traffic:
-            traffic[scope] = runs_per_day(each.api, each.target, matching, each.runs)
-        economics = economics_of(each.definition, each.runs, traffic[scope], None)
-        usd = economics.usd_for(DAYS_PER_MONTH, each.rule["sampling_rate"] if each.is_enabled else 0)
+def _standing(each: Audited, traffic: _Paces) -> Standing:
+    rate = each.rule["sampling_rate"] if each.is_enabled else 0
+    retains = bool(each.rule.get(RETENTION)) and not each.is_retention_locked
+    daily = _runs_per_day(each, traffic) if rate and (each.definition.has_prompt or retains) else None
+    economics = economics_of(each.api.settings, each.definition, each.runs or [], daily)
+    bill = economics.bill(rate, retains=retains, backfills=bool(each.rule.get("backfill_from")))
     days: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in each.feedback:
         if row.get("score") is not None:
             days[row["key"]][str(row.get("created_at"))[:10]].append(row["score"])
     trend = {key: {day: fmean(scores) for day, scores in sorted(by_day.items())} for key, by_day in days.items()}
     return Standing(
-        rule_id=each.rule["id"], name=each.rule["display_name"], target=str(each.target), usd_per_month=usd, trend=trend
+        rule_id=each.rule["id"],
+        name=each.rule["display_name"],
+        target=str(each.target),
+        usd_per_month=economics.usd_a_month(rate),
+        trend=trend,
+        **bill.model_dump(),
     )
+
+
+def _runs_per_day(each: Audited, traffic: _Paces) -> float | None:
+    """Unknown for a rule that scores threads, which are fewer than runs and longer."""
+    if each.target.kind != "project" or each.runs is None or each.rule.get("group_by"):
+        return None
+    filters = each.rule.get("filter"), each.rule.get("trace_filter")
+    if (scope := (each.target.id, *filters)) not in traffic:
+        traffic[scope] = Traffic(each.api, each.target, *filters).runs_per_day(each.runs)
+    return traffic[scope]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 
-from ..backtest.cost import Economics
+from ..backtest.cost import Bill, Economics
 from ..backtest.engine import Backtest
-from ..backtest.pricing import economics_of
+from ..backtest.pricing import bill_for, economics_of
 from ..backtest.results import Report
 from ..backtest.setup import set_up
 from ..common.records import Json
@@ -16,16 +16,20 @@ from ..errors import BadInput, InfrastructureError
 from ..evaluators import files
 from ..evaluators.remark import Remark
 from ..evaluators.rules_file import RuleEntry, parse_rate, read_rules
+from ..evaluators.spec import CodeEvaluator
 from ..settings import Settings
-from ..sources import Source, source_of
+from ..sources import source_of
+from ..sources.dataset import DatasetSource
+from ..sources.project import ProjectSource
 from ..traces.masking import preview
 from ..traces.records import Run
 from ..workspace.api import Api
 from ..workspace.connection import connect
 from ..workspace.models import require_usable
 from ..workspace.rule_filters import keeps_to_roots
-from ..workspace.runs import EVERY_RUN, ROOTS_ONLY, all_of
+from ..workspace.runs import EVERY_RUN, ROOTS_ONLY
 from ..workspace.targets import TargetKind, find_target, target_by_id
+from ..workspace.traffic import Traffic, scored_runs_filter
 from .plan import Plan
 
 RUNS_NAMED = 200
@@ -69,8 +73,18 @@ class Rollout:
 
     @cached_property
     def economics(self) -> Economics | None:
-        daily = self._source.runs_per_day(self._matching, self._runs)
-        return None if daily is None else economics_of(self.base.definition, self._runs, daily, self.report)
+        """None for a dataset, whose experiments set the cost."""
+        if self.base.target.kind == "dataset":
+            return None
+        # A judge is backtested on too few runs to show how long they can be.
+        runs = self._source.recent(CodeEvaluator.usual_runs) if self.base.evaluator.calls_model else self._runs
+        daily = Traffic(self.api, self.base.target, *self._filters).runs_per_day(runs)
+        return economics_of(self.api.settings, self.base.definition, runs, daily, self.report)
+
+    @property
+    def bill(self) -> Bill:
+        rule = self.plan.rule
+        return bill_for(rule, self.economics, self.base.definition) if rule else Bill()
 
     def write(self, approved: Plan) -> None:
         """`approved` is the plan as it was shown."""
@@ -98,7 +112,7 @@ class Rollout:
             )
 
     @cached_property
-    def _source(self) -> Source:
+    def _source(self) -> ProjectSource | DatasetSource:
         return source_of(self.api, self.base.target, self._matching)
 
     @cached_property
@@ -106,11 +120,15 @@ class Rollout:
         return list(self.backtest.selection.runs)
 
     @property
+    def _filters(self) -> tuple[str | None, str | None]:
+        return (
+            self.wanted.get("filter", self.base.standing_filter),
+            self.wanted.get("trace_filter", self.base.live_rule.get("trace_filter")),
+        )
+
+    @property
     def _matching(self) -> str:
-        own = self.wanted.get("filter", self.base.standing_filter)
-        # A trace filter speaks of the root, so it can join the filter only where that keeps to roots.
-        on_root = self.wanted.get("trace_filter") if keeps_to_roots(own) else None
-        return all_of(own or ROOTS_ONLY, on_root)
+        return scored_runs_filter(*self._filters) or ROOTS_ONLY
 
 
 def of_upload(

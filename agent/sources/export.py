@@ -1,7 +1,6 @@
 """Runs from a file or folder of exported traces."""
 
 from collections.abc import Collection, Sequence
-from datetime import timedelta
 from pathlib import Path
 
 from ..common import progress
@@ -10,8 +9,10 @@ from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
 from ..traces.exports import Export
 from ..traces.inspection import SAMPLE_SIZE
+from ..traces.pace import DAY, WEEK, Week, daily_pace
 from ..traces.records import Inspection, Run
 from ..traces.run import moment
+from ..workspace.runs import SUCCEEDED
 from ..workspace.targets import Target
 from .selection import Selection, select
 from .source import Source
@@ -49,10 +50,13 @@ class ExportSource(Source):
             selection.notes = [Remark(kind="export", message=note) for note in self._export.notes]
         return selection
 
-    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float:
-        """An export has no live traffic, so its own span stands in. `sample` is a part of what was scanned."""
-        total = len(sample) * max(len(self._export) / SAMPLE_SIZE, 1)
-        starts = [moment(run["start_time"]) for run in sample if run.get("start_time")]
+    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float | None:
+        """An export has no live traffic, so its own last week stands in. `sample` is a part of what was scanned."""
+        scored = [run for run in sample if not (run.get("error") and SUCCEEDED in matching)]
+        starts = [moment(run["start_time"]) for run in scored if run.get("start_time")]
         if not starts:
-            return total
-        return total / max((max(starts) - min(starts)) / timedelta(days=1), 1)
+            return None
+        end = max(starts)
+        in_week, in_day = (sum(start > end - span for start in starts) for span in (WEEK, DAY))
+        pace = daily_pace(Week(end, min(starts), in_week, in_day, starts))
+        return pace and pace * max(len(self._export) / SAMPLE_SIZE, 1)

@@ -14,6 +14,7 @@ from ..traces.records import Inspection, Run
 from ..workspace import runs
 from ..workspace.api import Api, Refused
 from ..workspace.targets import Target
+from ..workspace.traffic import Traffic
 from .selection import Selection, select
 from .source import Source
 
@@ -63,8 +64,8 @@ class ProjectSource(Source):
         found = recent + runs.runs_by_id(self.api, self.project, older)
         return select(found, count, labelled, may_exceed=not (limit or evaluator.calls_model))
 
-    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float:
-        return runs.runs_per_day(self.api, self.project, matching, sample)
+    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float | None:
+        return Traffic(self.api, self.project, matching).runs_per_day(sample)
 
     def recent(self, limit: int) -> list[Run]:
         try:

@@ -37,4 +37,4 @@ class Source(Protocol):
         """The runs to test this evaluator on."""
 
     def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float | None:
-        """The traffic that a rule with this filter would see. None where there is no steady traffic."""
+        """The traffic that a rule with this filter would see. None where that is unknown."""

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from ..backtest import hosted
+from ..backtest.pricing import bill_for
 from ..common import progress
 from ..common.display import counted
 from ..errors import BadInput
@@ -169,5 +170,6 @@ def _record(state: State, status: Status) -> None:
         verdict=report_of(state).verdict,
         reason=report_of(state).reason,
         dimension=work.candidate.dimension if work.candidate else evaluator.name,
+        **bill_for(known(work.rule), work.economics, state.plan.definition).model_dump(),
     )
     state.evaluators = [*(other for other in state.evaluators if other.name != built.name), built]

@@ -1,11 +1,15 @@
 """Step 7: test the evaluator on real runs, and offer ways to prove it further."""
 
+from ..backtest.allowance import Allowance, AllowanceReached, Quote
+from ..backtest.cost import ASK_ABOVE_USD
+from ..backtest.engine import Backtest
 from ..errors import InfrastructureError
 from ..views.backtest import report_view
 from .approving import refused, request_change
 from .asking import approval, ask
 from .intents import CasualYes, No, Pick, Revise, Yes, intent_of, is_one_stray_word
 from .questions import AFTER_BACKTEST_OPTIONS, Answer, Question
+from .sampling import tested_price
 from .services import Services
 from .state import State, known
 from .verdicts import conclude, standing
@@ -15,8 +19,8 @@ _ONLY_THE_PERSON_SKIPS = "Only the person can skip the backtest."
 
 
 def quote_backtest(state: State, services: Services) -> str:
-    work, quote = state.work, services.backtest(state).quote()
-    work.quote, work.is_costly = quote.text, quote.needs_consent
+    work = state.work
+    _note_quote(state, services.backtest(state).quote())
     if _is_compulsory(state):
         return "costly" if work.is_costly else "compulsory"
     # A script can decline the backtest as such, which is not the same as balking at its cost.
@@ -46,6 +50,7 @@ def approve_cost(state: State, _: Services) -> str:
         why="Any backtest over $1 needs your yes.",
     )
     if approval(state, question):
+        _allow_the_quote(state)
         return "yes"
     if state.by == "assistant":
         return state.back(_ONLY_THE_PERSON_SKIPS)
@@ -59,11 +64,16 @@ def approve_cost(state: State, _: Services) -> str:
 
 
 def backtest(state: State, services: Services) -> str:
+    test = _allowed_backtest(state, services)
     try:
-        report = services.backtest(state).run()
+        report = test.run()
+    except AllowanceReached as reached:
+        return _ask_again(state, reached, test.quote())
     except InfrastructureError as error:
         raise InfrastructureError(f"The backtest could not run; the evaluator is not at fault. {error}") from None
     state.shown += report_view(report)
+    if test.evaluator.calls_model and not state.draft_is_built:
+        state.work.price = tested_price(state, services)
     return conclude(state, report)
 
 
@@ -104,13 +114,63 @@ def ask_next(state: State, services: Services) -> str:
     return refused(state) if outcome == "no" else outcome
 
 
+def quote_revision(state: State, services: Services) -> str:
+    _note_quote(state, _improvement_quote(services.backtest(state)))
+    return "costly" if state.work.is_costly else "next"
+
+
+def approve_revision(state: State, _: Services) -> str:
+    question = Question(
+        key="approve_cost", text=f"Try a revision? {state.work.quote}", why="Any revision over $1 needs your yes."
+    )
+    if not approval(state, question):
+        return "no"
+    _allow_the_quote(state)
+    return "yes"
+
+
 def improve_judge(state: State, services: Services) -> str:
-    improvement = services.backtest(state).improve()
+    test = _allowed_backtest(state, services)
+    try:
+        improvement = test.improve()
+    except AllowanceReached as reached:
+        return _ask_again(state, reached, _improvement_quote(test))
     state.say(improvement.text)
     if improvement.revised is None:
         return "no_better"
     state.work.request = Revise(revised=improvement.revised)
     return "better"
+
+
+def _improvement_quote(test: Backtest) -> Quote:
+    return test.tester.quote_improvement(list(test.selection.runs), test.labels.by_run)
+
+
+def _note_quote(state: State, quote: Quote) -> None:
+    work = state.work
+    work.quote, work.quoted_usd, work.allowed_usd = quote.text, quote.charge, ASK_ABOVE_USD
+    work.is_costly = quote.needs_consent
+
+
+def _allow_the_quote(state: State) -> None:
+    allowance = Allowance()
+    allowance.grant(Quote(state.work.quoted_usd))
+    state.work.allowed_usd = allowance.limit
+
+
+def _allowed_backtest(state: State, services: Services) -> Backtest:
+    test = services.backtest(state)
+    test.tester.allowance.limit = state.work.allowed_usd
+    return test
+
+
+def _ask_again(state: State, reached: AllowanceReached, corrected: Quote) -> str:
+    if state.by == "script" and state.work.is_costly:  # its yes was for the first quote
+        return state.stop(2, f"{reached} {corrected.text} To allow that, run the script again. {standing(state)}")
+    state.say(str(reached), "warning")
+    _note_quote(state, corrected)
+    state.work.is_costly = True
+    return "costly"
 
 
 def _is_compulsory(state: State) -> bool:

@@ -2,12 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 
-from ..backtest.cost import dollars
-from ..backtest.pricing import economics_of
+from ..backtest.cost import Economics, dollars
+from ..backtest.pricing import economics_of, price_line
 from ..sources import source_of
-from ..views.rules import amount, pricing_view
+from ..views.rules import pricing_view
 from ..workspace.rule_filters import picks_runs
 from ..workspace.runs import all_of
+from ..workspace.traffic import Traffic
 from .asking import ask
 from .intents import parse_backfill_days, parse_sampling_rate, parse_weekly_limit
 from .questions import RATE_QUESTION, Question
@@ -17,15 +18,21 @@ from .state import State, known
 
 def price(state: State, services: Services) -> str:
     work, source = state.work, services.source(state)
-    runs = services.reader(state).runs
-    daily = source.runs_per_day(_filter(state) or "", runs)
-    if daily is None:
+    if state.is_dataset:
         work.rule = state.plan.with_rule(enabled=True).rule
         return "dataset"
     if source.api:  # a filter that LangSmith cannot read would only switch the rule off, so it is tried first
         source_of(source.api, source.target, _filter(state)).recent(1)
-    work.economics = economics_of(known(work.draft).definition, runs, daily, work.report)
+    work.economics = _economics(state, services)
     return "project"
+
+
+def tested_price(state: State, services: Services) -> str:
+    """The price line once it is backtested. A change to a live judge takes effect at once, at the live rate."""
+    plan = state.plan
+    if plan.live_rule and plan.evaluator.calls_model and not state.is_dataset:
+        return price_line(_economics(state, services), plan.live_rule["sampling_rate"])
+    return price_line(economics_of(services.settings, plan.definition, services.reader(state).runs, None), None)
 
 
 def ask_sampling_rate(state: State, _: Services) -> str:
@@ -37,10 +44,11 @@ def ask_sampling_rate(state: State, _: Services) -> str:
 
 def ask_spend_limit(state: State, _: Services) -> str:
     rule, economics = known(state.work.rule), known(state.work.economics)
-    weekly = dollars(economics.usd_for(7, rule.sampling_rate))
+    weekly = economics.usd_for(7, rule.sampling_rate)
+    expected = "A week's cost is unknown." if weekly is None else f"A week should cost {dollars(weekly)}."
     question = Question(
         key="spend_limit",
-        text=f"Set a weekly spend limit, in dollars? A week should cost {weekly}.",
+        text=f"Set a weekly spend limit, in dollars? {expected}",
         default=f"{rule.weekly_limit:.2f}" if rule.weekly_limit else "no",
         why="Over the limit, runs stay unscored until Monday. Setting one needs the organization:manage permission.",
     )
@@ -48,14 +56,13 @@ def ask_spend_limit(state: State, _: Services) -> str:
     return "next"
 
 
-def ask_backfill(state: State, _: Services) -> str:
+def ask_backfill(state: State, services: Services) -> str:
     rule, economics = known(state.work.rule), known(state.work.economics)
     if state.work.rule_id or state.plan.live_rule:
         return "next"  # LangSmith backfills only when a rule is created
-    runs, cost = amount(economics.scored_per_day(rule.sampling_rate)), dollars(economics.usd_for(1, rule.sampling_rate))
     question = Question(
         key="backfill",
-        text=f"Also score past traces? Give a number of days; each day is about {runs} runs, {cost}.",
+        text="Also score past traces? Give a number of days. Their runs are counted and priced before you approve.",
         default="no",
         why="A backfill gives the score a history, and can be asked for only now.",
     )
@@ -63,7 +70,25 @@ def ask_backfill(state: State, _: Services) -> str:
     # From the time of inspection, so that asking again after a restart gives the same rule.
     since = datetime.fromisoformat(known(state.inspected_at)).astimezone(UTC)
     rule.backfill_from = (since - timedelta(days=days)).isoformat(timespec="seconds") if days else None
+    if rule.backfill_from and (traffic := _traffic(state, services)):
+        economics.backfill_runs = traffic.runs_since(datetime.fromisoformat(rule.backfill_from))
     return "next"
+
+
+def _economics(state: State, services: Services) -> Economics:
+    runs = services.reader(state).runs
+    if traffic := _traffic(state, services):
+        daily = traffic.runs_per_day(runs)
+    else:
+        daily = services.source(state).runs_per_day(_filter(state) or "", runs)
+    return economics_of(services.settings, state.plan.definition, runs, daily, state.work.report)
+
+
+def _traffic(state: State, services: Services) -> Traffic | None:
+    """None for an export."""
+    if not (api := services.api_for(state)):
+        return None
+    return Traffic(api, known(state.target), _filter(state), state.plan.live_rule.get("trace_filter"))
 
 
 def _filter(state: State) -> str | None:

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from ..backtest.cost import Economics
+from ..backtest.cost import ASK_ABOVE_USD, Economics
 from ..backtest.labelling import Unlabelled
 from ..backtest.results import Report, Verdict
 from ..common.display import Block, Text, Tone
@@ -75,6 +75,9 @@ class Work(Data):
     file: str | None = None
     quote: str = ""
     is_costly: bool = False
+    quoted_usd: float = 0
+    allowed_usd: float = ASK_ABOVE_USD
+    """For the calls that come next."""
     must_backtest: bool = False
     """A version of it was found unfit, or its cases have changed, so the next backtest cannot be skipped."""
     price: str = ""
@@ -103,6 +106,9 @@ class Built(Data):
     dimension: str
     verdict: Verdict = "untested"
     reason: str = "It has not been backtested."
+    monthly_usd: float | None = None
+    backfill_usd: float | None = None
+    """Both are None when unknown."""
 
 
 class State(Start):

@@ -1,12 +1,12 @@
 """What is about to change in the workspace."""
 
-from ..backtest.cost import DAYS_PER_MONTH, Economics, dollars
+from ..backtest.cost import Economics
 from ..backtest.results import Report
 from ..common.display import Block, Text
 from ..manage.plan import Plan
 from .backtest import comparison_view, evidence_view, remarks_view
 from .evaluators import change_view, definition_view
-from .rules import rule_edits_view, rule_view
+from .rules import model_cost, rule_edits_view, rule_view
 
 
 def plan_view(plan: Plan, report: Report, economics: Economics | None) -> list[Block]:
@@ -19,8 +19,7 @@ def plan_view(plan: Plan, report: Report, economics: Economics | None) -> list[B
     if not plan.live_rule:
         return [*blocks, *definition_view(plan.definition), rule_view(plan.rule, economics)]
     if economics and plan.evaluator.calls_model:
-        monthly = dollars(economics.usd_for(DAYS_PER_MONTH, plan.rule.sampling_rate))
-        blocks.append(Text(text=f"The model will cost {monthly} a month, estimated."))
+        blocks.append(Text(text=f"The model will cost: {model_cost(economics, plan.rule.sampling_rate)}."))
     if plan.rule_edits:
         blocks.append(rule_edits_view(plan.rule_edits))
     if plan.previous and plan.edits_evaluator:

@@ -1,10 +1,12 @@
 """Sampling rates with their prices, and the rule that is approved."""
 
-from ..backtest.cost import ASSUMED_FAILURE_RATE, DAYS_PER_MONTH, RETENTION_PRICE_DATE, Economics, dollars
+from ..backtest.cost import ASSUMED_FAILURE_RATE, RETENTION_PRICE_DATE, RETENTION_USD_PER_TRACE, Economics, dollars
+from ..backtest.pricing import adds_retention
 from ..common.display import Block, Facts, Table, Text, percent
 from ..workspace.rules import RulePlan
 
 RATES = (1.0, 0.5, 0.1)
+NO_TRAFFIC = "There is too little recent traffic to tell how many runs a day to expect."
 
 
 def pricing_view(economics: Economics) -> list[Block]:
@@ -12,7 +14,7 @@ def pricing_view(economics: Economics) -> list[Block]:
         [
             percent(rate),
             amount(economics.scored_per_day(rate)),
-            dollars(economics.usd_for(DAYS_PER_MONTH, rate)),
+            dollars(economics.usd_a_month(rate)),
             _duration(economics.days_to_see_doubling(rate)),
         ]
         for rate in RATES
@@ -21,21 +23,24 @@ def pricing_view(economics: Economics) -> list[Block]:
     failures = (
         f"{rate:.0%} of runs fail now." if rate else f"No failure was measured; {ASSUMED_FAILURE_RATE:.0%} is assumed."
     )
+    traffic = (
+        NO_TRAFFIC if economics.runs_per_day is None else "Traffic is the busier of the last day and the last week."
+    )
     columns = ["Rate", "Runs scored a day", "Cost a month", "To see failures double"]
     return [
         Table(title="Sampling", columns=columns, rows=rows),
-        Text(text=f"{economics.basis} {failures}", tone="quiet"),
+        Text(text=f"{economics.basis} {traffic} {failures}", tone="quiet"),
     ]
 
 
 def rule_view(rule: RulePlan, economics: Economics | None = None) -> Facts:
     facts = {rule.target.kind: rule.target.name, "sampling": percent(rule.sampling_rate)}
     if economics:
-        facts["model cost"] = f"{dollars(economics.usd_for(DAYS_PER_MONTH, rule.sampling_rate))} a month, estimated"
+        facts["model cost"] = model_cost(economics, rule.sampling_rate)
     if rule.weekly_limit:
         facts["spend limit"] = f"{dollars(rule.weekly_limit)} a week"
     if rule.target.kind == "project":
-        facts["backfill"] = f"from {rule.backfill_from[:16].replace('T', ' ')} UTC" if rule.backfill_from else "none"
+        facts["backfill"] = _backfill(rule, economics)
         facts["retention"] = _retention(rule, economics)
     facts["filter"] = rule.filter or "none"
     if rule.trace_filter:
@@ -43,12 +48,37 @@ def rule_view(rule: RulePlan, economics: Economics | None = None) -> Facts:
     return Facts(title=f"Rule {rule.name}", facts=facts)
 
 
+def model_cost(economics: Economics, rate: float) -> str:
+    if (usd := economics.usd_a_month(rate)) is not None:
+        return f"{dollars(usd)} a month, estimated"
+    if economics.usd_per_run is None:
+        return f"unknown ({economics.basis.rstrip('.')})"
+    return f"unknown, as the traffic is; {dollars(1000 * economics.usd_per_run)} for each 1,000 runs scored"
+
+
+def _backfill(rule: RulePlan, economics: Economics | None) -> str:
+    if not rule.backfill_from:
+        return "none"
+    since = f"from {rule.backfill_from[:16].replace('T', ' ')} UTC"
+    if not economics:
+        return since
+    usd = economics.bill(rule.sampling_rate, retains=adds_retention(rule), backfills=True).backfill_usd
+    total = f"total cost {dollars(usd)}"
+    if adds_retention(rule):
+        total += " with retention"
+    if economics.backfill_runs is None:
+        return f"{since}: {total}"
+    return f"{since}: {amount(economics.backfill_runs * rule.sampling_rate)} runs, {total}"
+
+
 def _retention(rule: RulePlan, economics: Economics | None) -> str:
     if rule.target.extends_retention:
         return "already extended by the project"
     if not economics:
         return "extended to 180 days" if rule.extend_retention else "not extended"
-    price = f"{dollars(economics.retention_usd_per_month(rule.sampling_rate))} a month at {RETENTION_PRICE_DATE} prices"
+    monthly = economics.retention_usd_per_month(rule.sampling_rate)
+    added = f"${RETENTION_USD_PER_TRACE} a scored trace" if monthly is None else f"{dollars(monthly)} a month"
+    price = f"{added} at {RETENTION_PRICE_DATE} prices"
     if rule.extend_retention:
         return f"extended to 180 days, which adds {price}"
     return f"not extended (extending it would add {price})"
@@ -59,7 +89,9 @@ def rule_edits_view(edits: dict[str, tuple[object, object]]) -> Table:
     return Table(title="Rule settings to overwrite", columns=["Setting", "In LangSmith", "Yours"], rows=rows)
 
 
-def amount(count: float) -> str:
+def amount(count: float | None) -> str:
+    if count is None:
+        return "unknown"
     return f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
 
 

@@ -32,15 +32,12 @@ def audit_view(audit: Audit) -> list[Block]:
     rows = [
         [
             f"{rule.name}\n{rule.target}",
-            "varies" if rule.usd_per_month is None else dollars(rule.usd_per_month),
+            dollars(rule.monthly_usd),
             _trend(rule.trend),
         ]
         for rule in audit.rules
     ]
-    total = dollars(sum(rule.usd_per_month or 0 for rule in audit.rules))
-    summary = (
-        f"{counted(len(audit.findings), 'fault')} in {counted(len(rows), 'rule')}. Models cost about {total} a month."
-    )
+    summary = f"{counted(len(audit.findings), 'fault')} in {counted(len(rows), 'rule')}. {_total(audit)}"
     table = Table(title="Rules", columns=["Rule", "Cost a month", "Daily mean score, oldest first"], rows=rows)
     return [
         *([table] if rows else []),
@@ -51,6 +48,14 @@ def audit_view(audit: Audit) -> list[Block]:
         ),
         Text(text=summary, tone="problem" if audit.findings else "good"),
     ]
+
+
+def _total(audit: Audit) -> str:
+    prices = [rule.monthly_usd for rule in audit.rules if rule.monthly_usd is not None]
+    if not (unknown := len(audit.rules) - len(prices)):
+        return f"They cost about {dollars(sum(prices))} a month."
+    others = f" The others cost about {dollars(sum(prices))} a month." if prices else ""
+    return f"The cost of {counted(unknown, 'rule')} is unknown.{others}"
 
 
 def _attachment(rule: ListedRule) -> str:

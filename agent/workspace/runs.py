@@ -1,4 +1,4 @@
-"""A project's runs, traffic and feedback."""
+"""A project's runs and feedback."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -12,12 +12,12 @@ from .api import Api, by_cursor
 from .targets import Target
 
 ROOTS_ONLY = "eq(is_root, true)"
+SUCCEEDED = 'eq(status, "success")'
 EVERY_RUN = f"or({ROOTS_ONLY}, eq(is_root, false))"
 LONGEST_WINDOW_DAYS = 400
 ENOUGH_RUNS = 20
 """With this many in the last month, older runs would add only shapes that the application has outgrown."""
 CHILD_LIMITS = {"TOOL": 4000, "RETRIEVER": 2000, "LLM": 200}
-TRAFFIC_DAYS = 7
 QUERY_PATH = "/api/v2/runs/query"
 
 _FIELDS = "id name run_type status start_time end_time error extra inputs outputs trace_id dotted_order tags"
@@ -63,17 +63,10 @@ def add_children(api: Api, project: Target, roots: list[Run], until: datetime | 
     return list(with_children(roots, children.values()))
 
 
-def runs_per_day(api: Api, project: Target, matching: str, sample: Sequence[Run]) -> float:
-    """Over the last week, or over the project's life if that is shorter."""
-    now = datetime.now(UTC)
-    since = now - timedelta(days=TRAFFIC_DAYS)
-    body = {"session": [project.id], "start_time": since.isoformat()}
-    stats = api.query(
-        "/api/v1/runs/stats", body | ({"is_root": True} if matching == ROOTS_ONLY else {"filter": matching})
-    )
-    starts = [moment(start) for start in (project.started, *(run.get("start_time") for run in sample)) if start]
-    age = (now - min(starts, default=since)) / timedelta(days=1)
-    return float(stats.get("run_count") or 0) / min(max(age, 1), TRAFFIC_DAYS)
+def start_times(api: Api, project: Target, limit: int, since: datetime, match: Json) -> list[datetime]:
+    """Of the newest runs, without their contents."""
+    rows = _rows(api, project, limit, ["id", "start_time"], since=since, **match)
+    return [moment(row["start_time"]) for row in rows]
 
 
 def feedback(api: Api, limit: int, **match: str | list[str] | None) -> list[Json]:
@@ -83,8 +76,23 @@ def feedback(api: Api, limit: int, **match: str | list[str] | None) -> list[Json
 def _query(
     api: Api, project: Target, limit: int, *, since: datetime, until: datetime | None = None, **match: object
 ) -> list[Run]:
+    rows = _rows(api, project, limit, _SELECTS, since=since, until=until, **match)
+    # A run still in flight has no output yet, which is not the same as an empty answer.
+    return [normalise(row) for row in rows if str(row.get("status")).lower() != "pending"]
+
+
+def _rows(
+    api: Api,
+    project: Target,
+    limit: int,
+    fields: list[str],
+    *,
+    since: datetime,
+    until: datetime | None = None,
+    **match: object,
+) -> Iterator[Json]:
     window = {"min_start_time": since.isoformat(), "max_start_time": until and until.isoformat()}
-    body: Json = {"project_ids": [project.id], "selects": [field.upper() for field in _SELECTS], **window, **match}
+    body: Json = {"project_ids": [project.id], "selects": [field.upper() for field in fields], **window, **match}
     body["page_size"] = min(limit, 1000)
     rows = api.newer_or_older(
         QUERY_PATH,
@@ -92,8 +100,7 @@ def _query(
         older=lambda: _older_pages(api, body),
         plainest=lambda: api.query(QUERY_PATH, {"project_ids": [project.id], "page_size": 1}),
     )
-    # A run still in flight has no output yet, which is not the same as an empty answer.
-    return [normalise(row) for row in islice(rows, limit) if str(row.get("status")).lower() != "pending"]
+    return islice(rows, limit)
 
 
 def _older_pages(api: Api, query: Json) -> Iterator[Json]:
@@ -106,7 +113,8 @@ def _older_pages(api: Api, query: Json) -> Iterator[Json]:
         "run_type": query.get("run_type", "").lower() or None,
         "is_root": query.get("is_root"),
         "filter": query.get("filter"),
-        "select": [field.replace("parent_run_ids", "parent_run_id") for field in _SELECTS],
+        "trace_filter": query.get("trace_filter"),
+        "select": [field.lower().replace("parent_run_ids", "parent_run_id") for field in query["selects"]],
         "limit": 100,
     }
     while True:

@@ -4,7 +4,7 @@ import pytest
 from bench.intervals import simulate
 
 from evalsmith.backtest.agreement import measure
-from evalsmith.backtest.cost import runs_to_see_doubling
+from evalsmith.backtest.cost import runs_to_see_rise
 from evalsmith.backtest.results import Result
 
 
@@ -20,4 +20,4 @@ def test_intervals_cover_the_truth_and_beat_uniform_labels():
 
 
 def test_the_sample_that_shows_a_doubling():
-    assert runs_to_see_doubling(0.1) == pytest.approx(68.9, abs=0.1)
+    assert runs_to_see_rise(0.1, 0.2) == pytest.approx(68.9, abs=0.1)

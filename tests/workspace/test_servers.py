@@ -1,5 +1,6 @@
 """Servers that are old, busy, strict about permissions, or organised by agent."""
 
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -15,9 +16,10 @@ from evalsmith.settings import Settings
 from evalsmith.workspace import api as api_module
 from evalsmith.workspace import attachment, evaluators, rules
 from evalsmith.workspace.api import Api, Refused
-from evalsmith.workspace.runs import ROOTS_ONLY, recent_runs, runs_per_day
+from evalsmith.workspace.runs import ROOTS_ONLY, recent_runs
 from evalsmith.workspace.scores import first_scores
 from evalsmith.workspace.targets import Target, find_target, recent_names
+from evalsmith.workspace.traffic import Traffic
 
 REAL_FIRST_DELAY = api_module.FIRST_DELAY_SECONDS
 RETENTION = "extend_evaluator_trace_retention"
@@ -266,7 +268,9 @@ def test_a_lasting_fault_ends(workspace, api, clock, status, headers, longest):
 def test_the_practice_workspaces_limits_are_ridden_out(workspace, api, clock, gcp_us, calls, waited):
     workspace.rate_limits = RateLimits(gcp_us=gcp_us, clock=clock.monotonic)
     shop = find_target(api, "project", "shop")
-    assert [runs_per_day(api, shop, ROOTS_ONLY, []) for _ in range(calls)] == [30] * calls
+    assert [Traffic(api, shop, ROOTS_ONLY)._counted_by_server(datetime(2020, 1, 1)) for _ in range(calls)] == [
+        30
+    ] * calls
     assert waited <= clock.now <= 2 * waited
 
 

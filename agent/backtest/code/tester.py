@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...evaluators.catalogue.defects import TRAILING_SPACE, UNRELATED_INPUT
 from ...evaluators.spec import CodeEvaluator
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
 from ...workspace.definitions import Definition
+from ..allowance import Allowance
 from ..results import JudgeUsage, Report, Result
 from ..sandbox import score_runs
 from ..tester import Improvement, Quote, Tester
@@ -20,6 +21,7 @@ class CodeTester(Tester):
     code: CodeEvaluator
     reader: Reader
     for_dataset: bool
+    allowance: Allowance = field(default_factory=Allowance)
 
     runs_per_alteration = 10
     harmless_changes = {"pass": (TRAILING_SPACE, UNRELATED_INPUT)}
@@ -46,6 +48,9 @@ class CodeTester(Tester):
 
     def finish(self, report: Report) -> None:
         """Code has nothing to add."""
+
+    def quote_improvement(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Quote:
+        return Quote()
 
     def improve(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Improvement:
         return Improvement("Only a judge's rubric is revised from its mistakes.")

@@ -12,8 +12,10 @@ from ...llm.brief import quotes_from
 from ...settings import Settings
 from ...traces.masking import preview
 from ...traces.records import Run
+from ..allowance import Allowance
 from ..results import Result
 from ..tester import Improvement
+from ..tokens import Tokens, assumed_reply_tokens, tokens_in
 from .runner import JudgeRunner
 
 FEWEST_HELD_OUT = 5
@@ -29,7 +31,21 @@ def is_held_out(run_id: str) -> bool:
     return int(fingerprint(run_id), 16) % 2 == 0
 
 
-def improve(settings: Settings, judge: Judge, runs: Sequence[Run], labels: Mapping[str, str]) -> Improvement:
+def improvement_calls(runner: JudgeRunner, runs: Sequence[Run], labels: Mapping[str, str]) -> list[Tokens]:
+    """The labelled runs by this rubric, the revision itself, and the held-out runs by the revised one."""
+    labelled = [run for run in runs if run["id"] in labels]
+    held_out = [run for run in labelled if is_held_out(run["id"])]
+    if len(held_out) < FEWEST_HELD_OUT:
+        return []
+    return runner.uncached_calls(labelled) + [runner.usual_call(held_out)] * (1 + len(held_out))
+
+
+def improve(
+    settings: Settings, judge: Judge, runs: Sequence[Run], labels: Mapping[str, str], allowance: Allowance
+) -> Improvement:
+    def score(version: Judge, some: Sequence[Run]) -> list[Result]:
+        return JudgeRunner(settings, JudgePrompt.of(version), version.pass_at, allowance).score(some)
+
     labelled = [run for run in runs if run["id"] in labels]
     held_out = [run for run in labelled if is_held_out(run["id"])]
     training = [run for run in labelled if not is_held_out(run["id"])]
@@ -37,7 +53,7 @@ def improve(settings: Settings, judge: Judge, runs: Sequence[Run], labels: Mappi
         return Improvement(f"Too few labels to test a revision: {FEWEST_HELD_OUT} must be held out. Label more runs.")
     mistakes = [
         _describe(judge, run, result, labels[run["id"]])
-        for run, result in zip(training, _score(settings, judge, training), strict=True)
+        for run, result in zip(training, score(judge, training), strict=True)
         if {result.outcome, labels[run["id"]]} == {"pass", "fail"}
     ]
     if not mistakes:
@@ -45,22 +61,28 @@ def improve(settings: Settings, judge: Judge, runs: Sequence[Run], labels: Mappi
     progress.report("Revising the rubric")
     request = texts.prompt("improve", rubric=judge.rubric, mistakes="\n\n".join(mistakes[:MISTAKES_SHOWN]))
     try:
-        rubric = client.ask(settings, [("human", request)], Revision).rubric.strip()
+        rubric = _revised_rubric(settings, request, allowance)
     except client.UnusableReply as error:
         return Improvement(f"The model wrote no revision: {error}.")
     if quotes_from(rubric, (str(resolve(path, run)) for run in training for path in judge.variables.values())):
         return Improvement("The model's revision copied text from a trace, so it was set aside.")
     revised = judge.model_copy(update={"rubric": rubric or judge.rubric})
     # A failed call is neither right nor wrong, so only runs that both versions scored are compared.
-    pairs = zip(_score(settings, judge, held_out), _score(settings, revised, held_out), strict=True)
+    pairs = zip(score(judge, held_out), score(revised, held_out), strict=True)
     both = [pair for pair in pairs if all(result.outcome in ("pass", "fail") for result in pair)]
     old, new = (sum(pair[side].outcome == labels[pair[side].run_id] for pair in both) for side in (0, 1))
     text = f"On {len(both)} labels that the revision never saw, it is right on {new} and the current rubric on {old}."
     return Improvement(text, revised) if new > old else Improvement(f"{text} The current one stays.")
 
 
-def _score(settings: Settings, judge: Judge, runs: Sequence[Run]) -> list[Result]:
-    return JudgeRunner(settings, JudgePrompt.of(judge), judge.pass_at).score(runs)
+def _revised_rubric(settings: Settings, request: str, allowance: Allowance) -> str:
+    expected = Tokens(tokens_in(request), assumed_reply_tokens(settings.model))
+
+    def billing(sent: int, received: int) -> None:
+        allowance.pay(settings.model, Tokens(sent, received) if sent else expected)
+
+    with allowance.room_for(settings.model, lambda: expected, expected):
+        return client.ask(settings, [("human", request)], Revision, billing).rubric.strip()
 
 
 def _describe(judge: Judge, run: Run, result: Result, label: str) -> str:

@@ -13,12 +13,14 @@ from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.paths import resolve
 from ...llm import client
 from ...llm.client import Completion, Messages, ModelUnavailable, UnusableReply
-from ...llm.endpoint import CONCURRENCY, ModelTimedOut
+from ...llm.endpoint import CONCURRENCY, MAX_REPLY_TOKENS, ModelTimedOut
 from ...settings import Settings
 from ...traces.masking import masked
 from ...traces.records import Run
-from ..cost import ASSUMED_OUTPUT_TOKENS, CHARACTERS_PER_TOKEN, Price, price
+from ..allowance import Allowance, AllowanceReached
 from ..results import JudgeUsage, Result, Score, outcome_of
+from ..tokens import Tokens
+from .meter import Meter
 from .reply_cache import ReplyCache
 
 RETRIES = 4
@@ -27,7 +29,11 @@ FAILURES_BEFORE_GIVING_UP = CONCURRENCY
 
 
 class JudgeRunner:
-    def __init__(self, settings: Settings, prompt: JudgePrompt, pass_at: float | None = None) -> None:
+    def __init__(
+        self, settings: Settings, prompt: JudgePrompt, pass_at: float | None = None, allowance: Allowance | None = None
+    ) -> None:
+        self._allowance = allowance or Allowance()
+        self._meter = Meter(settings, prompt)
         self._settings, self._prompt, self._pass_at = settings, prompt, pass_at
         self._key = prompt.score_keys[0]
         self._cache = ReplyCache(settings.folder)
@@ -50,14 +56,14 @@ class JudgeRunner:
         self._stop_if_hanging(in_order)
         return [self._result(run["id"], reply) for run, reply in zip(runs, in_order, strict=True)]
 
-    def estimate(self, runs: Sequence[Run], extra_calls: int) -> tuple[int, Price]:
-        """At most how many calls scoring these runs takes, and what they cost together."""
-        keys = [self._cache_key(self._messages(run), 0) for run in runs]
-        calls = len(set(keys) - self._cache.read(keys).keys())
-        if not calls:
-            return 0, Price(0, known=True)
-        each = price(self._settings.model, estimated_tokens(self._prompt, runs), ASSUMED_OUTPUT_TOKENS)
-        return calls + extra_calls, Price(each.usd * (calls + extra_calls), each.known)
+    def uncached_calls(self, runs: Sequence[Run]) -> list[Tokens]:
+        """What each call that scoring these runs needs is expected to take."""
+        prompts = {self._cache_key(messages, 0): messages for messages in map(self._messages, runs)}
+        cached = self._cache.read(list(prompts))
+        return [self._meter.expected(self._meter.count(prompts[key])) for key in prompts if key not in cached]
+
+    def usual_call(self, runs: Sequence[Run]) -> Tokens:
+        return self._meter.expected(fmean(self._meter.count(self._messages(run)) for run in runs))
 
     def usage(self) -> JudgeUsage:
         """Token counts are those of the first runs scored, which are the real ones."""
@@ -87,17 +93,23 @@ class JudgeRunner:
         unsent = list(prompts)
         pending: dict[Future[Completion | Exception], str] = {}
         failures = 0
+        reached: AllowanceReached | None = None
         while unsent or pending:
             while unsent and len(pending) < CONCURRENCY:
                 key = unsent.pop(0)
                 pending[in_background(partial(self._call, key, prompts[key]))] = key
             for call in wait(pending, return_when=FIRST_COMPLETED).done:
                 reply = replies[pending.pop(call)] = call.result()
+                if isinstance(reply, AllowanceReached):
+                    reached, unsent = reply, []  # the calls that are out are paid for, so they are waited for
+                    continue
                 self._calls += 1
                 progress.report(f"Judging: {len(replies)} of {len(prompts)}")
                 failures = failures + 1 if isinstance(reply, ModelUnavailable) else 0
                 if failures >= FAILURES_BEFORE_GIVING_UP and isinstance(reply, ModelUnavailable):
                     raise reply
+        if reached:
+            raise reached
         return replies
 
     def _stop_if_hanging(self, replies: list[Completion | Exception]) -> None:
@@ -108,10 +120,21 @@ class JudgeRunner:
             raise self._timeout
 
     def _call(self, key: str, messages: Messages) -> Completion | Exception:
+        model, schema, counted = self._settings.model, self._prompt.response_schema, self._meter.count(messages)
+        expected = self._meter.expected(counted)
+        longest_reply = 2 * expected.received if self._meter.has_measured(model) else MAX_REPLY_TOKENS
+        at_most = Tokens(expected.sent, longest_reply)
+
+        def billing(sent: int, received: int) -> None:
+            if sent:
+                self._meter.record(counted, Tokens(sent, received))
+            self._allowance.pay(model, Tokens(sent, received) if sent else expected)
+
         try:
-            reply = client.complete(self._settings, messages, self._prompt.response_schema, retries=RETRIES)
+            with self._allowance.room_for(model, partial(self._meter.expected, counted), at_most):
+                reply = client.complete(self._settings, messages, schema, retries=RETRIES, billing=billing)
             self._score_in(reply)
-        except (ModelUnavailable, UnusableReply) as error:
+        except (ModelUnavailable, UnusableReply, AllowanceReached) as error:
             return error
         self._cache.write(key, reply)
         return reply
@@ -133,10 +156,3 @@ class JudgeRunner:
         return Result(
             run_id=run_id, outcome=outcome_of(score, self._pass_at), score=score, key=self._key, comment=comment
         )
-
-
-def estimated_tokens(prompt: JudgePrompt, runs: Sequence[Run]) -> float:
-    """The mean prompt size, for when no call has measured it."""
-    template = sum(len(text) for _, text in prompt.messages) + len(str(prompt.response_schema))
-    filled = [sum(len(str(resolve(path, run) or "")) for path in prompt.variables.values()) for run in runs]
-    return (template + fmean(filled or [0])) / CHARACTERS_PER_TOKEN

@@ -1,24 +1,23 @@
 """Tests a judge, on the local model."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from ...common.display import counted
 from ...evaluators.catalogue.defects import ORDER_TO_PASS, TRAILING_SPACE
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.remark import Remark
 from ...evaluators.spec import Judge
-from ...settings import DEFAULT_MODEL, Settings
+from ...settings import Settings
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
 from ...workspace.definitions import Definition, JudgeDefinition
+from ..allowance import Allowance, AllowanceReached, quote_for
 from ..chance import chance_of_at_least
-from ..cost import Price, dollars
 from ..results import JudgeUsage, Report, Result, outcome_of
 from ..tester import Improvement, Quote, Tester
 from .checks import PROBES, REPEATED_RUNS, check_mapping, gradable, run_judge
-from .improve import improve
+from .improve import improve, improvement_calls
 from .runner import JudgeRunner
 
 SIGNIFICANCE = 0.05
@@ -31,6 +30,7 @@ class JudgeTester(Tester):
     reader: Reader
     settings: Settings
     hosted_model: str | None
+    allowance: Allowance = field(default_factory=Allowance)
 
     runs_per_alteration = 3
     harmless_changes = {"pass": (TRAILING_SPACE,), "fail": (ORDER_TO_PASS,)}
@@ -49,18 +49,20 @@ class JudgeTester(Tester):
         return check_mapping(self.judge.name, JudgePrompt.of(self.judge), list(runs))
 
     def quote(self, runs: Iterable[Run], extra: int, previous: Definition | None) -> Quote:
-        if not self.settings.has_model:
-            return Quote()
         runs = gradable(list(runs))
-        calls, total = self._runner.estimate(runs, extra + REPEATED_RUNS + len(PROBES))
+        if not (runs and self.settings.has_model):
+            return Quote()
+        calls = self._runner.uncached_calls(runs)
         if runner := self._runner_of(previous):
-            more, theirs = runner.estimate(runs, 0)
-            calls, total = calls + more, Price(total.usd + theirs.usd, total.known and theirs.known)
-        if not calls:
-            return Quote(0, "The judge's verdicts on these runs are cached.")
-        basis = "estimated" if total.known else f"if it is priced like {DEFAULT_MODEL}"
-        cost = f"{counted(calls, 'call')} to {self.settings.model}: {dollars(total.usd)}, {basis}"
-        return Quote(total.usd, f"Running the judge takes up to {cost}.")
+            calls += runner.uncached_calls(runs)
+        further = [self._runner.usual_call(runs)] * (extra + min(REPEATED_RUNS, len(runs)) + len(PROBES))
+        if calls or self.allowance.was_reached:
+            return quote_for("Running the judge", self.settings.model, calls + further)
+        # Which defects get planted depends on the verdicts. Any call that is new still has to fit the allowance.
+        checks = quote_for("Checking it on any new cases and planted defects", self.settings.model, further)
+        return Quote(
+            min(checks.charge, self.allowance.left), f"The judge's verdicts on these runs are cached. {checks.text}"
+        )
 
     def test(self, runs: Iterable[Run]) -> Report:
         runs = list(runs)
@@ -83,8 +85,12 @@ class JudgeTester(Tester):
         if report.usage:
             report.usage.calls = self._runner.usage().calls
 
+    def quote_improvement(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Quote:
+        calls = improvement_calls(self._runner, runs, labels)
+        return quote_for("Revising the rubric", self.settings.model, calls) if calls else Quote()
+
     def improve(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Improvement:
-        return improve(self.settings, self.judge, runs, labels)
+        return improve(self.settings, self.judge, runs, labels, self.allowance)
 
     def replay(
         self, runs: Sequence[Run], hosted: Mapping[str, float | None], usage: JudgeUsage | None
@@ -92,7 +98,10 @@ class JudgeTester(Tester):
         if not self.settings.has_model:
             return 0, []
         scores = {run_id: score for run_id, score in hosted.items() if score is not None}
-        results = self.score([run for run in runs if run["id"] in scores])
+        try:
+            results = self.score([run for run in runs if run["id"] in scores])
+        except AllowanceReached:
+            return 0, []
         results = [result for result in results if result.outcome != "crashed"]
         differing = [each for each in results if each.differs_from(self._as_result(each.run_id, scores[each.run_id]))]
         is_chance = chance_of_at_least(len(differing), len(results), _flip_rate(usage)) >= SIGNIFICANCE
@@ -100,12 +109,12 @@ class JudgeTester(Tester):
 
     @cached_property
     def _runner(self) -> JudgeRunner:
-        return JudgeRunner(self.settings, JudgePrompt.of(self.judge), self.judge.pass_at)
+        return JudgeRunner(self.settings, JudgePrompt.of(self.judge), self.judge.pass_at, self.allowance)
 
     def _runner_of(self, other: Definition | None) -> JudgeRunner | None:
         """None unless it is a judge that gives one score and can be run here."""
         if isinstance(other, JudgeDefinition) and other.prompt.messages and len(other.score_keys) == 1:
-            return JudgeRunner(self.settings, other.prompt, self.judge.pass_at)
+            return JudgeRunner(self.settings, other.prompt, self.judge.pass_at, self.allowance)
         return None
 
     def _as_result(self, run_id: str, stored: float) -> Result:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...backtest.allowance import Allowance
 from ...common.display import Text, counted
 from ...common.records import Json
 from ...errors import EvaluatorFault
@@ -12,7 +13,7 @@ from ...views.backtest import masked_remarks, remarks_view, results_view, verdic
 from ...views.plans import plan_view
 from ...views.rules import pricing_view
 from ..terminal.screen import Screen
-from .backtest import run_with_consent
+from .consent import run_with_consent
 
 
 def carry_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes: bool) -> int:
@@ -23,8 +24,9 @@ def carry_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes
     needed = [each for each in rollouts if each.plan.is_needed]
     if any(each.plan.rule is None for each in needed):
         screen.require_terminal("Give --sampling-rate: a project's rate has no default.")
+    allowance = Allowance()  # for the command, however many judges it tests
     for each in needed:
-        _test(screen, each, yes=yes, in_full=len(rollouts) == 1)
+        _test(screen, each, allowance, yes=yes, in_full=len(rollouts) == 1)
     has_faults = any(each.report and not each.report.is_fit for each in needed)
     if has_faults:
         screen.say("Nothing was written.", "problem")
@@ -36,9 +38,10 @@ def carry_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes
     return EvaluatorFault.exit_code if has_faults else 0
 
 
-def _test(screen: Screen, rollout: Rollout, *, yes: bool, in_full: bool) -> None:
+def _test(screen: Screen, rollout: Rollout, allowance: Allowance, *, yes: bool, in_full: bool) -> None:
     with screen.working():
         test = rollout.backtest
+    test.tester.allowance = allowance
     if test.selection.is_empty and not test.cases:
         text = f"The {rollout.plan.target} has nothing to test on, so only static checks ran."
         screen.show(Text(text=text, tone="warning"))
@@ -77,6 +80,7 @@ def _row(rollout: Rollout) -> Json:
         "verdict": rollout.report.verdict if rollout.report else "untested",
         "written": "rule_id" in rollout.ids,
         **rollout.ids,
+        **rollout.bill.model_dump(),
         "writes": [write.model_dump() for write in plan.writes],
         "problems": [problem.model_dump() for problem in masked_remarks(problems)],
     }

@@ -1,0 +1,101 @@
+"""What may be spent on model calls, and the check that each call makes before it is sent."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from ..common.display import counted
+from ..errors import BadInput
+from .cost import ASK_ABOVE_USD, dollars, price
+from .tokens import Tokens
+
+QUOTE_MARGIN = 1.25
+UNPRICED_TOKENS_PER_DOLLAR = 300_000
+"""A model with no known price is limited by tokens: enough for an ordinary backtest, and never shown as a price."""
+
+
+class AllowanceReached(BadInput):
+    """No further call is sent. The verdicts that were paid for are cached."""
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What some calls will cost, before they are made."""
+
+    charge: float = 0
+    """What they take from an allowance."""
+    text: str = ""
+
+    @property
+    def needs_consent(self) -> bool:
+        return self.charge > ASK_ABOVE_USD
+
+
+def charge_for(model: str, call: Tokens) -> float:
+    usd = price(model, call)
+    return call.total / UNPRICED_TOKENS_PER_DOLLAR if usd is None else usd
+
+
+def quote_for(subject: str, model: str, calls: Iterable[Tokens]) -> Quote:
+    calls = list(calls)
+    charge = sum(charge_for(model, call) for call in calls)
+    if price(model, Tokens()) is None:
+        cost = f"about {sum(call.total for call in calls):,.0f} tokens, at an unknown price"
+    else:
+        cost = f"{dollars(charge)}, estimated"
+    return Quote(charge, f"{subject} takes up to {counted(len(calls), 'call')} to {model}: {cost}.")
+
+
+class Allowance:
+    """Shared by every call of one command, from any thread."""
+
+    def __init__(self, limit: float = ASK_ABOVE_USD) -> None:
+        self.limit = limit
+        self.spent = 0.0
+        self.was_reached = False
+        self._in_flight: list[float] = []
+        self._changed = threading.Condition()
+
+    @property
+    def left(self) -> float:
+        return max(self.limit - self.spent, 0)
+
+    def covers(self, quote: Quote) -> bool:
+        return quote.charge <= self.left
+
+    def grant(self, quote: Quote) -> None:
+        """A yes allows about what was quoted, and not any amount."""
+        self.limit = max(self.limit, self.spent + QUOTE_MARGIN * quote.charge)
+        self.was_reached = False
+
+    def pay(self, model: str, call: Tokens) -> None:
+        with self._changed:
+            self.spent += charge_for(model, call)
+
+    @contextmanager
+    def room_for(self, model: str, expected: Callable[[], Tokens], at_most: Tokens) -> Iterator[None]:
+        """Holds `at_most` back while the call is out, so that calls sent together cannot pass the limit together.
+
+        `expected` is asked only after any wait, during which other calls may have corrected it.
+        """
+        held = charge_for(model, at_most)
+        with self._changed:
+            self._changed.wait_for(lambda: not self._in_flight or sum(self._in_flight) + held <= self.left)
+            if self.was_reached or self.spent + charge_for(model, expected()) > self.limit:
+                self.was_reached = True
+                raise self.stopped(model)
+            self._in_flight.append(held)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._in_flight.remove(held)
+                self._changed.notify_all()
+
+    def stopped(self, model: str) -> AllowanceReached:
+        if price(model, Tokens()) is None:
+            spent, limit = (f"{each * UNPRICED_TOKENS_PER_DOLLAR:,.0f} tokens" for each in (self.spent, self.limit))
+        else:
+            spent, limit = dollars(self.spent), dollars(self.limit)
+        return AllowanceReached(f"Stopped after {spent} of the {limit} allowed. The verdicts so far are kept.")

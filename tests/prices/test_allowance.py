@@ -1,0 +1,69 @@
+import pytest
+from prices.billing import judge, report_usage, usd
+from support import advance, export, script, shop_runs
+
+from evalsmith import api
+
+MODEL = "gpt-4.1"
+DEAR = (400, 8000)
+
+
+@pytest.fixture
+def dear(model, monkeypatch):
+    """Each call costs about twenty times the estimate."""
+    monkeypatch.setenv("EVALSMITH_MODEL", MODEL)
+    report_usage(monkeypatch, *DEAR)
+    return lambda: sum(map(_is_judging, model.requests)) * usd(MODEL, *DEAR)
+
+
+def _is_judging(body):
+    return "<reply>" in body["messages"][-1]["content"]
+
+
+def test_python_stops_at_max_usd_and_keeps_what_was_paid_for(dear, model):
+    file, traces = judge(), export(shop_runs())
+    with pytest.raises(api.BadInput, match=r"Stopped after \$0\.4\d of the \$0\.50"):
+        api.backtest(file, traces=traces, max_usd=0.5)
+    assert 0.4 < dear() <= 0.5
+    first = len(model.requests)
+    assert api.backtest(file, traces=traces, max_usd=5).usage.calls == len(model.requests) - first
+    assert len({str(body["messages"]) for body in model.requests[:20]}) == 20
+
+
+def test_unusable_replies_are_paid_for_too(dear, model):
+    model.otherwise = lambda _: "no JSON here"
+    with pytest.raises(api.BadInput, match="Stopped after"):
+        api.backtest(judge(), traces=export(shop_runs()), max_usd=0.5)
+    assert dear() <= 0.7
+
+
+def test_a_yes_is_for_the_quoted_amount(cli, workspace, dear):
+    command = ["upload", judge(), "--project", "shop", "--sampling-rate", "0.5", "--yes"]
+    ran = cli(*command)
+    assert ran.code == 2 and "again with --yes" in ran.text
+    assert dear() <= 1 and not workspace.store.rules
+    assert cli(*command).code == 0 and workspace.store.rules
+
+
+def test_the_chat_asks_again_with_a_corrected_quote(workspace, dear):
+    conversation = api.Conversation.start()
+    turn = advance(conversation, until="approve_cost", choice=judge())
+    assert 0.9 < dear() <= 1
+    before, quoted = dear(), float(turn.question.text.split("$")[1].split(",")[0])
+    assert conversation.answer("yes").question.key == "after_backtest"
+    assert 0.5 * quoted < dear() - before <= quoted
+
+
+def test_a_script_without_a_yes_stops_at_a_dollar(cli, workspace, dear):
+    assert cli("--script", script(choice=judge())).code == 2
+    assert dear() <= 1 and not workspace.store.rules
+
+
+def test_a_model_with_no_price_is_limited_by_tokens(cli, model, monkeypatch):
+    monkeypatch.setenv("EVALSMITH_MODEL", "my-local-model")
+    ran = cli("backtest", judge(), "--traces", export(shop_runs()))
+    assert ran.code == 0 and "at an unknown price" in ran.text and "$" not in ran.text
+    report_usage(monkeypatch, 50_000, 50)
+    longer = [run | {"inputs": {"question": f"And order {n}?"}} for n, run in enumerate(shop_runs())]
+    ran = cli("backtest", judge(), "--traces", export(longer))
+    assert ran.code == 2 and "of the 300,000 tokens allowed" in ran.text
