@@ -25,8 +25,8 @@ _PIECE = re.compile(
 _CHARACTERS_PER_TOKEN = {
     "encoded": 1.46,
     "ideographs": 1.4,
-    "other_script": 2.9,
-    "accented": 3.5,
+    "other_script": 3.1,
+    "accented": 3,
     "word": 6.5,
     "digits": 2,
     "spacing": math.inf,
