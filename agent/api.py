@@ -57,7 +57,7 @@ def backtest(
     allowance = prepared.tester.allowance
     allowance.limit = max_usd
     if not allowance.covers(quote := prepared.quote()):
-        raise BadInput(f"{quote.text} That is more than ${max_usd:g} allows, so no call was made. Use a lower limit.")
+        raise BadInput(f"{quote.text} That is above the ${max_usd:g} allowed, so no call was made. Use a lower limit.")
     try:
         return prepared.run()
     except AllowanceReached as reached:

@@ -20,7 +20,7 @@ from ..traces.records import Group, Inspection
 from ..workspace.definitions import Definition
 from ..workspace.rules import RulePlan
 from ..workspace.targets import Target
-from .intents import EditCases, Revise
+from .intents import EditCases, EditLabels, Revise
 from .questions import Option, Question, Speaker
 from .upgrades import upgraded
 
@@ -62,6 +62,9 @@ class Work(Data):
     dismissed_cases: list[Case] = []
     """Both are changes to the cases file, until the evaluator is saved and they are made there."""
     cases_edit: EditCases | None = None
+    labels_edit: EditLabels | None = None
+    sample: int | None = None
+    """How many runs the person asked to test it on."""
     faults: list[Remark] = []
     repairs: int = 0
     approved_config: str | None = None

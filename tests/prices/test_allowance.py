@@ -34,7 +34,7 @@ def test_unusable_replies_are_paid_for_too(dear, model):
     model.otherwise = lambda _: "no JSON here"
     with pytest.raises(api.BadInput, match="Stopped after"):
         api.backtest(judge(), traces=export(shop_runs()), max_usd=0.5)
-    assert dear() <= 0.7
+    assert dear() <= 0.5
 
 
 def test_a_yes_is_for_the_quoted_amount(cli, workspace, dear):

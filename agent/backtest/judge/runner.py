@@ -122,8 +122,8 @@ class JudgeRunner:
     def _call(self, key: str, messages: Messages) -> Completion | Exception:
         model, schema, counted = self._settings.model, self._prompt.response_schema, self._meter.count(messages)
         expected = self._meter.expected(counted)
-        longest_reply = 2 * expected.received if self._meter.has_measured(model) else MAX_REPLY_TOKENS
-        at_most = Tokens(expected.sent, longest_reply)
+        reply_tokens = expected.received if self._meter.has_measured(model) else MAX_REPLY_TOKENS
+        at_most = Tokens(2 * expected.sent, 2 * reply_tokens)  # an endpoint that ignores schemas is asked twice
 
         def billing(sent: int, received: int) -> None:
             if sent:
