@@ -1,7 +1,13 @@
+import re
+
 import pytest
 from support import CARD
 
 from evalsmith.traces.masking import mask, masked, preview, visible
+
+
+def untagged(value):
+    return re.sub(r"_[0-9a-f]{8}\]", "]", repr(value))
 
 
 @pytest.mark.parametrize(
@@ -11,11 +17,20 @@ from evalsmith.traces.masking import mask, masked, preview, visible
         ({"phone": "5550123", "mobile": 5550123}, {"phone": "[PHONE]", "mobile": "[PHONE]"}),
         ({"ann@example.com": [(f"Card {CARD}",)]}, {"[EMAIL]": [["Card [CARD_NUMBER]"]]}),
         ({"secret": {"owner": "ann@example.com"}}, {"secret": {"owner": "[EMAIL]"}}),
+        (
+            {"api_key": ["tulip"], "db_pass": {"value": "x"}},
+            {"api_key": ["[SECRET]"], "db_pass": {"value": "[SECRET]"}},
+        ),
+        ({"name": "X-Api-Key", "value": "tulip"}, {"name": "X-Api-Key", "value": "[SECRET]"}),
+        ([["Cookie", "tulip"]], [["Cookie", "[SECRET]"]]),
+        ({"passportNumber": "k1234567", "ssn": 536904399}, {"passportNumber": "[NATIONAL_ID]", "ssn": "[NATIONAL_ID]"}),
+        ('{"api_key":["tulip"]}', '{"api_key": ["[SECRET]"]}'),
+        (4242424242424242.0, "[CARD_NUMBER]"),
         ([4222222222222, 4242424242424242, 4000000000000000006], ["[CARD_NUMBER]"] * 3),
     ],
 )
 def test_private_values_are_masked_at_any_depth(value, expected):
-    assert masked(value) == expected
+    assert untagged(masked(value)) == repr(expected)
 
 
 @pytest.mark.parametrize(
@@ -23,6 +38,8 @@ def test_private_values_are_masked_at_any_depth(value, expected):
     [
         {"password": "", "secret": True, "token": None, "next_token": "page-two", "max_tokens": 512},
         {"phone": "unknown", "order": "5550123"},
+        {"tracking_number": 4242424242424242, "tokens": ["a", "b"]},
+        '{"price":1.50,  "on":"2026-01-02"}',
         [4242424242424241, 1700000000000, 0.5, None],
     ],
 )
@@ -45,18 +62,19 @@ def test_harmless_values_are_kept(value):
     ids=lambda text: text[:12],
 )
 def test_blobs_and_labelled_values(text, expected):
-    assert mask(text) == expected
+    assert untagged(mask(text)) == repr(expected)
 
 
 def test_no_cut_shows_part_of_a_secret():
-    whole = "Paid by [CARD_NUMBER] today"
+    whole = f"Paid by {mask(CARD)} today"
     for limit in range(1, len(whole) + 2):
         expected = whole if limit >= len(whole) else whole[: limit - 1] + "…"
         assert preview(f"Paid by\n {CARD} today", limit) == expected
 
 
 def test_a_preview_of_json_is_masked_and_readable():
-    assert preview({"password": "tulip", "name": "Zoë"}, 80) == '{"password": "[SECRET]", "name": "Zoë"}'
+    shown = preview({"password": "tulip", "name": "Zoë"}, 80)
+    assert untagged(shown) == repr('{"password": "[SECRET]", "name": "Zoë"}')
 
 
 def test_a_terminal_is_shown_controls_and_does_not_obey_them():

@@ -12,7 +12,6 @@ from support import CARD, export, shop_runs, write
 
 from evalsmith.errors import BadInput
 from evalsmith.traces.exports import Export
-from evalsmith.traces.masking import mask
 
 RUNS = shop_runs(3)
 TOOL = {"id": "child", "name": "track", "run_type": "tool", "inputs": {}, "outputs": {}, "parent_run_id": RUNS[0]["id"]}
@@ -146,19 +145,6 @@ def test_escapes_markup_and_blobs_are_shown_as_text(cli):
     inputs = {"question": "\x1b[2J[bold]hi[/bold]", "image": "data:image/png;base64," + "QUJD" * 500}
     shown = cli("inspect", "--traces", export([RUNS[1] | {"inputs": inputs}])).out
     assert "\\x1b[2J[bold]hi[/bold]" in shown and "QUJD" not in shown and CARD not in shown
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        (f"pay {CARD}", "pay [CARD_NUMBER]"),
-        ("ann@example.com or +44 20 7946 0958", "[EMAIL] or [PHONE]"),
-        ("key sk-proj-abcdefghij0123456789ABCD", "key [SECRET]"),
-        ("order 1234 5678 9012 3456 of 2026-01-02", "order 1234 5678 9012 3456 of 2026-01-02"),
-    ],
-)
-def test_masking(text, expected):
-    assert mask(text) == expected
 
 
 def test_a_thousand_live_runs_with_children_take_few_requests(workspace, cli):

@@ -1,0 +1,77 @@
+"""Keys, tokens and passwords: known by a provider's format, or by the name that they are given."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from ..private_data import SECRET
+from .placeholders import PrivateSpan
+
+KIND = "SECRET"
+
+_NAME = r"""(?:(?:api|access|secret|private)[_ -]?key|secret|passw(?:or)?d|passphrase|passcode|pwd(?!=/)|authorization
+    |token(?<!next_token)(?<!page_token)(?<!pagetoken)|(?:db|user|admin|smtp)[_-]pass|cvv2?|cvc)
+    (?:[_-]?(?:confirmation|confirm|hash))?"""
+KEY = re.compile(rf"(?:{_NAME}|cookie)s?(?<!tokens)\Z", re.VERBOSE)
+
+_WORD = r"""[^\s"'\\&,;`]"""
+_HAS_SYMBOL = rf"(?={_WORD}{{0,40}}[0-9_!@\#$%])"
+_SCHEME = r"(?:bearer[ ]|basic[ ]|token[ ])"
+# Each is tried on lower-case text, and only if its cue is there.
+_NAME_CUES = ("key", "secret", "pass", "pwd", "authorization", "token", "cv")
+_SOURCES = [
+    (
+        _NAME_CUES,
+        rf"""{_NAME}["']?[ ]?[:=][ ]?(?P<quote>["']){_SCHEME}?+(?P<value>[^\s"'),][^"\n]{{2,200}}?)
+        (?P=quote)""",
+    ),
+    (
+        _NAME_CUES,
+        rf"""{_NAME}["'*]{{0,2}}
+        (?: [ ]?=[ ]? | :[ ]?(?=["']|{_SCHEME})
+          | (?::\**[ ]{{0,4}} | [ ](?:is|was):?[ ] | [ ](?:(?:has|been|was|is)[ ]){{0,2}}(?:reset|set|changed)[ ]to:?[ ])
+            ["'*`]{{0,2}}{_HAS_SYMBOL}
+        )["']?{_SCHEME}?+(?P<value>{_WORD}{{6,}})""",
+    ),
+    (("cv",), r"""cv[vc]2?["']?(?:[ ]is)?[ :="']{1,4}(?P<value>[0-9]{3,4})\b"""),
+    (("bearer ",), rf"bearer[ ](?={_WORD}{{0,40}}[0-9])(?P<value>{_WORD}{{6,}})"),
+    (("://",), r"://[^\s:/@]{0,64}:(?P<value>[^\s/,'\"]{1,128})@"),
+    (("key=", "sig"), rf"[?&](?:key|sig|signature)=(?={_WORD}{{0,40}}[0-9])(?P<value>{_WORD}{{12,}})"),
+    (("cookie",), r"""cookie["']?:[ ]?["']?(?P<value>[\w.-]{1,64}=[^\s"';]+(?:;[ ]?[\w.-]{1,64}=[^\s"';]+)*+)"""),
+    (("curl",), r"""[ ](?:-u|--user)[ ]["']?[^\s:]{1,64}:(?P<value>[^\s"']+)"""),
+]
+_LABELLED = [(cues, re.compile(source, re.VERBOSE)) for cues, source in _SOURCES]
+# What stands in for a secret: a placeholder, a template's variable, a call or a look-up in code.
+_NO_SECRET = re.compile(
+    r"""\[[A-Z] | <[A-Za-z_ -]+> | \$?\{+[A-Za-z_. ]+\} | \$[A-Z_]+\Z
+      | [a-z_][A-Za-z_.]*[(\[][a-z_]*\)?\Z | [a-z_]+\.[a-z_.]*(?:key|token|password|secret)\Z""",
+    re.VERBOSE,
+)
+_LONG_WORD = re.compile(r"[\w.:/-]{16}", re.ASCII)
+
+
+def find(text: str) -> Iterator[PrivateSpan]:
+    if _LONG_WORD.search(text) or "-----BEGIN" in text:
+        for pattern in (SECRET, _provider_keys()):
+            for match in pattern.finditer(text):
+                yield PrivateSpan(*match.span(), KIND, match[0])
+    lower = text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "I").lower()  # its lower case is longer
+    for cues, pattern in _LABELLED:
+        if not any(cue in lower for cue in cues):
+            continue
+        for match in pattern.finditer(lower):
+            start, end = match.span("value")
+            value = text[start:end] if "quote" in pattern.groupindex else text[start:end].rstrip(".*")
+            if value and not _NO_SECRET.match(value):
+                yield PrivateSpan(start, start + len(value), KIND, value)
+
+
+@cache
+def _provider_keys() -> re.Pattern[str]:
+    """The key formats that LangSmith knows. Its rules for labelled values take quadratic time, and are left out."""
+    from langsmith.anonymizer import DEFAULT_SECRET_RULES, SECRET_PLACEHOLDER
+
+    formats = [
+        re.compile(rule["pattern"]).pattern for rule in DEFAULT_SECRET_RULES if rule["replace"] == SECRET_PLACEHOLDER
+    ]
+    return re.compile(rf"(?<![\w-])(?:{'|'.join(pattern for pattern in formats if 'BEGIN' not in pattern)})", re.ASCII)

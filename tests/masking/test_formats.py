@@ -1,0 +1,53 @@
+"""Each line of `private.txt` marks its private value with «». Each line of `harmless.txt` has none."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ON_TOPIC
+
+from evalsmith.traces.masking import mask
+from evalsmith.traces.masking.placeholders import PLACEHOLDER
+
+PRIVATE = Path(__file__).with_name("private.txt").read_text(encoding="utf-8").splitlines()
+HARMLESS = Path(__file__).with_name("harmless.txt").read_text(encoding="utf-8").splitlines()
+TEXTS = [re.sub("[«»]", "", line) for line in PRIVATE]
+
+
+@pytest.mark.parametrize("line", PRIVATE)
+def test_the_whole_value_is_masked_and_nothing_around_it(line):
+    before, value, after = re.split("[«»]", line)
+    assert PLACEHOLDER.sub("§", mask(before + value + after)) == PLACEHOLDER.sub("§", f"{mask(before)}§{after}")
+
+
+@pytest.mark.parametrize("line", HARMLESS)
+def test_harmless_text_is_kept(line):
+    assert mask(line) == line
+
+
+@given(st.lists(st.sampled_from(TEXTS + HARMLESS), max_size=5), st.sampled_from(["", " ", ", ", "\n"]))
+def test_masking_twice_changes_nothing(lines, separator):
+    once = mask(separator.join(lines))
+    assert mask(once) == once
+
+
+def test_no_value_reaches_the_judge_the_report_or_a_stored_file(cli, model, tmp_path):
+    values = [re.split("[«»]", line)[1] for line in PRIVATE]
+    runs = [
+        {"id": f"run-{index}", "name": "shop", "inputs": {"question": text}, "outputs": {"answer": text}}
+        for index, text in enumerate(TEXTS[::8])
+    ]
+    Path("runs.jsonl").write_text("\n".join(map(json.dumps, runs)))
+    Path("judge.yaml").write_text(ON_TOPIC)
+    results = [
+        cli("inspect", "--traces", "runs.jsonl", "--json"),
+        cli("backtest", "judge.yaml", "--traces", "runs.jsonl", "--json"),
+    ]
+    sent = json.dumps(model.requests, ensure_ascii=False, default=str)
+    stored = [path.read_text(errors="ignore") for path in (tmp_path / ".evalsmith").rglob("*") if path.is_file()]
+    everything = "\n".join([sent, *(result.out for result in results), *stored])
+    assert "[IBAN_" in sent
+    assert [value for value in values[::8] if value in everything] == []
