@@ -29,7 +29,8 @@ _SOURCES = [
         _NAME_CUES,
         rf"""{_NAME}["'*]{{0,2}}
         (?: [ ]?=[ ]? | :[ ]?(?=["']|{_SCHEME})
-          | (?::\**[ ]{{0,4}} | [ ](?:is|was):?[ ] | [ ](?:(?:has|been|was|is)[ ]){{0,2}}(?:reset|set|changed)[ ]to:?[ ])
+          | (?::\**[ ]{{0,4}} | [ ](?:is|was):?[ ]
+             | [ ](?:(?:has|been|was|is)[ ]){{0,2}}(?:reset|set|changed)[ ]to:?[ ])
             ["'*`]{{0,2}}{_HAS_SYMBOL}
         )["']?{_SCHEME}?+(?P<value>{_WORD}{{6,}})""",
     ),

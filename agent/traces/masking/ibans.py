@@ -9,6 +9,7 @@ from .placeholders import PrivateSpan, compact
 
 KIND = "IBAN"
 LABEL = label("iban")
+FEWEST_DIGITS = 8
 
 _CANDIDATE = re.compile(
     r"""(?:(?<![A-Za-z0-9])|(?<=IBAN))(?P<country>[A-Za-z]{2})[ ]?[0-9]{2}
@@ -19,6 +20,8 @@ _CANDIDATE = re.compile(
 
 def find(text: str) -> Iterator[PrivateSpan]:
     for match in _CANDIDATE.finditer(text):
+        if sum(map(str.isdigit, match["account"])) < FEWEST_DIGITS:  # prose, as in "at 10 in the morning"
+            continue
         length = _account_length(match["country"].upper())
         ends = [place + 1 for place in range(*match.span("account")) if text[place].isalnum()]
         if not 0 < length <= len(ends):

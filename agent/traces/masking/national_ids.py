@@ -75,7 +75,7 @@ def _end_of_layout(text: str, start: int) -> int | None:
         match = layout.match(text, start)
         if not match or not stands_alone(text, *match.span()) or is_reference(text, start):
             continue
-        if module is None or import_module(f"stdnum.{module}").is_valid(match[0]):
+        if module is None or import_module(f"stdnum.{module}").is_valid(re.sub("[ .]", "", match[0])):
             return match.end()
     return None
 
