@@ -7,10 +7,12 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import export, only, shop_runs
+from support import export, shop_runs
 
 from evalsmith.api import BadInput, Conversation
-from evalsmith.backtest.labels import stored_labels
+from evalsmith.backtest.label_store import LabelStore
+from evalsmith.backtest.labels import Label
+from evalsmith.evaluators.files import load
 
 SAMPLES = Path(__file__).with_name("stored") / "1"
 CONVERSATION = Path(".evalsmith/conversations/00000001.sqlite")
@@ -43,9 +45,38 @@ def test_a_conversation_from_a_later_version_is_refused_and_left_alone():
     assert CONVERSATION.read_bytes() == before
 
 
+def store():
+    return LabelStore(Path(), load(Path("evaluators/acme-on-topic.yaml"))[0].declaring("Relevance"))
+
+
 def test_labels_open():
-    labels = stored_labels(Path(), only(list((SAMPLES / "labels").iterdir())).stem)
-    assert sorted(labels.values()) == ["fail"] * 4 + ["pass"] * 8
+    assert sorted(store().read().by_run.values()) == ["fail"] * 4 + ["pass"] * 8
+
+
+def test_labels_of_format_1_move_whole_to_format_2_and_claim_no_draw():
+    before = store().read().given
+    store().keep({"new": Label("fail")})
+    Path(".evalsmith/labels/acme-on-topic.csv").unlink()
+    assert Path(".evalsmith/labels/relevance.csv").read_text().startswith("# evalsmith labels format 2\n")
+    after = store().read().given
+    assert after.pop("new").verdict == "fail" and after == before
+    assert not any(label.draws for label in after.values())
+
+
+def test_labels_of_format_2_open_with_their_draws(cli):
+    shutil.copytree(SAMPLES.with_name("2") / "labels", ".evalsmith/labels", dirs_exist_ok=True)
+    runs = [run | {"id": f"run-{number}"} for number, run in enumerate(shop_runs(100))]
+    ran = cli("backtest", "evaluators/acme-has-answer.py", "--traces", export(runs), "--json")
+    assert ran.json["agreement"]["rate_labels"] == 20
+    assert ran.json["agreement"]["failure_rate"] == pytest.approx(0.2)
+
+
+def test_labels_from_a_later_version_are_refused_and_left_alone():
+    path = Path(".evalsmith/labels/relevance.csv")
+    path.write_text(text := "# evalsmith labels format 3\nrun_id,label\na,pass\n")
+    with pytest.raises(BadInput, match="newer evalsmith"):
+        store().keep({"b": Label("fail")})
+    assert path.read_text() == text
 
 
 def test_evaluator_files_and_rules_apply(workspace, cli):

@@ -1,9 +1,12 @@
 """How well an evaluator agrees with its owner, and what the true failure rate then is."""
 
 import random
-from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
+from .draws import RANDOM, Stratum
+from .labels import Label
 from .results import Agreement, Result
 
 ROUND_SIZE = 20
@@ -12,6 +15,22 @@ FEWEST_PER_VERDICT = 3
 DRAWS = 4000
 PRIOR = 0.5
 """Jeffreys' prior, which keeps an interval honest where a stratum shows no failure at all."""
+
+
+class Sampled(NamedTuple):
+    """Runs of one kind, and the labels on those of them that were drawn at random."""
+
+    size: int
+    bad: int
+    good: int
+
+    @property
+    def labelled(self) -> int:
+        return self.bad + self.good
+
+    @property
+    def is_thin(self) -> bool:
+        return self.labelled < min(self.size, FEWEST_PER_VERDICT)
 
 
 def draw_for_labelling(results: Sequence[Result], count: int, seed: str) -> list[str]:
@@ -26,38 +45,83 @@ def draw_for_labelling(results: Sequence[Result], count: int, seed: str) -> list
 
 
 def measure(
-    results: Sequence[Result], labels: Mapping[str, str], population: Container[str] | None = None
+    results: Sequence[Result], labels: Mapping[str, Label], population: Container[str] | None = None
 ) -> Agreement:
-    """Each verdict's labels are weighted by that verdict's share of the runs, however many of each were drawn.
+    """Every label counts towards agreement. The failure rate comes from the largest fair sample among them.
 
     `population` names the runs that represent the project, where some were tested only for having a label.
     """
-    runs = Counter(result.outcome for result in results if population is None or result.run_id in population)
-    cells = Counter((result.outcome, labels.get(result.run_id)) for result in results)
+    labels = {result.run_id: labels[result.run_id] for result in results if result.run_id in labels}
+    cells = Counter((result.outcome, labels[result.run_id].verdict) for result in results if result.run_id in labels)
     agreement = Agreement(
         caught=cells["fail", "fail"],
         missed=cells["pass", "fail"],
         false_alarms=cells["fail", "pass"],
         correct_passes=cells["pass", "pass"],
     )
-    strata = [
-        (runs["fail"], agreement.caught, agreement.false_alarms),
-        (runs["pass"], agreement.missed, agreement.correct_passes),
-    ]
-    strata = [stratum for stratum in strata if stratum[0]]
-    thin = any(bad + good < min(size, FEWEST_PER_VERDICT) for size, bad, good in strata)
-    if thin or not strata or runs["scored"] or agreement.labelled < FEWEST_LABELS:
-        return agreement
-    total = sum(size for size, _, _ in strata)
-    estimate = sum(size / total * bad / (bad + good) for size, bad, good in strata)
-    draws = sorted(_posterior(strata))
-    # The shortest span that holds 95% of the draws: a rare failure's posterior is skewed.
-    low, high = min(zip(draws, draws[round(0.95 * DRAWS) :], strict=False), key=lambda span: span[1] - span[0])
-    agreement.failure_rate, agreement.interval = estimate, (min(low, estimate), max(high, estimate))
+    samples = [*_even_samples(results, labels, population), *_rounds(labels)]
+    agreement.has_fair_sample = any(_labelled(sample) for sample in samples)
+    usable = [sample for sample in samples if not any(stratum.is_thin for stratum in sample)]
+    largest = max(usable, key=_labelled, default=[])
+    if _labelled(largest) >= FEWEST_LABELS:
+        agreement.failure_rate, agreement.interval = _estimate(largest)
+        agreement.rate_labels = _labelled(largest)
     return agreement
 
 
-def _posterior(strata: list[tuple[int, int, int]]) -> list[float]:
+def _even_samples(
+    results: Sequence[Result], labels: Mapping[str, Label], population: Container[str] | None
+) -> Iterator[list[Sampled]]:
+    """Labels that favour no run: those declared random, or a label on every run."""
+    judged = [result for result in results if result.outcome in ("pass", "fail")]
+    frame = [result for result in judged if population is None or result.run_id in population]
+    sizes = Counter(result.outcome for result in frame)
+
+    def by_verdict(sample: Sequence[Result]) -> list[Sampled]:
+        return [
+            _sampled(size, [labels[result.run_id] for result in sample if result.outcome == outcome])
+            for outcome, size in sizes.items()
+        ]
+
+    if all(result.run_id in labels for result in frame):
+        yield by_verdict(frame)
+    at_random = [result for result in judged if result.run_id in labels and RANDOM in labels[result.run_id].draws]
+    yield by_verdict(at_random)
+    # With too few on one verdict to weigh them apart, they are still a plain random sample.
+    yield [_sampled(len(at_random), [labels[result.run_id] for result in at_random])]
+
+
+def _rounds(labels: Mapping[str, Label]) -> Iterator[list[Sampled]]:
+    """Weighted by the verdicts that they were drawn by, which a revised evaluator no longer gives."""
+    versions: dict[str, dict[Stratum, list[Label]]] = defaultdict(lambda: defaultdict(list))
+    for label in labels.values():
+        for stratum in filter(None, map(Stratum.parse, sorted(label.draws))):
+            versions[stratum.version][stratum].append(label)
+    for strata in versions.values():
+        sample = [_sampled(stratum.size, drawn) for stratum, drawn in strata.items()]
+        unsampled = max(stratum.total for stratum in strata) - sum(stratum.size for stratum in strata)
+        yield [*sample, Sampled(unsampled, 0, 0)] if unsampled > 0 else sample
+
+
+def _sampled(size: int, labels: Sequence[Label]) -> Sampled:
+    bad = sum(label.verdict == "fail" for label in labels)
+    return Sampled(size, bad, len(labels) - bad)
+
+
+def _labelled(sample: Sequence[Sampled]) -> int:
+    return sum(stratum.labelled for stratum in sample)
+
+
+def _estimate(strata: Sequence[Sampled]) -> tuple[float, tuple[float, float]]:
+    total = sum(stratum.size for stratum in strata)
+    estimate = sum(stratum.size / total * stratum.bad / stratum.labelled for stratum in strata)
+    draws = sorted(_posterior(strata))
+    # The shortest span that holds 95% of the draws: a rare failure's posterior is skewed.
+    low, high = min(zip(draws, draws[round(0.95 * DRAWS) :], strict=False), key=lambda span: span[1] - span[0])
+    return estimate, (min(low, estimate), max(high, estimate))
+
+
+def _posterior(strata: Sequence[Sampled]) -> list[float]:
     """Draws of the failure rate. The strata's shares are uncertain too: the runs are a sample of the project."""
     chance = random.Random(0)
     draws = []

@@ -4,6 +4,7 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from ..common import progress
 from ..common.display import counted
@@ -20,7 +21,8 @@ from . import agreement
 from .code.tester import CodeTester
 from .excerpts import comparison_of, worst_of
 from .judge.tester import JudgeTester
-from .label_warnings import label_warnings
+from .label_store import LabelStore
+from .label_warnings import LABEL_WARNINGS, label_warnings
 from .labels import Labels
 from .planted import Planting
 from .results import CaseResult, Report, Result, outcome_of
@@ -42,6 +44,12 @@ class Backtest:
     cases: Sequence[Case] = ()
     live: Definition | None = None
     """The version that this one would replace, to count the verdicts that change."""
+    files: Sequence[Path] = ()
+    """The evaluator's own."""
+
+    @property
+    def label_store(self) -> LabelStore:
+        return LabelStore(self.settings.folder, self.evaluator, self.files)
 
     @cached_property
     def tester(self) -> Tester:
@@ -60,7 +68,8 @@ class Backtest:
 
     def quote(self) -> Quote:
         alterations = len(defects_of(self.evaluator.dimension)) + len(self.tester.harmless_changes)
-        extra = len(self.cases) + alterations * self.tester.runs_per_alteration
+        # A case that it gets wrong is asked twice.
+        extra = 2 * len(self.cases) + alterations * self.tester.runs_per_alteration
         return self.tester.quote(self._case_runs if self.selection.is_empty else self.selection.runs, extra, self.live)
 
     def run(self) -> Report:
@@ -74,8 +83,6 @@ class Backtest:
             report.results = []
         if could_run:
             self._gather_evidence(report, sample)
-        if report.results and (self.labels.by_run or self.labels.contradictory):
-            report.warnings += label_warnings(report, self.labels, self.selection)
         report.warnings += [*self.file_warnings, *self.selection.notes]
         if unfinished := self.selection.unfinished:
             message = f"Left out {counted(len(unfinished), 'unfinished run')}, which LangSmith would not score yet."
@@ -87,9 +94,12 @@ class Backtest:
 
     def weigh_labels(self, report: Report) -> None:
         """Compares the results with the labels as they are now, and decides the verdict."""
-        if report.results and (self.labels.by_run or self.labels.contradictory):
-            measured = agreement.measure(report.results, self.labels.by_run, self.selection.population)
+        report.agreement = None
+        report.warnings = [warning for warning in report.warnings if warning.kind not in LABEL_WARNINGS]
+        if report.results and (self.labels.given or self.labels.contradictory):
+            measured = agreement.measure(report.results, self.labels.given, self.selection.population)
             report.agreement = measured if measured.labelled or not self.labels.from_any_source else None
+            report.warnings += label_warnings(report, self.labels, self.selection)
         decide(report)
 
     def improve(self) -> Improvement:

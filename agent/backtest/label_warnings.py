@@ -1,6 +1,6 @@
 """What to say of labels that a backtest could not use."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 
 from ..common.display import counted
 from ..evaluators.remark import Remark
@@ -8,21 +8,38 @@ from ..sources.selection import Selection
 from .labels import Labels
 from .results import Report
 
+LABEL_WARNINGS = (
+    "contradictory_labels",
+    "overruled_labels",
+    "unknown_runs",
+    "beyond_limit",
+    "no_threshold",
+    "chosen_by_label",
+)
+"""The kinds that are worked out afresh when the labels change."""
 
-def label_warnings(report: Report, labels: Labels, selection: Selection) -> Iterator[Remark]:
+
+def unusable_labels(labels: Labels, found: Set[str]) -> Iterator[Remark]:
     if labels.contradictory:
         message = f"Labelled both pass and fail, and so left out: {_some(labels.contradictory)}."
         yield Remark(kind="contradictory_labels", message=message)
-    untested = labels.by_run.keys() - {result.run_id for result in report.results}
-    beyond = untested & set(selection.beyond_limit)
-    if untested - beyond and not labels.from_any_source:
-        yield Remark(kind="unknown_runs", message=f"Labelled, but not among these runs: {_some(untested - beyond)}.")
+    if labels.overruled:
+        message = f"The labels file beside the evaluator overrules your stored label on: {_some(labels.overruled)}."
+        yield Remark(kind="overruled_labels", message=message)
+    unknown = labels.given.keys() - found
+    if unknown and not labels.from_any_source:
+        yield Remark(kind="unknown_runs", message=f"Labelled, but not among these runs: {_some(unknown)}.")
+
+
+def label_warnings(report: Report, labels: Labels, selection: Selection) -> Iterator[Remark]:
+    beyond = labels.given.keys() & set(selection.beyond_limit)
+    yield from unusable_labels(labels, beyond | {result.run_id for result in report.results})
     if beyond:
         message = f"{counted(len(beyond), 'labelled run')} lie beyond the limit; raise --limit."
         yield Remark(kind="beyond_limit", message=message)
     if report.count("scored"):
         yield Remark(kind="no_threshold", message="A number has no pass or fail to compare: give --pass-at.")
-    if selection.population == ():
+    if selection.population == () and not (report.agreement and report.agreement.interval):
         message = "These runs were chosen for their labels, so they give no failure rate; raise --limit to get one."
         yield Remark(kind="chosen_by_label", message=message)
 

@@ -1,25 +1,88 @@
 """A labelling round: the runs to show the owner, with nothing of the verdict."""
 
-from ..common.records import Data
+import math
+from collections.abc import Container, Mapping, Sequence
+
+from ..common.records import Data, fingerprint
 from ..traces.masking import preview
 from ..traces.records import Run
 from .agreement import ROUND_SIZE, draw_for_labelling
+from .draws import Stratum
 from .engine import Backtest
-from .results import Report
+from .labels import Label
+from .results import Report, Result
 
 SHOWN_CHARACTERS = 1500
 
 
 class Unlabelled(Data):
     run_id: str
-    parts: dict[str, str]
+    parts: dict[str, str] = {}
+    draws: dict[str, str] = {}
+    """How it was drawn, and the runs drawn just before it that had a label already and so are not shown."""
+
+    def labelled(self, verdict: str, earlier: Mapping[str, Label]) -> dict[str, Label]:
+        """What there is to store, once the owner has given this verdict."""
+        labels = {run_id: earlier[run_id] for run_id in self.draws if run_id in earlier}
+        labels[self.run_id] = Label(verdict)
+        for run_id in labels.keys() & self.draws.keys():
+            labels[run_id] = Label(labels[run_id].verdict, frozenset({self.draws[run_id]}))
+        return labels
 
 
 def round_of(test: Backtest, report: Report) -> list[Unlabelled]:
-    open_results = [result for result in report.results if result.run_id not in test.labels.by_run]
-    drawn = draw_for_labelling(open_results, ROUND_SIZE, seed=test.evaluator.name)
-    parts = {run["id"]: _parts(test, run) for run in test.selection.runs if run["id"] in drawn}
-    return [Unlabelled(run_id=run_id, parts=parts[run_id]) for run_id in drawn if run_id in parts]
+    drawn = draw_round(report.results, test.labels.given, test.selection.population, seed=test.evaluator.name)
+    return _with_parts(test, drawn)
+
+
+def disputed(test: Backtest, report: Report) -> list[Unlabelled]:
+    """The runs on which the evaluator and the labels differ, to be labelled again."""
+    labels = test.labels.by_run
+    differing = [r for r in report.results if {r.outcome, labels.get(r.run_id)} == {"pass", "fail"}]
+    return _with_parts(test, [Unlabelled(run_id=result.run_id) for result in differing])
+
+
+def draw_round(
+    results: Sequence[Result], labels: Mapping[str, Label], population: Container[str] | None, seed: str
+) -> list[Unlabelled]:
+    """A run that has a label can be drawn like any other: to leave out known failures would lower the rate."""
+    judged = [result for result in results if result.outcome in ("pass", "fail")]
+    frame = [result for result in judged if population is None or result.run_id in population]
+    if not frame:  # these runs do not represent the project, so no draw from them does
+        unlabelled = [result for result in judged if result.run_id not in labels]
+        return [Unlabelled(run_id=run_id) for run_id in draw_for_labelling(unlabelled, ROUND_SIZE, seed)]
+    strata = _strata(frame)
+    undrawn = [r for r in frame if r.run_id not in labels or strata[r.run_id] not in labels[r.run_id].draws]
+    unseen = sum(result.run_id not in labels for result in undrawn)
+    if not unseen:
+        return []
+    shown: list[Unlabelled] = []
+    draws = {}
+    for run_id in draw_for_labelling(undrawn, math.ceil(ROUND_SIZE * len(undrawn) / unseen), seed):
+        draws[run_id] = strata[run_id]
+        if run_id not in labels:
+            shown.append(Unlabelled(run_id=run_id, draws=draws))
+            draws = {}
+    if shown:
+        shown[-1].draws |= draws
+    return shown[:ROUND_SIZE]
+
+
+def _strata(frame: Sequence[Result]) -> dict[str, str]:
+    """By run."""
+    version = fingerprint(sorted((result.run_id, result.outcome) for result in frame))[:8]
+    flagged = sum(result.outcome == "fail" for result in frame)
+    by_outcome = {
+        "fail": str(Stratum("flagged", flagged, len(frame), version)),
+        "pass": str(Stratum("passed", len(frame) - flagged, len(frame), version)),
+    }
+    return {result.run_id: by_outcome[result.outcome] for result in frame}
+
+
+def _with_parts(test: Backtest, drawn: Sequence[Unlabelled]) -> list[Unlabelled]:
+    wanted = {each.run_id for each in drawn}
+    parts = {run["id"]: _parts(test, run) for run in test.selection.runs if run["id"] in wanted}
+    return [each.model_copy(update={"parts": parts[each.run_id]}) for each in drawn if each.run_id in parts]
 
 
 def _parts(test: Backtest, run: Run) -> dict[str, str]:

@@ -1,77 +1,154 @@
-"""The owner's own verdicts on runs, as CSV with the columns `run_id` and `label`."""
+"""The owner's own verdicts on runs, in a sheet with the columns `run_id` and `label`, and perhaps `drawn`."""
 
-import csv
-import io
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock
-
-from ..common.files import private_folder, read_text, write_whole
 from ..errors import BadInput
-from ..evaluators.spec import slug
+from .draws import parse_draws
+from .sheets import Rows, read_csv, read_sheets, write_csv
 
-FORMAT_LINE = "# evalsmith labels format 1"
-_COLUMNS = ("run_id", "label")
+FORMAT = 2
+_FORMAT_LINE = re.compile(r"# evalsmith labels format ([0-9]{1,9})")
+_HEADINGS = {"run_id": ("run_id", "runid", "id"), "label": ("label", "verdict"), "drawn": ("drawn",), "at": ("at",)}
+"""What each column may be called, the likeliest first."""
+_VERDICTS = {
+    **dict.fromkeys(("pass", "good", "1", "1.0", "true", "yes"), "pass"),
+    **dict.fromkeys(("fail", "bad", "0", "0.0", "false", "no"), "fail"),
+}
 _FORMULA_STARTS = tuple("=+-@'")
+
+
+@dataclass(frozen=True)
+class Label:
+    verdict: str
+    draws: frozenset[str] = frozenset()
+    """Each draw that picked this run. None is known for a run that someone chose."""
+    at: str = ""
+    """When it was stored."""
+
+    def replacing(self, older: "Label | None") -> "Label":
+        """A corrected label is still of a run that was drawn as it was."""
+        return Label(self.verdict, self.draws | older.draws, self.at) if older else self
 
 
 @dataclass
 class Labels:
-    by_run: dict[str, str] = field(default_factory=dict)
+    given: dict[str, Label] = field(default_factory=dict)
     contradictory: list[str] = field(default_factory=list)
-    """Runs labelled both ways, which are left out of `by_run`."""
+    """Runs labelled both ways, which are left out of `given`."""
     from_any_source: bool = False
-    """Stored labels may be of other projects' runs, so one that matches no run is no mistake."""
+    """Kept labels may be of other projects' runs, so one that matches no run is no mistake."""
+    overruled: list[str] = field(default_factory=list)
+    """Runs whose stored label gave way to the one in the file beside the evaluator."""
+
+    @property
+    def by_run(self) -> dict[str, str]:
+        return {run_id: label.verdict for run_id, label in self.given.items()}
 
 
 def read_labels(path: Path) -> Labels:
-    rows = enumerate(_rows(path), start=1)
-    headers = ([cell.lower().replace(" ", "_") for cell in row] for _, row in rows)
-    header = next((cells for cells in headers if set(_COLUMNS) <= set(cells)), None)
-    if header is None:
-        raise BadInput(f"{path} has no row that names both columns, run_id and label.")
-    given: dict[str, set[str]] = {}
-    for number, row in rows:
-        cells = dict(zip(header, row, strict=False))
-        run_id, label = cells.get("run_id", "").removeprefix("'"), cells.get("label", "").lower()
-        if label in ("", "label"):  # not labelled yet, or the header again
+    sheets = {where: rows for where, rows in read_sheets(path).items() if _header(rows)}
+    if not sheets:
+        raise BadInput(_no_header(path))
+    given: dict[str, Label] = {}
+    contradictory = set()
+    for where, rows in sheets.items():
+        for run_id, label in _labels_in(where, rows):
+            if run_id in given and given[run_id].verdict != label.verdict:
+                contradictory.add(run_id)
+            given[run_id] = label.replacing(given.get(run_id))
+    return Labels({run_id: given[run_id] for run_id in given if run_id not in contradictory}, sorted(contradictory))
+
+
+def read_given_labels(path: Path) -> Labels:
+    """From a file that someone has named, and so expects to hold some."""
+    labels = read_labels(path)
+    if not (labels.given or labels.contradictory):
+        raise BadInput(f"{path} holds no labels. Fill its label column with pass or fail.")
+    return labels
+
+
+def write_stored(path: Path, labels: Mapping[str, Label]) -> None:
+    rows = [[_as_text(run_id), label.verdict, _draws_cell(label), label.at] for run_id, label in labels.items()]
+    write_csv(path, [[f"# evalsmith labels format {FORMAT}"], list(_HEADINGS), *rows])
+
+
+def edit_sheet(path: Path, changes: Mapping[str, Label | None]) -> None:
+    """Sets these runs' labels in a person's CSV file, or blanks them. Its other rows and columns stay."""
+    rows = read_csv(path) if path.exists() else [["run_id", "label"]]
+    if not (header := _header(rows)):
+        raise BadInput(_no_header(path))
+    top, columns = header
+    if "drawn" not in columns:
+        columns["drawn"] = max(map(len, rows))
+        _put(rows[top], columns["drawn"], "drawn")
+    present = {_run_id(_cells(row, columns)) for row in rows[top + 1 :]}
+    for run_id in changes:
+        if run_id not in present:
+            rows.append([""] * columns["run_id"] + [_as_text(run_id)])
+    for row in rows[top + 1 :]:
+        if (run_id := _run_id(_cells(row, columns))) in changes:
+            label = changes[run_id]
+            _put(row, columns["label"], label.verdict if label else "")
+            if label and label.draws:
+                _put(row, columns["drawn"], _draws_cell(label))
+    write_csv(path, rows)
+
+
+def _labels_in(where: str, rows: Rows) -> Iterator[tuple[str, Label]]:
+    version = _FORMAT_LINE.match("".join(rows[0]))
+    if version and int(version[1]) > FORMAT:
+        raise BadInput(f"{where} was saved by a newer evalsmith. Upgrade to open it.")
+    top, columns = _header(rows) or (0, {})
+    for number, row in enumerate(rows[top + 1 :], start=top + 2):
+        cells = _cells(row, columns)
+        run_id, word = _run_id(cells), cells["label"].lower()
+        if word in ("", *_HEADINGS["label"]):  # not labelled yet, or the header again
             continue
-        if label not in ("pass", "fail") or not run_id:
-            raise BadInput(f"{path}, row {number}: expected a run id and pass or fail, found {run_id!r} and {label!r}.")
-        given.setdefault(run_id, set()).add(label)
-    return Labels(
-        by_run={run_id: min(labels) for run_id, labels in given.items() if len(labels) == 1},
-        contradictory=[run_id for run_id, labels in given.items() if len(labels) > 1],
-    )
+        if word not in _VERDICTS or not run_id:
+            raise BadInput(
+                f"{where}, row {number}: expected a run id and pass or fail, found {run_id!r} and {word!r}. "
+                "These do too: good or bad, 1 or 0, true or false, yes or no."
+            )
+        yield run_id, Label(_VERDICTS[word], parse_draws(cells.get("drawn", "")), cells.get("at", ""))
 
 
-def labels_file(root: Path, dimension: str) -> Path:
-    return root / ".evalsmith" / "labels" / f"{slug(dimension) or 'labels'}.csv"
+def _header(rows: Rows) -> tuple[int, dict[str, int]] | None:
+    """Its row, and the place of each column that it has."""
+    for number, row in enumerate(rows):
+        headings = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in row]
+        columns = {}
+        for column, names in _HEADINGS.items():
+            if places := [headings.index(name) for name in names if name in headings]:
+                columns[column] = places[0]
+        if "run_id" in columns and "label" in columns:
+            return number, columns
+    return None
 
 
-def stored_labels(root: Path, dimension: str) -> dict[str, str]:
-    path = labels_file(root, dimension)
-    return read_labels(path).by_run if path.exists() else {}
+def _no_header(path: Path) -> str:
+    return f"{path} has no row that names both columns, run_id and label."
 
 
-def store_label(root: Path, dimension: str, run_id: str, label: str) -> None:
-    path = labels_file(root, dimension)
-    with FileLock(private_folder(root, "labels") / "labels.lock"):
-        labels = stored_labels(root, dimension) | {run_id: label}
-        text = io.StringIO()
-        # A spreadsheet would run an id that starts like a formula.
-        rows = [(f"'{key}" if key.startswith(_FORMULA_STARTS) else key, value) for key, value in labels.items()]
-        csv.writer(text, lineterminator="\n").writerows([[FORMAT_LINE], _COLUMNS, *rows])
-        write_whole(path, text.getvalue())
+def _cells(row: list[str], columns: Mapping[str, int]) -> dict[str, str]:
+    return {column: row[place] if place < len(row) else "" for column, place in columns.items()}
 
 
-def _rows(path: Path) -> list[list[str]]:
-    import clevercsv
+def _put(row: list[str], place: int, text: str) -> None:
+    row += [""] * (place + 1 - len(row))
+    row[place] = text
 
-    text = read_text(path, errors="replace")  # only ids and labels are used, whatever the notes beside them hold
-    try:
-        dialect = clevercsv.Sniffer().sniff(text[:20_000], delimiters=[",", ";", "\t", "|"])
-        return [[cell.strip() for cell in row] for row in clevercsv.reader(io.StringIO(text), dialect or "excel")]
-    except clevercsv.Error as error:
-        raise BadInput(f"{path} is not a CSV file: {error}. Save it as CSV, in UTF-8.") from error
+
+def _draws_cell(label: Label) -> str:
+    return " ".join(sorted(label.draws))
+
+
+def _as_text(run_id: str) -> str:
+    """A spreadsheet would run an id that starts like a formula."""
+    return f"'{run_id}" if run_id.startswith(_FORMULA_STARTS) else run_id
+
+
+def _run_id(cells: Mapping[str, str]) -> str:
+    return cells["run_id"].removeprefix("'")

@@ -63,7 +63,11 @@ class Agreement(Data):
     correct_passes: int
     failure_rate: float | None = None
     interval: tuple[float, float] | None = None
-    """95%, for the true failure rate. None with too few labels."""
+    """95%, for the true failure rate. None unless enough labels were drawn fairly."""
+    has_fair_sample: bool = True
+    """Whether any label is known to have been drawn at random, or every run has one."""
+    rate_labels: int = 0
+    """How many labels the rate rests on."""
 
     @property
     def labelled(self) -> int:

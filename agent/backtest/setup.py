@@ -12,11 +12,13 @@ from ..evaluators.shutdowns import ends_soon, shutdown_date
 from ..evaluators.spec import Evaluator
 from ..settings import Settings
 from ..sources import Source, open_source
+from ..sources.labelled import with_every_label
 from ..sources.nothing import NoRuns
 from ..traces.reading.reader import Reader
 from ..workspace.definitions import Definition, define
 from .engine import Backtest
-from .labels import Labels, read_labels, stored_labels
+from .label_store import LabelStore
+from .labels import Labels, read_given_labels
 
 
 def set_up(
@@ -25,6 +27,7 @@ def set_up(
     source: Source,
     *,
     file: Path | None = None,
+    original: Path | None = None,
     cases: Sequence[Case] | None = None,
     definition: Definition | None = None,
     live: Definition | None = None,
@@ -34,12 +37,17 @@ def set_up(
 ) -> Backtest:
     """`definition` is what LangSmith would hold, and `live` what it holds now.
 
-    Unless they are given, the cases are those beside `file`, and the labels those of earlier labelling rounds.
+    Unless they are given, the cases are those beside `file`, and the labels are those stored, those beside `file`
+    and those beside the `original` that it was copied from.
     """
     if cases is None:
         cases = cases_beside(file) if file else []
-    labels = labels or Labels(stored_labels(settings.folder, evaluator.name), from_any_source=True)
-    selection = source.select(evaluator, limit, labels.by_run)
+    own_files = [path for path in (file, original) if path]
+    labels = labels or LabelStore(settings.folder, evaluator, own_files).read()
+    if evaluator.calls_model and labels.given and limit is None:
+        selection = with_every_label(source, evaluator, labels.given)
+    else:
+        selection = source.select(evaluator, limit, labels.given)
     selection.evaluator_text = evaluator.file_text
     if definition and ends_soon(definition.model):
         message = f"Its model {definition.model_name} is shut down on {shutdown_date(definition.model)}."
@@ -48,7 +56,7 @@ def set_up(
     if selection.is_empty and cases:
         selection.settled_reader = Reader([case.as_run("case") for case in cases])
     for_dataset = source.target.kind == "dataset"
-    return Backtest(settings, evaluator, selection, labels, for_dataset, hosted_model, warnings, cases, live)
+    return Backtest(settings, evaluator, selection, labels, for_dataset, hosted_model, warnings, cases, live, own_files)
 
 
 def set_up_file(
@@ -75,9 +83,7 @@ def set_up_file(
     evaluator, warnings = files.load(path, function=function, for_dataset=for_dataset)
     if pass_at is not None:
         evaluator.pass_at = pass_at
-    given = read_labels(settings.folder / labels) if labels else None
-    if given and not (given.by_run or given.contradictory):
-        raise BadInput(f"{labels} holds no labels. Fill its label column with pass or fail.")
+    given = read_given_labels(settings.folder / labels) if labels else None
     source = open_source(settings, project, traces, dataset) if is_named or not cases else NoRuns(for_dataset)
     definition = define(source.api, settings, evaluator) if source.api else None
     test = set_up(

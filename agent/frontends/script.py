@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from ..backtest.labels import read_given_labels
+from ..backtest.sheets import SHEET_SUFFIXES
 from ..common import yaml_text
 from ..common.files import read_text
 from ..conversation import Turn
 from ..errors import BadInput
 from ..evaluators.files import is_evaluator_file
 from ..steps import intents
-from ..steps.intents import No, Pick, Revise, SetRate, SetRetention, Yes, intent_of
+from ..steps.intents import EditLabels, No, Pick, Revise, SetRate, SetRetention, Yes, intent_of
 from ..steps.questions import AFTER_BACKTEST_OPTIONS, DATASET_PREFIX, REVIEW_OPTIONS, Answer
 from ..steps.words import explicit, one_of, parse_approval, yes_or_no
 
@@ -32,11 +34,15 @@ def _rule_answer(text: str) -> None:
 
 def _after_backtest(text: str) -> None:
     match intent_of(Answer(text=text), AFTER_BACKTEST_OPTIONS):
-        case Yes() | Revise(pass_at=float()):
+        case EditLabels(action="sample", size=0):
+            raise ValueError('say how many runs, as in "sample 100"')
+        case Yes() | Revise(pass_at=float()) | EditLabels():
             return
         case Pick(option) if option != "threshold":
             return
-    raise ValueError(f"answer continue, label, improve, save, or threshold with a number; not {text!r}")
+    raise ValueError(
+        f"answer continue, label, improve, save, share, a label file, sample N or threshold N; not {text!r}"
+    )
 
 
 _CHECKS: dict[str, Callable[[str], object]] = {
@@ -127,11 +133,22 @@ def _checked(key: str, value: object, folder: Path) -> str | list[str]:
         _CHECKS[key](text)
     except ValueError as error:
         raise ValueError(f"{key}: {error}") from None
-    if key in ("choice", "revision") and is_evaluator_file(Path(text)) and not Path(text).expanduser().exists():
-        if not (folder / text).exists():
-            raise ValueError(f"{key}: {text} does not exist")
-        return str(folder / text)
+    if key in ("choice", "revision") and is_evaluator_file(Path(text)):
+        return _located(key, text, folder)
+    if key == "after_backtest" and Path(text).suffix.lower() in SHEET_SUFFIXES:
+        file = _located(key, text, folder)
+        read_given_labels(Path(file).expanduser())  # a bad file is found before anything is written
+        return file
     return text
+
+
+def _located(key: str, file: str, folder: Path) -> str:
+    """As given, or else beside the script."""
+    if Path(file).expanduser().exists():
+        return file
+    if not (folder / file).exists():
+        raise ValueError(f"{key}: {file} does not exist")
+    return str(folder / file)
 
 
 def _check_complete(answers: dict[str, str | list[str]], also: list[str], for_dataset: bool) -> None:

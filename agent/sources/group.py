@@ -1,14 +1,16 @@
 """The runs that a conversation has already read, and settled how to read."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.spec import Evaluator
+from ..traces.inspection import runs_of
 from ..traces.reading.reader import Reader
-from ..traces.records import Inspection, Run
+from ..traces.records import Group, Inspection, Run
 from ..workspace.api import Api
 from ..workspace.targets import Target
+from .labelled import runs_named
 from .selection import Selection, select
 from .source import Source
 
@@ -21,6 +23,11 @@ class GroupSource(Source):
     reader: Reader
     has_tried_agent: bool = False
     """If so, the runs hold what the user's agent returned, in place of a dataset's references."""
+    looked_up: dict[str, Run | None] = field(default_factory=dict)
+    """Labelled runs that the conversation had not read, by id. None for one that the source lacks."""
+    group: Group | None = None
+    may_read_more: bool = False
+    """The person asked for a sample of some size, which can be more than the conversation has read."""
 
     @property
     def target(self) -> Target:
@@ -46,9 +53,34 @@ class GroupSource(Source):
 
     def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
         usual = evaluator.usual_runs if evaluator.calls_model else None
-        selection = select(self.roots(), limit or usual, labelled)
+        sample = self._sample(evaluator, limit or usual or len(self.roots()))
+        selection = select(
+            [*sample, *self._labelled_beyond(sample, evaluator, labelled)], len(sample), labelled, may_exceed=True
+        )
         selection.settled_reader, selection.has_real_outputs = self.reader, self.has_real_outputs
         return selection
 
     def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float | None:
         return self.whole.runs_per_day(matching, sample)
+
+    def _sample(self, evaluator: Evaluator, size: int) -> list[Run]:
+        sample = list(self.roots()[:size])
+        if len(sample) < size and self.may_read_more and not self.has_tried_agent:
+            read = {run["id"] for run in sample}
+            sample += self._of_this_group(
+                [r for r in self.whole.select(evaluator, size, ()).runs if r["id"] not in read]
+            )
+        return sample[:size]
+
+    def _labelled_beyond(self, sample: Sequence[Run], evaluator: Evaluator, labelled: Collection[str]) -> list[Run]:
+        at_hand = {run["id"]: run for run in self.roots()}
+        wanted = sorted(set(labelled) - {run["id"] for run in sample})
+        if not self.has_tried_agent:
+            unread = set(wanted) - at_hand.keys() - self.looked_up.keys()
+            found = {run["id"]: run for run in runs_named(self.whole, evaluator, unread)}
+            self.looked_up |= {run_id: found.get(run_id) for run_id in unread}
+        runs = [at_hand.get(run_id) or self.looked_up.get(run_id) for run_id in wanted]
+        return self._of_this_group([run for run in runs if run])
+
+    def _of_this_group(self, runs: list[Run]) -> list[Run]:
+        return runs_of(self.group, runs) if self.group else runs

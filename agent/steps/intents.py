@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from ..backtest.sheets import SHEET_SUFFIXES
 from ..common.records import Data
 from ..evaluators.cases import is_cases_file
 from ..evaluators.files import is_evaluator_file
@@ -27,6 +28,8 @@ _RATE = re.compile(r"(?:sampling )?rate:? *([-0-9.].*)", re.IGNORECASE)
 _RETENTION = re.compile(r"(?P<off>no |don't |do not )?(?:extend(?:ed)? )?(?:the )?retention")
 _DISMISSAL = re.compile(r"(?:dismiss|drop|remove|delete) cases? ((?:[0-9]{1,4}| and| )+)")
 _NEW_CASE = re.compile(r"add (?:a )?case (?P<expect>pass|fail):(?P<reply>.*)", re.IGNORECASE | re.DOTALL)
+_SAMPLE = re.compile(r"sample(?: of| size)?:? *(?P<size>[0-9][0-9,]{0,8})(?: runs)?", re.IGNORECASE)
+_CORRECTION = re.compile(r"(?:re)?label (?:run )?(?P<run>\S+) (?P<verdict>pass|fail|none)", re.IGNORECASE)
 _ADDITION = re.compile(r"add:\s*(.+)", re.IGNORECASE | re.DOTALL)
 
 
@@ -97,7 +100,7 @@ class EditLabels(Data):
     """None takes the run's label away."""
 
 
-type Intent = Yes | CasualYes | No | Pick | SetRate | SetRetention | Revise | EditCases
+type Intent = Yes | CasualYes | No | Pick | SetRate | SetRetention | Revise | EditCases | EditLabels
 
 
 def intent_of(answer: Answer, among: Sequence[Option] = ()) -> Intent:
@@ -111,10 +114,12 @@ def intent_of(answer: Answer, among: Sequence[Option] = ()) -> Intent:
         return CasualYes()
     if edit := _cases_edit(text):
         return edit
+    if labels_edit := _labels_edit(text):
+        return labels_edit
     if is_evaluator_file(Path(text)):
         return Revise(file=text)
     if option := chosen(text, among):
-        return Pick(option)
+        return _labels_edit(option) or Pick(option)
     if threshold := _THRESHOLD.fullmatch(text):
         return Revise(pass_at=float(threshold[1]))
     if rate := _RATE.fullmatch(text):
@@ -133,6 +138,25 @@ def _cases_edit(text: str) -> EditCases | None:
         return EditCases(dismiss=[int(number) for number in re.findall("[0-9]+", dismissal[1])])
     if new := _NEW_CASE.fullmatch(text):
         return EditCases.model_validate({"expect": new["expect"].lower(), "reply": new["reply"].strip()})
+    return None
+
+
+def _labels_edit(text: str) -> EditLabels | None:
+    path = text.strip("'\"")  # a terminal quotes a file that is dropped on it
+    if Path(path).suffix.lower() in SHEET_SUFFIXES:
+        return EditLabels(action="read", file=path)
+    if sample := _SAMPLE.fullmatch(text):
+        return EditLabels(action="sample", size=int(sample["size"].replace(",", "")))
+    if correction := _CORRECTION.fullmatch(text):
+        verdict = correction["verdict"].lower()
+        return EditLabels(action="correct", run_id=correction["run"], verdict=None if verdict == "none" else verdict)
+    match plain(text):
+        case "sample":
+            return EditLabels(action="sample")
+        case "relabel":
+            return EditLabels(action="relabel")
+        case "share" | "share labels" | "share the labels" | "save labels" | "save the labels":
+            return EditLabels(action="share")
     return None
 
 

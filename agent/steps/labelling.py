@@ -1,10 +1,15 @@
-"""Step 7's labelling round: one key a run, with the verdict hidden until it is answered."""
+"""Step 7's labels: a round of one key a run, a file of them, corrections, and more runs to test."""
 
-from ..backtest.labelling import round_of
-from ..backtest.labels import store_label
-from ..views.backtest import agreement_view, remarks_view, revealed_view, unlabelled_view, verdict
+from pathlib import Path
+
+from ..backtest.label_warnings import unusable_labels
+from ..backtest.labelling import disputed, round_of
+from ..backtest.labels import Label, read_given_labels
+from ..common.display import counted
+from ..errors import BadInput
+from ..views.backtest import agreement_view, remarks_view, revealed_view, shared_view, unlabelled_view, verdict
 from .asking import ask
-from .intents import parse_label
+from .intents import EditLabels, parse_label
 from .questions import LABEL_QUESTION
 from .services import Services
 from .state import State, known
@@ -14,6 +19,8 @@ from .verdicts import conclude
 def draw_runs(state: State, services: Services) -> str:
     work = state.work
     work.unlabelled = round_of(services.backtest(state), known(work.report))
+    if not work.unlabelled:
+        state.say('Every run that it was tested on has a label. For more, say "sample" and a number.')
     return "next" if work.unlabelled else "done"
 
 
@@ -28,10 +35,11 @@ def ask_label(state: State, _: Services) -> str:
 
 def keep_label(state: State, services: Services) -> str:
     work = state.work
-    run_id = work.unlabelled.pop(0).run_id
+    run = work.unlabelled.pop(0)
     if work.label in ("pass", "fail"):
-        store_label(services.settings.folder, known(work.report).name, run_id, work.label)
-        state.shown.append(revealed_view(known(work.report), run_id, work.label))
+        store = services.label_store(state)
+        store.keep(run.labelled(work.label, store.read().given))
+        state.shown.append(revealed_view(known(work.report), run.run_id, work.label))
     return "more" if work.unlabelled else "done"
 
 
@@ -43,3 +51,95 @@ def measure_agreement(state: State, services: Services) -> str:
     state.shown += [*remarks_view(report.problems), verdict(report)]
     outcome = conclude(state, report)
     return outcome if outcome == "stop" else "next"
+
+
+def request_labels_edit(state: State, edit: EditLabels) -> str:
+    if edit.action == "sample" and not edit.size:
+        raise ValueError('Say how many runs, as in "sample 100".')
+    if edit.action in ("read", "correct") and state.by == "assistant":
+        raise ValueError("Only the person can give or change a label.")
+    state.work.labels_edit = edit
+    return "labels"
+
+
+def change_labels(state: State, services: Services) -> str:
+    edit = known(state.work.labels_edit)
+    actions = {"read": _read_file, "sample": _enlarge, "correct": _correct, "relabel": _relabel, "share": _share}
+    try:
+        return actions[edit.action](state, services, edit)
+    except BadInput as error:
+        return state.back(str(error))
+
+
+def keeps_last_backtest(state: State) -> bool:
+    """Someone who asked for more runs, and then declines their cost, is left with the backtest that they had."""
+    work = state.work
+    if not (work.labels_edit and work.report and work.report.results):
+        return False
+    if work.labels_edit.action == "sample":
+        work.sample = None
+    return True
+
+
+def carry_labels(state: State, services: Services) -> None:
+    """For an evaluator that has just been saved."""
+    services.label_store(state).carry_over()
+
+
+def _read_file(state: State, services: Services, edit: EditLabels) -> str:
+    labels = read_given_labels(services.settings.folder / Path(edit.file).expanduser())
+    store, report = services.label_store(state), known(state.work.report)
+    earlier = store.read().by_run
+    changed = [run_id for run_id, said in labels.by_run.items() if earlier.get(run_id, said) != said]
+    store.keep(labels.given)
+    state.say(f"Kept {counted(len(labels.given), 'label')} from {edit.file}.")
+    if changed:
+        state.say(f"That changed {counted(len(changed), 'earlier label')}.", "warning")
+    test = services.backtest(state)
+    to_test = {run["id"] for run in test.selection.runs}
+    state.shown += remarks_view([], list(unusable_labels(labels, to_test)))
+    if to_test <= {result.run_id for result in report.results}:
+        return "weigh"
+    # The labels on runs already tested count even if the cost of the others is declined.
+    test.weigh_labels(report)
+    state.work.must_backtest = True
+    return "backtest"
+
+
+def _enlarge(state: State, services: Services, edit: EditLabels) -> str:
+    """Never shrinks the sample, which could hide the runs that it got wrong."""
+    work = state.work
+    before, size = work.sample, len(services.backtest(state).selection.population or ())
+    work.sample = edit.size
+    if len(services.backtest(state).selection.population or ()) <= size:
+        work.sample = before
+        reason = "There are no more." if edit.size > size else "Ask for more than that."
+        state.say(f"Its sample is {counted(size, 'run')} already. {reason}")
+        return "next"
+    work.must_backtest = True
+    return "backtest"
+
+
+def _correct(state: State, services: Services, edit: EditLabels) -> str:
+    store = services.label_store(state)
+    if edit.run_id not in {result.run_id for result in known(state.work.report).results}:
+        raise BadInput(f"It was not tested on a run with the id {edit.run_id}.")
+    if edit.verdict:
+        store.keep({edit.run_id: Label(edit.verdict)})
+    else:
+        store.forget(edit.run_id)
+    return "weigh"
+
+
+def _relabel(state: State, services: Services, _: EditLabels) -> str:
+    state.work.unlabelled = disputed(services.backtest(state), known(state.work.report))
+    if not state.work.unlabelled:
+        raise BadInput('It differs from none of your labels. To change one, say "label RUN_ID pass", or fail.')
+    return "relabel"
+
+
+def _share(state: State, services: Services, _: EditLabels) -> str:
+    store = services.label_store(state)
+    labels = store.read().given
+    state.shown.append(shared_view(store.share(labels), len(labels)))
+    return "next"

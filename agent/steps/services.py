@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..backtest.engine import Backtest
+from ..backtest.label_store import LabelStore
+from ..backtest.labels import Labels
 from ..backtest.setup import set_up
 from ..backtest.tester import Tester
 from ..common.background import in_background
@@ -38,6 +40,8 @@ class Traces:
     runs: list[Run]
     readers: dict[str, Reader] = field(default_factory=dict)
     """By the choices that decide how runs are read, so that the roles are found once."""
+    looked_up: dict[str, Run | None] = field(default_factory=dict)
+    """Labelled runs beyond those read, so that each is asked for once."""
 
 
 class Services:
@@ -80,7 +84,15 @@ class Services:
         return readers[choices]
 
     def source(self, state: State) -> Source:
-        return GroupSource(self.traces(state).source, self.reader(state), state.agent_outputs is not None)
+        traces = self.traces(state)
+        return GroupSource(
+            traces.source,
+            self.reader(state),
+            has_tried_agent=state.agent_outputs is not None,
+            looked_up=traces.looked_up,
+            group=None if state.is_dataset else state.group,
+            may_read_more=state.work.sample is not None,
+        )
 
     def drafter(self, state: State) -> Drafter:
         return Drafter(self.settings, known(state.group), self.reader(state), state.fields, state.interview)
@@ -94,21 +106,28 @@ class Services:
     def backtest(self, state: State, *, whole: bool = False) -> Backtest:
         """Of the draft in hand. `whole` gives a judge every run, for checks that are free."""
         work, plan = state.work, state.plan
-        file = work.file or work.own_file
+        everything = max(len(self.reader(state).runs), work.sample or 0)
         return set_up(
             self.settings,
             plan.evaluator,
             self.source(state),
-            file=self.settings.folder / file if file else None,
+            file=self.settings.folder / work.file if work.file else None,
+            original=self.settings.folder / work.own_file if work.own_file else None,
             cases=self.cases(state),
             definition=plan.definition,
             live=work.hosted_draft.definition if work.hosted_draft and plan.edits_live_evaluator else None,
-            limit=len(self.reader(state).runs) if whole else None,
+            limit=everything if whole else work.sample,
         )
+
+    def label_store(self, state: State) -> LabelStore:
+        return LabelStore(self.settings.folder, known(state.work.draft).evaluator, self._files(state))
 
     def tester(self, state: State, evaluator: Evaluator) -> Tester:
         """For trying an evaluator that is not the draft."""
-        return set_up(self.settings, evaluator, self.source(state)).tester
+        return set_up(self.settings, evaluator, self.source(state), labels=Labels()).tester
+
+    def _files(self, state: State) -> list[Path]:
+        return [self.settings.folder / file for file in (state.work.file, state.work.own_file) if file]
 
     def _group_runs(self, state: State) -> list[Run]:
         runs, tried = self.traces(state).runs, state.agent_outputs

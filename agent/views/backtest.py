@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..backtest.agreement import FEWEST_LABELS, FEWEST_PER_VERDICT
 from ..backtest.labelling import Unlabelled
@@ -54,6 +55,12 @@ def revealed_view(report: Report, run_id: str, label: str) -> Text:
     return Text(text=f"You said {label}; {report.name} said {outcome}.", tone="warning")
 
 
+def shared_view(path: Path, labels: int) -> Text:
+    return Text(
+        text=f"Saved {counted(labels, 'label')} in {path}. Commit it, and every backtest reads it.", tone="good"
+    )
+
+
 def masked_remarks(remarks: Sequence[Remark]) -> list[Remark]:
     """An exception's message can quote the trace that caused it."""
     return [remark.model_copy(update={"message": mask(remark.message)}) for remark in remarks]
@@ -74,9 +81,16 @@ def agreement_view(agreement: Agreement) -> list[Block]:
     if agreement.interval:
         low, high = agreement.interval
         rate = f"True failure rate: {agreement.failure_rate:.0%} (95% interval {low:.0%} to {high:.0%})."
+        if 0 < agreement.rate_labels < agreement.labelled:
+            rate += f" That is from the {agreement.rate_labels} labels that make one fair sample."
+    elif not agreement.has_fair_sample and agreement.labelled >= FEWEST_LABELS:
+        rate = (
+            "These labels give no failure rate, since nothing shows that their runs were chosen at random. "
+            'Label a round, or every run; or if they were, add a column "drawn" that says "random".'
+        )
     else:
         needed = f"{FEWEST_LABELS}, with {FEWEST_PER_VERDICT} on flagged runs and {FEWEST_PER_VERDICT} on passed ones"
-        rate = f"Too few labels to estimate the true failure rate: it takes {needed}."
+        rate = f"Too few labels were drawn at random to estimate the true failure rate: it takes {needed}."
     title = f"Agreement on {counted(agreement.labelled, 'label')}"
     return [Table(title=title, columns=["", "It flagged", "It passed"], rows=rows), Text(text=rate)]
 

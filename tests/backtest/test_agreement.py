@@ -1,17 +1,43 @@
 from statistics import fmean
 
 import pytest
-from bench.intervals import simulate
+from bench.intervals import label_a_round, simulate
 
 from evalsmith.backtest.agreement import measure
 from evalsmith.backtest.cost import runs_to_see_rise
+from evalsmith.backtest.labels import Label
 from evalsmith.backtest.results import Result
 
 
-def test_labels_are_weighted_by_how_common_their_verdict_is():
-    results = [Result(run_id=str(n), outcome="fail" if n < 100 else "pass") for n in range(1000)]
-    labels = {str(n): "fail" if n < 8 or n == 100 else "pass" for n in [*range(10), *range(100, 110)]}
-    assert measure(results, labels).failure_rate == pytest.approx(0.1 * 0.8 + 0.9 * 0.1)
+def flagging(count, of):
+    return [Result(run_id=str(n), outcome="fail" if n < count else "pass") for n in range(of)]
+
+
+@pytest.mark.parametrize("flagged_now", [100, 8, 500])
+def test_labels_are_weighted_by_the_verdicts_that_they_were_drawn_by(flagged_now):
+    draws = {
+        n: "flagged-100-of-1000-ab" if n < 100 else "passed-900-of-1000-ab" for n in [*range(10), *range(100, 110)]
+    }
+    labels = {str(n): Label("fail" if n < 8 or n == 100 else "pass", frozenset({draws[n]})) for n in draws}
+    assert measure(flagging(flagged_now, 1000), labels).failure_rate == pytest.approx(0.1 * 0.8 + 0.9 * 0.1)
+
+
+def test_a_round_that_reached_only_one_verdict_gives_no_rate():
+    labels = {str(n): Label("fail", frozenset({"flagged-20-of-100-ab"})) for n in range(12)}
+    assert measure(flagging(20, 100), labels).failure_rate is None
+
+
+def test_known_failures_neither_raise_nor_lower_a_later_rounds_rate():
+    results, fails = flagging(20, 100), [n < 20 for n in range(100)]
+    labels = {str(n): Label("fail") for n in range(20)}
+    assert measure(results, labels).failure_rate is None
+    label_a_round(results, fails, labels)
+    assert measure(results, labels).failure_rate == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize("revised_after", [1, 2])
+def test_intervals_cover_the_truth_after_a_revision(revised_after):
+    assert fmean(simulate(trials=8, revised_after=revised_after)[0]) >= 0.92
 
 
 def test_intervals_cover_the_truth_and_beat_uniform_labels():

@@ -1,13 +1,11 @@
 """Every route into a backtest reads the same runs, in the same way, with the same labels."""
 
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 from support import NOT_EMPTY, advance, export, only, said, shop_runs, write
 
 from evalsmith.api import Conversation
-from evalsmith.backtest.labels import store_label
 
 SAME = """def perform_eval(run, example):
     return {"key": "same", "score": run.get("outputs") == example["outputs"]}
@@ -43,12 +41,13 @@ def test_the_chosen_answer_field_holds_for_the_report_labelling_and_planted_defe
     ],
     ids=lambda command: command[0],
 )
-def test_stored_labels_count_by_every_route(workspace, cli, command):
+@pytest.mark.parametrize("kept_in", [".evalsmith/labels/not-empty.csv", "evaluators/mine.labels.csv"])
+def test_kept_labels_count_by_every_route(workspace, cli, command, kept_in):
     write("evaluators/mine.py", NOT_EMPTY)
     write("evaluators/rules.yaml", "- {file: mine.py, project: shop, sampling_rate: 1}")
-    for run in list(workspace.store.runs.values())[:12]:
-        store_label(Path(), "not-empty", run["id"], "pass" if run["outputs"]["answer"] else "fail")
-    store_label(Path(), "not-empty", "an-export-1", "pass")
+    runs = list(workspace.store.runs.values())[:12]
+    rows = [f"{run['id']},{'pass' if run['outputs']['answer'] else 'fail'}" for run in runs]
+    write(kept_in, "\n".join(["run_id,label", *rows, "an-export-1,pass"]))
     ran = cli(*command)
     assert ran.code == 0 and "Agreement on 12 labels" in ran.text and "3 caught" in ran.text
 

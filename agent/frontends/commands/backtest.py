@@ -4,7 +4,6 @@ from pathlib import Path
 
 from ...backtest.engine import Backtest
 from ...backtest.labelling import round_of
-from ...backtest.labels import labels_file, store_label
 from ...backtest.results import Report
 from ...common.display import Text, diff
 from ...common.files import write_whole
@@ -14,12 +13,15 @@ from ...evaluators.files import save_draft
 from ...steps.intents import parse_label
 from ...steps.questions import LABEL_QUESTION
 from ...traces.masking import mask
-from ...views.backtest import masked_remarks, report_view, revealed_view, unlabelled_view
+from ...views.backtest import masked_remarks, report_view, revealed_view, shared_view, unlabelled_view
 from ...views.page import report_page
 from ..terminal.screen import Screen
+from .consent import improve_with_consent, run_with_consent
 
 
-def backtest(screen: Screen, test: Backtest, *, html: Path | None, label: bool, revise: bool, yes: bool) -> int:
+def backtest(
+    screen: Screen, test: Backtest, *, html: Path | None, label: bool, revise: bool, yes: bool, share: bool = False
+) -> int:
     if label:
         screen.require_terminal("Give --labels CSV instead.")
     if revise and not (test.evaluator.calls_model and test.settings.has_model):
@@ -30,22 +32,15 @@ def backtest(screen: Screen, test: Backtest, *, html: Path | None, label: bool, 
     screen.show(*report_view(report))
     if report.count("pass", "fail") and not (report.agreement or report.problems):
         screen.say("To check it against your own verdicts, add --label: it takes two minutes.", "quiet")
+    if share:
+        screen.show(shared_view(test.label_store.share(test.labels.given), len(test.labels.given)))
     if revise and report.verdict != "broken":
-        _revise(screen, test)
+        _revise(screen, test, yes=yes)
     if html:
         write_whole(html, report_page(report))
         screen.say(f"Wrote {html}.")
     screen.report(document_of(report))
     return 0 if report.is_fit else EvaluatorFault.exit_code
-
-
-def run_with_consent(screen: Screen, test: Backtest, *, yes: bool) -> Report:
-    if (quote := test.quote()).text:
-        screen.show(Text(text=quote.text))
-    if quote.needs_consent and not screen.confirm("Run the judge?", yes=yes):
-        raise KeyboardInterrupt
-    with screen.working():
-        return test.run()
 
 
 def document_of(report: Report) -> Json:
@@ -60,24 +55,24 @@ def document_of(report: Report) -> Json:
 
 
 def _label_round(screen: Screen, test: Backtest, report: Report) -> None:
-    root, name, labels = test.settings.folder, test.evaluator.name, test.labels.by_run
+    store, labels = test.label_store, test.labels.given
     drawn = round_of(test, report)
-    screen.say(f"Each label is saved at once, in {labels_file(root, name).relative_to(root)}.\n", "quiet")
+    screen.say(f"Each label is saved at once, in {store.homes[0].relative_to(store.root)}.\n", "quiet")
     for done, run in enumerate(drawn):
         screen.show(unlabelled_view(run, len(drawn) - done))
         said = screen.ask(LABEL_QUESTION, parse_label)
         if said == "done":
             break
         if said != "skip":
-            store_label(root, name, run.run_id, said)
-            labels[run.run_id] = said
+            new = run.labelled(said, labels)
+            store.keep(new)
+            labels |= {run_id: label.replacing(labels.get(run_id)) for run_id, label in new.items()}
             screen.show(revealed_view(report, run.run_id, said))
     test.weigh_labels(report)
 
 
-def _revise(screen: Screen, test: Backtest) -> None:
-    with screen.working():
-        improvement = test.improve()
+def _revise(screen: Screen, test: Backtest, *, yes: bool) -> None:
+    improvement = improve_with_consent(screen, test, yes=yes)
     screen.show(Text(text=improvement.text))
     if improvement.revised:
         screen.show(diff(test.evaluator.file_text, improvement.revised.file_text, "Revised rubric"))

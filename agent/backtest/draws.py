@@ -1,0 +1,42 @@
+"""How a run came to be labelled, which decides whether its label says anything of the failure rate."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+RANDOM = "random"
+"""Every run was as likely to be labelled as any other."""
+
+_STRATUM = re.compile(
+    r"""(?P<verdict>flagged|passed)
+        -(?P<size>[1-9][0-9]{0,8})
+        -of-(?P<total>[1-9][0-9]{0,8})
+        -(?P<version>[0-9a-f]+)""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """The runs that one version of an evaluator flagged, or those that it passed. A round draws from each at random."""
+
+    verdict: str
+    size: int
+    total: int
+    """Flagged and passed together."""
+    version: str
+    """Equal for rounds that split the same runs in the same way."""
+
+    def __str__(self) -> str:
+        return f"{self.verdict}-{self.size}-of-{self.total}-{self.version}"
+
+    @classmethod
+    def parse(cls, draw: str) -> Self | None:
+        found = _STRATUM.fullmatch(draw)
+        return cls(found["verdict"], int(found["size"]), int(found["total"]), found["version"]) if found else None
+
+
+def parse_draws(cell: str) -> frozenset[str]:
+    """Any other words, such as "not random", leave it unknown how the run was chosen."""
+    draws = cell.lower().split()
+    return frozenset(draws if all(draw == RANDOM or Stratum.parse(draw) for draw in draws) else ())

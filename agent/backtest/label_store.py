@@ -1,0 +1,125 @@
+"""Where an evaluator's labels are kept: privately under `.evalsmith/`, and for git in `NAME.labels.csv`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from ..common.files import private_folder
+from ..common.records import fingerprint
+from ..errors import BadInput
+from ..evaluators.spec import Evaluator, slug
+from .labels import Label, Labels, edit_sheet, read_labels, write_stored
+
+LONGEST_STEM = 200
+
+
+@dataclass(frozen=True)
+class LabelStore:
+    root: Path
+    evaluator: Evaluator
+    evaluator_files: Sequence[Path] = ()
+    """Its file. In a conversation, the saved copy and then the person's own."""
+
+    @property
+    def homes(self) -> list[Path]:
+        """Where new labels go: under its dimension, or for want of one under each of its names."""
+        keys = [self.evaluator.dimension] if self.evaluator.dimension else self._names
+        return [self._path(_stem(key)) for key in keys]
+
+    def read(self) -> Labels:
+        """The file beside the evaluator wins, so that every checkout reaches the same verdict."""
+        stored = self._stored()
+        given, contradictory = dict(stored), set[str]()
+        for sheet in map(read_labels, reversed(self._sheets)):
+            given |= {run_id: label.replacing(given.get(run_id)) for run_id, label in sheet.given.items()}
+            contradictory |= set(sheet.contradictory)
+        given = {run_id: label for run_id, label in given.items() if run_id not in contradictory}
+        overruled = [run_id for run_id in stored if run_id in given and given[run_id].verdict != stored[run_id].verdict]
+        return Labels(given, sorted(contradictory), from_any_source=True, overruled=overruled)
+
+    def keep(self, labels: Mapping[str, Label]) -> None:
+        """These are the person's latest word, so a file beside the evaluator that says otherwise is corrected."""
+        now = datetime.now(UTC).isoformat(timespec="microseconds")
+        with self._lock():
+            stored = self._stored()
+            new = {run_id: replace(label.replacing(stored.get(run_id)), at=now) for run_id, label in labels.items()}
+            self._correct_sheets(new)
+            for path in self.homes:
+                write_stored(path, stored | new)
+
+    def forget(self, run_id: str) -> None:
+        with self._lock():
+            self._correct_sheets({run_id: None})
+            for path in self._stores:
+                write_stored(path, {key: label for key, label in read_labels(path).given.items() if key != run_id})
+
+    def share(self, labels: Mapping[str, Label]) -> Path:
+        if not self.evaluator_files:
+            raise BadInput(f"{self.evaluator.name} has no file yet, for its labels to lie beside.")
+        if not labels:
+            raise BadInput(f"{self.evaluator.name} has no labels to save yet.")
+        path = sheet_beside(self.evaluator_files[0])
+        with self._lock():
+            edit_sheet(path, labels)
+        return path
+
+    def carry_over(self) -> None:
+        """A saved copy knows neither its first name nor its first file, so it is given the labels of both."""
+        if self.evaluator.own_name and self._stores:
+            self.keep({})
+        has_another_sheet = any(sheet != sheet_beside(self.evaluator_files[0]) for sheet in self._sheets)
+        if has_another_sheet and (labels := self.read().given):
+            self.share(labels)
+
+    @property
+    def _names(self) -> list[str]:
+        return [name for name in (self.evaluator.name, self.evaluator.own_name) if name]
+
+    @property
+    def _stores(self) -> list[Path]:
+        """Format 1 kept labels by name, and so does an evaluator until it declares a dimension."""
+        by_name = [self._path(stem) for name in self._names for stem in (slug(name) or "labels", _stem(name))]
+        return [path for path in dict.fromkeys([*by_name, *self.homes]) if path.exists()]
+
+    @property
+    def _sheets(self) -> list[Path]:
+        return [path for path in dict.fromkeys(map(sheet_beside, self.evaluator_files)) if path.exists()]
+
+    def _stored(self) -> dict[str, Label]:
+        """Of two labels on one run, the later."""
+        rows = [row for path in self._stores for row in read_labels(path).given.items()]
+        stored: dict[str, Label] = {}
+        for run_id, label in sorted(rows, key=lambda row: row[1].at):
+            stored[run_id] = label.replacing(stored.get(run_id))
+        return stored
+
+    def _correct_sheets(self, labels: Mapping[str, Label | None]) -> None:
+        for path in self._sheets:
+            sheet = read_labels(path)
+            changes = {run_id: labels[run_id] for run_id in sheet.contradictory if run_id in labels}
+            for run_id in sheet.given.keys() & labels.keys():
+                old, new = sheet.given[run_id], labels[run_id]
+                if new is None or new.verdict != old.verdict:
+                    changes[run_id] = new and new.replacing(old)
+            if changes:
+                edit_sheet(path, changes)
+
+    def _path(self, stem: str) -> Path:
+        return self.root / ".evalsmith" / "labels" / f"{stem}.csv"
+
+    def _lock(self) -> FileLock:
+        return FileLock(private_folder(self.root, "labels") / "labels.lock")
+
+
+def sheet_beside(evaluator_file: Path) -> Path:
+    return evaluator_file.with_name(f"{evaluator_file.stem}.labels.csv")
+
+
+def _stem(key: str) -> str:
+    """A slug drops other alphabets, which must not make two dimensions one."""
+    if key.isascii() and 0 < len(slug(key)) <= LONGEST_STEM:
+        return slug(key)
+    return f"{slug(key)[:LONGEST_STEM]}-{fingerprint(key.lower())}".lstrip("-")

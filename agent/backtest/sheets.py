@@ -1,0 +1,57 @@
+"""The cells of a CSV file or a workbook, as text."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ..common.files import MAX_FILE_BYTES, read_text, write_whole
+from ..errors import BadInput
+
+type Rows = list[list[str]]
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+SHEET_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+
+
+def read_sheets(path: Path) -> dict[str, Rows]:
+    """By what to call each in a message."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return _read_workbook(path)
+    # Only ids and labels are used, whatever the notes beside them hold.
+    return {str(path): read_csv(path, errors="replace")}
+
+
+def read_csv(path: Path, errors: str = "strict") -> Rows:
+    import clevercsv
+
+    text = read_text(path, errors=errors)
+    try:
+        dialect = clevercsv.Sniffer().sniff(text[:20_000], delimiters=[",", ";", "\t", "|"])
+        return [[cell.strip() for cell in row] for row in clevercsv.reader(io.StringIO(text), dialect or "excel")]
+    except clevercsv.Error as error:
+        raise BadInput(f"{path} is not a CSV file: {error}. Save it as CSV, in UTF-8.") from error
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[str]]) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    write_whole(path, text.getvalue())
+
+
+def _read_workbook(path: Path) -> dict[str, Rows]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise BadInput(f"{path} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB for this kind of file.")
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    except (OSError, CalamineError) as error:
+        raise BadInput(f"Cannot read {path} as a workbook: {error}.") from error
+    return {f"{path}, sheet {name}": [[_text(cell) for cell in row] for row in rows] for name, rows in sheets.items()}
+
+
+def _text(cell: object) -> str:
+    """A workbook holds the number 1 as 1.0."""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
