@@ -2,18 +2,28 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-import yaml
 from pydantic import ConfigDict, ValidationError
 
-from ..common import yaml_text
+from ..common import yaml_list, yaml_text
 from ..common.files import read_text, write_whole
-from ..common.records import Data, Json, explain
+from ..common.records import Data, Json
 from ..errors import BadInput
 from ..traces.records import Run
+from .adapt import adapt
 
-SUFFIX = ".cases.yaml"
+SUFFIXES = (".cases.yaml", ".cases.yml")
+MOST_CASES = 1000
+
+_FIXES = {
+    "expect": "expect must be pass or fail",
+    "why": "why must be one piece of text; quote it if it holds a colon",
+    "error": "error must be the error's text; quote it if it holds a colon",
+    "inputs": "inputs must name its fields, as in `inputs: {question: Hello}`",
+    "outputs": "outputs must name its fields, as in `outputs: {answer: Hello}`",
+    "reference_outputs": "reference_outputs must name its fields, as in `reference_outputs: {answer: Hello}`",
+}
 
 
 class Case(Data):
@@ -33,32 +43,102 @@ class Case(Data):
 
 
 def is_cases_file(path: Path) -> bool:
-    return path.name.lower().endswith((SUFFIX, ".cases.yml"))
+    return path.name.lower().endswith(SUFFIXES)
 
 
-def cases_file(evaluator_file: Path) -> Path:
-    return evaluator_file.with_name(evaluator_file.stem + SUFFIX)
+def cases_file(evaluator_file: Path, function: str | None = None) -> Path:
+    """The one that exists, or else the one to make."""
+    stem = f"{evaluator_file.stem}.{function}" if function else evaluator_file.stem
+    paths = [evaluator_file.parent / (stem + suffix) for suffix in SUFFIXES]
+    existing = [path for path in paths if path.exists()]
+    if len(existing) > 1:
+        raise BadInput(f"Both {paths[0]} and {paths[1].name} exist. Move the cases into one of them.")
+    return (existing or paths)[0]
 
 
-def cases_beside(evaluator_file: Path) -> list[Case]:
-    path = cases_file(evaluator_file)
-    return read_cases(path) if path.exists() else []
+def cases_beside(evaluator_file: Path, function: str | None = None) -> list[Case]:
+    """Where a file has several evaluators, each has cases of its own, in `FILE.FUNCTION.cases.yaml`."""
+    own, shared = cases_file(evaluator_file, function), cases_file(evaluator_file)
+    if own.exists():
+        return read_cases(own)
+    if not shared.exists():
+        return []
+    if _has_several_evaluators(evaluator_file):
+        raise BadInput(
+            f"{evaluator_file} has several evaluators, and {shared.name} does not say which one it tests. "
+            f"Rename it to {evaluator_file.stem}.FUNCTION.cases.yaml, with that function's name."
+        )
+    return read_cases(shared)
 
 
 def read_cases(path: Path) -> list[Case]:
-    try:
-        return [Case.model_validate(row) for row in yaml.safe_load(read_text(path)) or []]
-    except ValidationError as error:
-        raise BadInput(f"{path}: {explain(error)}.") from None
+    return _parsed(read_text(path), path)
 
 
 def edit_cases(path: Path, added: Sequence[Case], dismissed: Sequence[Case]) -> None:
-    """Cases that the file already has stay as they are."""
-    before = read_cases(path) if path.exists() else []
+    """The file's comments, and its other cases, stay as they are."""
+    text = read_text(path) if path.exists() else yaml_text.FORMAT_LINE
+    before = _parsed(text, path)
     after = combined(before, added, dismissed)
-    if after != before:
-        write_whole(path, yaml_text.FORMAT_LINE + yaml_text.dump([c.model_dump(exclude_defaults=True) for c in after]))
+    if after == before:
+        return
+    removed = {position: None for position, case in enumerate(before) if case not in after}
+    new = [case.model_dump(exclude_defaults=True) for case in after if case not in before]
+    text = yaml_list.edited(text, path, removed, new)
+    try:
+        _parsed(text, path)
+    except BadInput:
+        raise BadInput(f"Other cases in {path} use an &anchor of that one. Edit the file by hand.") from None
+    write_whole(path, text)
 
 
 def combined(cases: Sequence[Case], added: Sequence[Case], dismissed: Sequence[Case]) -> list[Case]:
-    return [case for case in (*cases, *(new for new in added if new not in cases)) if case not in dismissed]
+    together = list(cases)
+    for case in added:
+        if case not in together:
+            together.append(case)
+    return [case for case in together if case not in dismissed]
+
+
+def _has_several_evaluators(evaluator_file: Path) -> bool:
+    """Then it cannot be loaded unless one of them is named."""
+    suffix = evaluator_file.suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        return False
+    try:
+        adapt(read_text(evaluator_file), suffix, default_name="any", name="any", prefix="", for_dataset=True)
+    except BadInput as error:
+        return "--function" in str(error)
+    return False
+
+
+def _parsed(text: str, path: Path) -> list[Case]:
+    rows = yaml_text.parse(text, path, typed=True, item="case")
+    if rows is None:
+        return []
+    if not isinstance(rows, list):
+        raise BadInput(f"{path} must be a list, with nothing above it. Begin each case with `- expect:`.")
+    if len(rows) > MOST_CASES:
+        raise BadInput(f"{path} has {len(rows):,} cases. Keep the {MOST_CASES:,} that matter most.")
+    return [_case(row, f"{path}, case {number}") for number, row in enumerate(rows, start=1)]
+
+
+def _case(row: Any, where: str) -> Case:
+    if not isinstance(row, dict):
+        raise BadInput(f"{where}: a case has the keys expect, inputs and outputs, each on a line of its own.")
+    if unknown := [key for key in row if key not in _FIXES]:
+        raise BadInput(
+            f"{where}: a case has no key {unknown[0]}. Indent a run's own field under inputs or outputs, "
+            f"or use one of {', '.join(_FIXES)}."
+        )
+    if not row.keys() & {"inputs", "outputs", "error"}:
+        raise BadInput(f"{where}: it has no run. Give it inputs and outputs.")
+    given = {key: value for key, value in row.items() if value is not None}
+    given["expect"] = str(given.get("expect")).strip().lower()
+    for key in ("why", "error"):
+        if type(given.get(key)) in (int, float):
+            given[key] = str(given[key])
+    try:
+        return Case.model_validate(given)
+    except ValidationError as error:
+        raise BadInput(f"{where}: {_FIXES[str(error.errors()[0]['loc'][0])]}.") from None

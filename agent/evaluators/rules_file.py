@@ -4,13 +4,12 @@ import re
 from pathlib import Path
 from typing import Annotated, Self
 
-import yaml
 from filelock import FileLock
 from pydantic import BeforeValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
-from ..common import yaml_text
+from ..common import yaml_list, yaml_text
 from ..common.files import private_folder, read_text, write_whole
-from ..common.records import Data, explain
+from ..common.records import Data, Json, explain
 from ..errors import BadInput
 
 _FILE = Path("evaluators", "rules.yaml")
@@ -53,7 +52,7 @@ class RuleEntry(Data):
 
 
 def read_rules(path: Path) -> list[RuleEntry]:
-    rows = yaml_text.parse(read_text(path), path) or []
+    rows = yaml_text.parse(read_text(path), path, item="entry") or []
     if not isinstance(rows, list):
         raise BadInput(f"{path} must be a list, with each entry starting `- file:`.")
     entries = []
@@ -70,30 +69,22 @@ def lists(root: Path, entry: RuleEntry) -> bool:
 
 
 def record(root: Path, entry: RuleEntry) -> None:
-    _edit(root, entry, yaml_text.dump([entry.model_dump(exclude_none=True)]))
+    _edit(root, entry, entry.model_dump(exclude_none=True))
 
 
 def forget(root: Path, entry: RuleEntry) -> None:
-    _edit(root, entry, "")
+    _edit(root, entry, None)
 
 
-def _edit(root: Path, entry: RuleEntry, replacement: str) -> None:
+def _edit(root: Path, entry: RuleEntry, replacement: Json | None) -> None:
     """Changes the lines of this one entry, so that the user's own entries and comments stay as they are."""
     path = root / _FILE
     with FileLock(private_folder(root) / "rules.lock"):
         text = read_text(path) if path.exists() else yaml_text.FORMAT_LINE
         entries = read_rules(path) if path.exists() else []
-        document = yaml.compose(text, yaml.BaseLoader)
-        if document and getattr(document, "flow_style", False):
-            if entries:
-                raise BadInput(f"{path} is written with [brackets]; put each entry on lines of its own.")
-            text = text[: document.start_mark.index] + text[document.end_mark.index :]
-        lines = [f"{line}\n" for line in text.splitlines()]
-        start = end = len(lines)
-        for old, node in zip(entries, document.value if document and entries else [], strict=True):
-            if old.is_about(entry):
-                last = node.value[-1][1].end_mark
-                start, end = node.start_mark.line, last.line + (last.column > 0)
-        indent = " " * document.start_mark.column if document and entries else ""
-        lines[start:end] = [indent + line for line in replacement.splitlines(keepends=True)]
-        write_whole(path, "".join(lines))
+        positions = [position for position, old in enumerate(entries) if old.is_about(entry)]
+        if positions:
+            text = yaml_list.edited(text, path, {positions[-1]: replacement})
+        elif replacement:
+            text = yaml_list.edited(text, path, {}, [replacement])
+        write_whole(path, text)

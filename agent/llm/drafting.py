@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from ..common import progress, texts
+from ..common.display import counted
 from ..common.records import Data
 from ..errors import BadInput
 from ..evaluators import candidates, files
@@ -58,7 +59,7 @@ class Drafter:
             measured=", ".join(measured)[:500] or "nothing",
             fields=", ".join(candidates.seen_paths(self.fields, self.group))[:1000],
         )
-        return self._with_repairs(
+        return self.with_repairs(
             "trace-inspection",
             request,
             Proposals,
@@ -81,7 +82,7 @@ class Drafter:
                 raise Rejection("It does the same as the current draft. Make the change that was asked for.")
             return evaluator
 
-        return self._with_repairs("evaluator-design", request, DRAFT_FORMS[candidate.kind], accept)
+        return self.with_repairs("evaluator-design", request, DRAFT_FORMS[candidate.kind], accept)
 
     def instructions(self, candidate: Candidate, name: str) -> str:
         described = candidate.model_dump_json(include={"dimension", "score", "passes", "fails", "fields"})
@@ -100,26 +101,33 @@ class Drafter:
         self._require_own_words(evaluator)
         if isinstance(evaluator, CodeEvaluator):
             defined = re.findall(r"^def (\w+)_of\(", evaluator.source, re.MULTILINE)
-            if lacking := {r: at for r, at in self.fields.items() if f"{r}_of(" in text and r not in defined}:
+            called = [role for role in self.fields if f"{role}_of(" in text]
+            lacking = {role: self.fields[role] for role in called if role not in defined}
+            if lacking:
                 evaluator.source = with_readers(evaluator.source, lacking, self.reader)
         return evaluator
 
+    @property
+    def trace_texts(self) -> list[str]:
+        """All of the traces' own words that the model is shown."""
+        return [self.group.example_input, self.group.example_output, *(each.example for each in self.group.fields)]
+
     def _require_own_words(self, evaluator: Evaluator) -> None:
-        examples = [
-            self.group.example_input,
-            self.group.example_output,
-            *(field.example for field in self.group.fields),
-        ]
-        if quotes_from(evaluator.file_text, examples):
+        if quotes_from(evaluator.file_text, self.trace_texts):
             raise Rejection("It copies text from a trace. Describe what to look for in general terms.")
 
-    def _with_repairs[Reply: BaseModel, T](
-        self, reference: str, request: str, reply_type: type[Reply], accept: Callable[[Reply], T]
+    def with_repairs[Reply: BaseModel, T](
+        self,
+        reference: str,
+        request: str,
+        reply_type: type[Reply],
+        accept: Callable[[Reply], T],
+        repairs: int = REPAIRS,
     ) -> T:
         opening = [("system", texts.prompt("system", reference=texts.reference(reference))), ("human", request)]
         correction: client.Messages = []
-        for attempt in range(1 + REPAIRS):
-            purpose = f" for repair {attempt} of {REPAIRS}" if attempt else ""
+        for attempt in range(1 + repairs):
+            purpose = f" for repair {attempt} of {repairs}" if attempt else ""
             progress.report(f"Asking {self.settings.model}{purpose}")
             said = []
             try:
@@ -131,4 +139,4 @@ class Drafter:
                 correction = [*said, ("human", texts.prompt("repair", problems=str(error)[:2000]))]
             except client.ModelUnavailable as error:
                 raise GaveUp(str(error)) from None
-        raise GaveUp(f"The model's work was still refused after {REPAIRS} repairs.")
+        raise GaveUp(f"The model's work was still refused after {counted(repairs, 'repair')}.")

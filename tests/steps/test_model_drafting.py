@@ -18,12 +18,18 @@ def proposal(name, path="outputs.answer", kind="code"):
 
 
 PROPOSALS = {"proposals": [proposal("not-empty"), proposal("kind", kind="judge")]}
+CASES = {
+    "cases": [
+        {"why": f"Reply {answer!r}", "expect": "pass" if answer.strip() else "fail", "request": "Hi", "answer": answer}
+        for answer in ("", " ", "\n", *(f"Your lamp will be with you {day}." for day in ("today", "soon", "later")))
+    ]
+}
 CRASHES = {"python_code": NOT_EMPTY.replace('(run.get("outputs") or {})', 'run["outputs"]')}
 
 
 def test_errors_are_handed_back_until_the_work_passes(workspace, model):
     guessed = {"proposals": [proposal("a", "outputs.reply"), proposal("b")]}
-    model.replies = [guessed, PROPOSALS, {"python_code": "def ("}, CRASHES, {"python_code": NOT_EMPTY}]
+    model.replies = [guessed, PROPOSALS, {"python_code": "def ("}, CRASHES, {"python_code": NOT_EMPTY}, CASES]
     turn = advance(Conversation.start("shop"), "approve_config")
     feedback = [request["messages"][-1]["content"] for request in model.requests]
     assert "no trace has outputs.reply" in feedback[1] and "line 1" in feedback[3] and "AttributeError" in feedback[4]
@@ -45,7 +51,7 @@ def test_after_three_repairs_a_script_takes_the_catalogues_choice(workspace, mod
 
 
 def test_a_script_cannot_approve_a_models_draft(workspace, model, cli):
-    model.replies = [PROPOSALS, {"python_code": NOT_EMPTY}]
+    model.replies = [PROPOSALS, {"python_code": NOT_EMPTY}, CASES]
     ran = cli("chat", "--script", script(), "--yes")
     assert (ran.code, writes(workspace)) == (2, [])
     assert "evaluators/not-empty.py" in ran.text
@@ -58,9 +64,9 @@ def test_a_judge_with_a_path_that_leads_nowhere_is_repaired(workspace, model):
     def judge(path):
         return {"rubric": "Kind.", "score": "bool", "variables": [{"name": "reply", "path": path}]}
 
-    model.replies = [PROPOSALS, judge("outputs.answer"), judge("output.text"), judge("output.answer")]
+    model.replies = [PROPOSALS, judge("outputs.answer"), judge("output.text"), judge("output.answer"), CASES]
     turn = advance(Conversation.start("shop"), "approve_config", choice="2")
-    assert "reply: output.answer" in configuration(turn.question) and len(model.requests) == 4
+    assert "reply: output.answer" in configuration(turn.question) and len(model.requests) == 5
 
 
 def test_the_brief_is_small_and_masked_however_large_the_traces(workspace, model):
@@ -76,7 +82,12 @@ def test_the_brief_is_small_and_masked_however_large_the_traces(workspace, model
 
 def test_a_revision_that_changes_only_its_quotes_is_refused(workspace, model):
     stricter = NOT_EMPTY.replace("bool(answer.strip())", "len(answer) > 20")
-    model.replies = [PROPOSALS, *({"python_code": code} for code in (NOT_EMPTY, NOT_EMPTY.replace('"', "'"), stricter))]
+    model.replies = [PROPOSALS, {"python_code": NOT_EMPTY}, CASES]
+    model.replies += [
+        {"python_code": NOT_EMPTY.replace('"', "'")},
+        {"python_code": stricter},
+        {"remove": [], "add": []},
+    ]
     conversation = Conversation.start("shop")
     advance(conversation, "approve_config")
     shown = said(conversation.answer("Ask for twenty characters"))
