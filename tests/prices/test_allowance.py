@@ -1,8 +1,10 @@
 import pytest
 from prices.billing import judge, report_usage, usd
-from support import advance, export, script, shop_runs
+from support import advance, export, script, shop_runs, write
 
 from evalsmith import api
+from evalsmith.backtest.allowance import AllowanceReached
+from evalsmith.backtest.setup import set_up_file
 
 MODEL = "gpt-4.1"
 DEAR = (400, 8000)
@@ -67,3 +69,23 @@ def test_a_model_with_no_price_is_limited_by_tokens(cli, model, monkeypatch):
     longer = [run | {"inputs": {"question": f"And order {n}?"}} for n, run in enumerate(shop_runs())]
     ran = cli("backtest", judge(), "--traces", export(longer))
     assert ran.code == 2 and "of the 300,000 tokens allowed" in ran.text
+
+
+def test_an_experiment_is_not_started_once_its_judge_proves_dear(cli, workspace, dear):
+    examples = [{"inputs": {"question": f"Parcel {n}?"}, "outputs": {"answer": "Friday"}} for n in range(30)]
+    workspace.store.add_dataset("parcels", examples)
+    write("parcel_agent.py", 'def answer(inputs):\n    return {"answer": "On Friday"}\n')
+    command = ["experiment", "parcel_agent:answer", "--dataset", "parcels", "--evaluator", judge(), "--yes"]
+    ran = cli(*command)
+    assert ran.code == 2 and "cost more than was estimated" in ran.text and dear() < 0.2
+    assert cli(*command).code == 0 and dear() > 1
+
+
+def test_a_revision_draws_on_the_same_allowance(dear, model):
+    runs = shop_runs(40)
+    labels = write("labels.csv", "run_id,label\n" + "".join(f"{run['id']},fail\n" for run in runs))
+    test = set_up_file(api.Settings.load(), judge(), traces=export(runs), labels=labels, limit=40)
+    test.tester.allowance.limit = 0.3
+    with pytest.raises(AllowanceReached):
+        test.improve()
+    assert dear() <= 0.3

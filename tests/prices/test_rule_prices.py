@@ -3,14 +3,18 @@ import random
 
 import pytest
 from prices.billing import judge, project_with, traffic, usd
-from support import NOT_EMPTY, export, only, script, write
+from support import NOT_EMPTY, ON_TOPIC, advance, export, only, script, write
 
+from evalsmith.api import Conversation
 from evalsmith.backtest.cost import RETENTION_USD_PER_TRACE, Economics, runs_to_see_rise
 from evalsmith.backtest.pricing import economics_of
 from evalsmith.backtest.results import Agreement, Report, Result
 from evalsmith.settings import DEFAULT_MODEL, Settings
 from evalsmith.sources.export import ExportSource
 from evalsmith.workspace.definitions import CodeDefinition
+
+
+HOSTED = "gpt-6.3-astra"
 
 
 def near(truth):
@@ -58,9 +62,9 @@ def test_an_unknown_model_is_never_priced_as_another(cli, workspace, model):
 
 
 def test_the_price_is_the_hosted_models(cli, workspace, model, monkeypatch):
-    monkeypatch.setenv("EVALSMITH_MODEL", "my-local-model")
+    monkeypatch.setenv("EVALSMITH_MODEL", "my-thinking-model")
     project_with(workspace, traffic(50, 48))
-    assert upload(cli, judge("gpt-4.1"))["monthly_usd"] == near(50 * 15 * usd("gpt-4.1"))
+    assert upload(cli, judge(HOSTED))["monthly_usd"] == near(50 * 15 * usd(HOSTED))
 
 
 def test_a_trace_filter_narrows_the_bill(cli, workspace, model):
@@ -73,8 +77,8 @@ def test_a_trace_filter_narrows_the_bill(cli, workspace, model):
 def test_an_image_that_masking_removed_is_paid_for(cli, workspace):
     image = "data:image/png;base64," + base64.b64encode(random.Random(0).randbytes(30_000)).decode()
     project_with(workspace, traffic(10, 48, inputs={"question": image}))
-    tokens = 27_300  # by o200k_base
-    assert upload(cli, judge("gpt-4.1"))["monthly_usd"] == near(10 * 15 * usd("gpt-4.1", tokens))
+    tokens = 27_286  # by o200k_base
+    assert upload(cli, judge(HOSTED))["monthly_usd"] == near(10 * 15 * usd(HOSTED, tokens))
 
 
 def test_a_backfill_of_a_paused_project_counts_its_runs_and_their_retention(cli, workspace, model):
@@ -100,3 +104,13 @@ def test_misses_false_alarms_and_runs_left_out_delay_seeing_a_doubling():
     assert economics.failure_rate == pytest.approx(0.1)
     assert economics.days_to_see_doubling(1) == pytest.approx(runs_to_see_rise(0.14, 0.18) / 50)
     assert Economics(runs_per_day=100, catch_rate=0.5, false_alarm_rate=0.5).days_to_see_doubling(1) is None
+
+
+def test_a_change_to_a_live_judge_is_approved_with_its_monthly_cost(cli, workspace, model):
+    project_with(workspace, traffic(100, 48))
+    upload(cli, write("evaluators/on-topic.yaml", ON_TOPIC + f"model: {HOSTED}\n"))
+    changed = write("evaluators/on-topic.yaml", ON_TOPIC.replace("addresses", "fully answers") + f"model: {HOSTED}\n")
+    turn = advance(Conversation.start(), until="approve_config", project="live", choice=changed)
+    line = next(block.text for block in turn.question.details if "live rate of 50%" in getattr(block, "text", ""))
+    assert float(line.rpartition("$")[2].rstrip(".")) == near(100 * 15 * usd(HOSTED))
+    assert f"(estimated) on {HOSTED}" in line  # another model gave the verdicts
