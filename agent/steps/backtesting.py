@@ -7,7 +7,8 @@ from ..errors import InfrastructureError
 from ..views.backtest import report_view
 from .approving import refused, request_change
 from .asking import approval, ask
-from .intents import CasualYes, No, Pick, Revise, Yes, intent_of, is_one_stray_word
+from .intents import CasualYes, EditLabels, No, Pick, Revise, Yes, intent_of, is_one_stray_word
+from .labelling import keeps_last_backtest, request_labels_edit
 from .questions import AFTER_BACKTEST_OPTIONS, Answer, Question
 from .sampling import tested_price
 from .services import Services
@@ -56,6 +57,8 @@ def approve_cost(state: State, _: Services) -> str:
         return state.back(_ONLY_THE_PERSON_SKIPS)
     if state.by == "script":
         return state.stop(2, f"Its backtest needs `approve_cost: yes`, so the judge is untested. {standing(state)}")
+    if keeps_last_backtest(state):
+        return "tested"
     if _is_compulsory(state):
         state.say(f"This version cannot go ahead without a backtest. {standing(state)}", "warning")
         return refused(state)
@@ -78,6 +81,7 @@ def backtest(state: State, services: Services) -> str:
 
 
 def ask_next(state: State, services: Services) -> str:
+    state.work.labels_edit = None
     report, offered = known(state.work.report), _next_steps(state, services)
     question = Question(
         key="after_backtest",
@@ -89,7 +93,7 @@ def ask_next(state: State, services: Services) -> str:
     if not report.is_fit:
         question.text = (
             f"It is {report.verdict}, so it cannot be attached. Say what to change, or answer no to drop it. "
-            'If the evidence is mistaken, say "show the cases" or "dismiss case 2".'
+            'If the evidence is mistaken, say "show the cases", "dismiss case 2" or "relabel".'
         )
         question.default = None
 
@@ -100,6 +104,8 @@ def ask_next(state: State, services: Services) -> str:
                 return "continue" if state.draft_is_built else "approve"
             case No() if not report.is_fit:
                 return "no"
+            case EditLabels():
+                return request_labels_edit(state, intent)
             case Pick("threshold"):
                 raise ValueError('Give the lowest score that passes, as in "threshold 0.7".')
             case Pick(option):
@@ -184,6 +190,9 @@ def _next_steps(state: State, services: Services) -> dict[str, object]:
     return {
         "continue": report.is_fit,
         "label": report.count("pass", "fail"),
+        "sample": evaluator.calls_model and report.results,
+        "relabel": has_mistakes,
+        "share": report.agreement and state.work.file,
         "threshold": report.count("scored"),
         "improve": has_mistakes and evaluator.calls_model and services.settings.has_model,
         "save": report.is_fit and report.count("fail") and not (state.traces or state.is_dataset),

@@ -3,7 +3,7 @@ import random
 
 import pytest
 from prices.billing import judge, project_with, traffic, usd
-from support import NOT_EMPTY, ON_TOPIC, advance, export, only, script, write
+from support import NOT_EMPTY, advance, export, only, script, write
 
 from evalsmith.api import Conversation
 from evalsmith.backtest.cost import RETENTION_USD_PER_TRACE, Economics, runs_to_see_rise
@@ -12,7 +12,6 @@ from evalsmith.backtest.results import Agreement, Report, Result
 from evalsmith.settings import DEFAULT_MODEL, Settings
 from evalsmith.sources.export import ExportSource
 from evalsmith.workspace.definitions import CodeDefinition
-
 
 HOSTED = "gpt-6.3-astra"
 
@@ -106,11 +105,12 @@ def test_misses_false_alarms_and_runs_left_out_delay_seeing_a_doubling():
     assert Economics(runs_per_day=100, catch_rate=0.5, false_alarm_rate=0.5).days_to_see_doubling(1) is None
 
 
-def test_a_change_to_a_live_judge_is_approved_with_its_monthly_cost(cli, workspace, model):
+def test_a_change_to_a_live_judge_is_approved_with_its_monthly_cost(workspace, model):
     project_with(workspace, traffic(100, 48))
-    upload(cli, write("evaluators/on-topic.yaml", ON_TOPIC + f"model: {HOSTED}\n"))
-    changed = write("evaluators/on-topic.yaml", ON_TOPIC.replace("addresses", "fully answers") + f"model: {HOSTED}\n")
-    turn = advance(Conversation.start(), until="approve_config", project="live", choice=changed)
+    conversation = Conversation.start("live")
+    advance(conversation, until="review", choice=judge(HOSTED), sampling_rate="0.5")
+    conversation.answer("revise")
+    turn = conversation.answer("add: Be brief.")
     line = next(block.text for block in turn.question.details if "live rate of 50%" in getattr(block, "text", ""))
     assert float(line.rpartition("$")[2].rstrip(".")) == near(100 * 15 * usd(HOSTED))
     assert f"(estimated) on {HOSTED}" in line  # another model gave the verdicts
