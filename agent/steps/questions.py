@@ -70,8 +70,11 @@ REVIEW_OPTIONS = options(
 )
 AFTER_BACKTEST_OPTIONS = options(
     **{"continue": "go on to attach it"},
-    label="check it against your own verdicts; takes two minutes",
+    label="check it against your own verdicts; takes two minutes, or give the path of a label file",
     threshold='say which score passes, as in "threshold 0.7"',
     improve="revise the rubric from its mistakes",
     save="add the failing runs to a dataset",
+    sample='test it on more runs, as in "sample 100"',
+    relabel="look again at the runs on which you and it differ",
+    share="write your labels beside the evaluator, for git",
 )
