@@ -44,12 +44,11 @@ class Backtest:
     cases: Sequence[Case] = ()
     live: Definition | None = None
     """The version that this one would replace, to count the verdicts that change."""
-    files: Sequence[Path] = ()
-    """The evaluator's own."""
+    label_sheets: Sequence[Path] = ()
 
     @property
     def label_store(self) -> LabelStore:
-        return LabelStore(self.settings.folder, self.evaluator, self.files)
+        return LabelStore(self.settings.folder, self.evaluator, self.label_sheets)
 
     @cached_property
     def tester(self) -> Tester:

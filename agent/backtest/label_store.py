@@ -10,6 +10,7 @@ from filelock import FileLock
 from ..common.files import private_folder
 from ..common.records import fingerprint
 from ..errors import BadInput
+from ..evaluators.cases import _has_several_evaluators
 from ..evaluators.spec import Evaluator, slug
 from .labels import Label, Labels, edit_sheet, read_labels, write_stored
 
@@ -20,8 +21,8 @@ LONGEST_STEM = 200
 class LabelStore:
     root: Path
     evaluator: Evaluator
-    evaluator_files: Sequence[Path] = ()
-    """Its file. In a conversation, the saved copy and then the person's own."""
+    beside: Sequence[Path] = ()
+    """Where a sheet would lie beside its file. In a conversation, the saved copy's and then the person's own."""
 
     @property
     def homes(self) -> list[Path]:
@@ -57,11 +58,11 @@ class LabelStore:
                 write_stored(path, {key: label for key, label in read_labels(path).given.items() if key != run_id})
 
     def share(self, labels: Mapping[str, Label]) -> Path:
-        if not self.evaluator_files:
+        if not self.beside:
             raise BadInput(f"{self.evaluator.name} has no file yet, for its labels to lie beside.")
         if not labels:
             raise BadInput(f"{self.evaluator.name} has no labels to save yet.")
-        path = sheet_beside(self.evaluator_files[0])
+        path = self.beside[0]
         with self._lock():
             edit_sheet(path, labels)
         return path
@@ -70,7 +71,7 @@ class LabelStore:
         """A saved copy knows neither its first name nor its first file, so it is given the labels of both."""
         if self.evaluator.own_name and self._stores:
             self.keep({})
-        has_another_sheet = any(sheet != sheet_beside(self.evaluator_files[0]) for sheet in self._sheets)
+        has_another_sheet = any(sheet != self.beside[0] for sheet in self._sheets)
         if has_another_sheet and (labels := self.read().given):
             self.share(labels)
 
@@ -86,7 +87,7 @@ class LabelStore:
 
     @property
     def _sheets(self) -> list[Path]:
-        return [path for path in dict.fromkeys(map(sheet_beside, self.evaluator_files)) if path.exists()]
+        return [path for path in dict.fromkeys(self.beside) if path.exists()]
 
     def _stored(self) -> dict[str, Label]:
         """Of two labels on one run, the later."""
@@ -114,8 +115,18 @@ class LabelStore:
         return FileLock(private_folder(self.root, "labels") / "labels.lock")
 
 
-def sheet_beside(evaluator_file: Path) -> Path:
-    return evaluator_file.with_name(f"{evaluator_file.stem}.labels.csv")
+def sheet_beside(evaluator_file: Path, function: str | None = None) -> Path:
+    """Where a file has several evaluators, each has labels of its own, in `FILE.FUNCTION.labels.csv`."""
+    shared = evaluator_file.with_name(f"{evaluator_file.stem}.labels.csv")
+    if not (function and _has_several_evaluators(evaluator_file)):
+        return shared
+    own = evaluator_file.with_name(f"{evaluator_file.stem}.{function}.labels.csv")
+    if shared.exists() and not own.exists():
+        raise BadInput(
+            f"{evaluator_file} has several evaluators, and {shared.name} does not say which one it is for. "
+            f"Rename it to {evaluator_file.stem}.FUNCTION.labels.csv, with that function's name."
+        )
+    return own
 
 
 def _stem(key: str) -> str:

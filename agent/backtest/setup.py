@@ -17,7 +17,7 @@ from ..sources.nothing import NoRuns
 from ..traces.reading.reader import Reader
 from ..workspace.definitions import Definition, define
 from .engine import Backtest
-from .label_store import LabelStore
+from .label_store import LabelStore, sheet_beside
 from .labels import Labels, read_given_labels
 
 
@@ -27,6 +27,7 @@ def set_up(
     source: Source,
     *,
     file: Path | None = None,
+    function: str | None = None,
     original: Path | None = None,
     cases: Sequence[Case] | None = None,
     definition: Definition | None = None,
@@ -41,9 +42,9 @@ def set_up(
     and those beside the `original` that it was copied from.
     """
     if cases is None:
-        cases = cases_beside(file) if file else []
-    own_files = [path for path in (file, original) if path]
-    labels = labels or LabelStore(settings.folder, evaluator, own_files).read()
+        cases = cases_beside(file, function) if file else []
+    sheets = [sheet_beside(path, function) for path in (file, original) if path]
+    labels = labels or LabelStore(settings.folder, evaluator, sheets).read()
     if evaluator.calls_model and labels.given and limit is None:
         selection = with_every_label(source, evaluator, labels.given)
     else:
@@ -56,7 +57,7 @@ def set_up(
     if selection.is_empty and cases:
         selection.settled_reader = Reader([case.as_run("case") for case in cases])
     for_dataset = source.target.kind == "dataset"
-    return Backtest(settings, evaluator, selection, labels, for_dataset, hosted_model, warnings, cases, live, own_files)
+    return Backtest(settings, evaluator, selection, labels, for_dataset, hosted_model, warnings, cases, live, sheets)
 
 
 def set_up_file(
@@ -77,7 +78,7 @@ def set_up_file(
     if pass_at is not None and not math.isfinite(pass_at):
         raise BadInput("The score that passes must be a finite number.")
     path = settings.folder / file
-    cases = cases_beside(path)
+    cases = cases_beside(path, function)
     is_named = bool(project or traces or dataset or settings.project)
     for_dataset = bool(dataset) if is_named else any(case.reference_outputs for case in cases)
     evaluator, warnings = files.load(path, function=function, for_dataset=for_dataset)
@@ -87,7 +88,15 @@ def set_up_file(
     source = open_source(settings, project, traces, dataset) if is_named or not cases else NoRuns(for_dataset)
     definition = define(source.api, settings, evaluator) if source.api else None
     test = set_up(
-        settings, evaluator, source, file=path, definition=definition, labels=given, limit=limit, warnings=warnings
+        settings,
+        evaluator,
+        source,
+        file=path,
+        function=function,
+        definition=definition,
+        labels=given,
+        limit=limit,
+        warnings=warnings,
     )
     if test.selection.is_empty and not cases:
         raise BadInput(source.why_empty)

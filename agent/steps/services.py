@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..backtest.engine import Backtest
-from ..backtest.label_store import LabelStore
+from ..backtest.label_store import LabelStore, sheet_beside
 from ..backtest.labels import Labels
 from ..backtest.setup import set_up
 from ..backtest.tester import Tester
@@ -120,14 +120,13 @@ class Services:
         )
 
     def label_store(self, state: State) -> LabelStore:
-        return LabelStore(self.settings.folder, known(state.work.draft).evaluator, self._files(state))
+        root, work = self.settings.folder, state.work
+        sheets = [sheet_beside(root / file) for file in (work.file, work.own_file) if file]
+        return LabelStore(root, known(work.draft).evaluator, sheets)
 
     def tester(self, state: State, evaluator: Evaluator) -> Tester:
         """For trying an evaluator that is not the draft."""
         return set_up(self.settings, evaluator, self.source(state), labels=Labels()).tester
-
-    def _files(self, state: State) -> list[Path]:
-        return [self.settings.folder / file for file in (state.work.file, state.work.own_file) if file]
 
     def _group_runs(self, state: State) -> list[Run]:
         runs, tried = self.traces(state).runs, state.agent_outputs

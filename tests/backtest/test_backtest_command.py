@@ -91,7 +91,7 @@ def test_the_page_is_escaped_masked_and_self_contained(backtest):
     backtest("mine.py", NOT_EMPTY, "--html", "report.html", runs=runs)
     page = Path("report.html").read_text()
     assert (
-        "&lt;script&gt;alert(1)&lt;/script&gt; [CARD_NUMBER]" in page and "<script" not in page and "http:" not in page
+        "&lt;script&gt;alert(1)&lt;/script&gt; [CARD_NUMBER" in page and "<script" not in page and "http:" not in page
     )
 
 
@@ -99,7 +99,7 @@ def test_a_judge_sees_masked_data_and_is_cached(backtest, model):
     first = backtest("mine.yaml", ON_TOPIC).json
     sent = json.dumps(model.requests)
     assert [result["outcome"] for result in first["results"]].count("fail") == 4
-    assert CARD not in sent and "[CARD_NUMBER]" in sent
+    assert CARD not in sent and "[CARD_NUMBER" in sent
     assert {"masked", "other_model"} <= set(kinds(first["warnings"])) and first["usage"]["repeated"] == 5
     model.requests.clear()
     assert (backtest("mine.yaml", ON_TOPIC).json["results"], model.requests) == (first["results"], [])

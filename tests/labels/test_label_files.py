@@ -19,9 +19,9 @@ def sheet(numbers, name="labels.csv", drawn=""):
     return write(name, "\n".join(["run_id,label,drawn", *rows]))
 
 
-def store(name="not-empty", dimension=None, files=()):
+def store(name="not-empty", dimension=None, beside=()):
     evaluator = CodeEvaluator(name=name, source=NOT_EMPTY)
-    return LabelStore(Path(), evaluator.declaring(dimension) if dimension else evaluator, files)
+    return LabelStore(Path(), evaluator.declaring(dimension) if dimension else evaluator, beside)
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_saved_labels_give_another_checkout_the_same_agreement(backtest):
 
 def test_a_correction_reaches_the_file_beside_and_keeps_its_notes():
     write("mine.labels.csv", 'Ours\nnote;run_id;label\n"late, rude";a;good\nfine;b;good\n')
-    kept = store(files=[Path("mine.py")])
+    kept = store(beside=[Path("mine.labels.csv")])
     kept.keep({"a": Label("fail")})
     assert kept.read().by_run == {"a": "fail", "b": "pass"}
     assert Path("mine.labels.csv").read_text() == 'Ours\nnote,run_id,label,drawn\n"late, rude",a,fail\nfine,b,good\n'
@@ -111,3 +111,12 @@ def test_a_judge_is_tested_on_every_label_unless_limited(cli, model, options, te
     sheet(range(60, 100), "judge.labels.csv")
     ran = cli("backtest", write("judge.yaml", ON_TOPIC), "--traces", export(RUNS), "--json", *options)
     assert len(ran.json["results"]) == tested and f"Agreement on {min(tested, 40)} labels" in ran.text
+
+
+def test_each_evaluator_in_a_file_has_labels_of_its_own(cli):
+    write("two.py", NOT_EMPTY.replace("perform_eval", "first") + NOT_EMPTY.replace("perform_eval", "second"))
+    command = ["backtest", "two.py", "--traces", export(RUNS), "--function"]
+    sheet(range(5), "two.first.labels.csv")
+    assert "Agreement on 5" in cli(*command, "first").text and "Agreement" not in cli(*command, "second").text
+    sheet(range(5), "two.labels.csv")
+    assert "does not say which one" in cli(*command, "second").err
