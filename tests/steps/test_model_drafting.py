@@ -77,7 +77,7 @@ def test_the_brief_is_small_and_masked_however_large_the_traces(workspace, model
     model.replies = [PROPOSALS]
     advance(Conversation.start("shop"), "choice")
     brief = only(model.requests)["messages"][-1]["content"].partition("</traces>")[0]
-    assert len(brief.encode()) < 4600 and "[EMAIL]" in brief and "ann@" not in brief
+    assert len(brief.encode()) < 4600 and "[EMAIL_" in brief and "ann@" not in brief
 
 
 def test_a_revision_that_changes_only_its_quotes_is_refused(workspace, model):
