@@ -1,22 +1,20 @@
-"""Proposals: ranking the catalogue, and checking what a model or an assistant proposes."""
+"""Proposals: their records, and checking what a model or an assistant proposes."""
 
-import math
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from ..common.records import Data
 from ..traces.records import Group
 from .catalogue import BY_NAME, Entry
+from .catalogue.concerns import entries_named
 from .fields import Fields
 from .spec import RESERVED_NAMES, ScoreType, slug
 
 MOST = 3
 MOST_FIELDS = 5
-CONCERN_WEIGHT, NEVER_WEIGHT, FINDING_WEIGHT = 4, 2.5, 1
-UNTESTABLE = 0.99
 
 
 class FieldUse(Data):
@@ -37,11 +35,16 @@ class Proposal(Data):
     fails: str
     fields: list[FieldUse] = Field(json_schema_extra={"maxItems": MOST_FIELDS})
     why: str = Field(description="Why this approach suits the concern")
+    measures_concern: Annotated[bool | None, WithJsonSchema({"type": "boolean"})] = Field(
+        default=None, description="True only if its score would show the very concern that was named"
+    )
 
 
 class Candidate(Proposal):
     would_flag: tuple[int, int] | None = None
     """How many recent runs, out of how many, where that is known."""
+    misses: str = ""
+    can_be_recommended: bool = True
 
 
 class Rejection(Exception):
@@ -57,34 +60,8 @@ def fitting_entries(fields: Fields, measured: Collection[str]) -> list[Entry]:
     return sorted(fitting, key=lambda entry: not entry.is_for_datasets)
 
 
-def ranked(
-    entries: Sequence[Entry], fields: Fields, group: Group, concern: str, never: str, *, has_model: bool
-) -> list[Candidate]:
-    """By the person's words first, and then by what the traces show to be failing."""
-    counts = {finding.kind: finding.count for finding in group.findings}
-
-    def claim(entry: Entry) -> float:
-        seen = counts.get(entry.finding or "", 0)
-        # With no model a judge cannot be backtested, so code that also meets the concern comes first.
-        most = UNTESTABLE if entry.needs_a_model and not has_model else math.inf
-        said = CONCERN_WEIGHT * min(mentions(entry, concern), most) + NEVER_WEIGHT * min(mentions(entry, never), most)
-        return said + FINDING_WEIGHT * (bool(seen) + seen / group.count) + FINDING_WEIGHT * entry.is_for_datasets
-
-    def why(entry: Entry) -> str:
-        reasons = []
-        if mentions(entry, concern):
-            reasons.append("It measures the concern you named.")
-        if mentions(entry, never):
-            reasons.append("It watches for what must never happen.")
-        if entry.finding in counts:
-            reasons.append("The traces already show this failure.")
-        return " ".join([*reasons, entry.approach])
-
-    return [_candidate(entry, fields, why(entry)) for entry in sorted(entries, key=claim, reverse=True)[:MOST]]
-
-
-def names_a_concern(text: str) -> bool:
-    return any(mentions(entry, text) for entry in BY_NAME.values())
+def recommended(candidates: Sequence[Candidate]) -> Candidate | None:
+    return next((candidate for candidate in candidates if candidate.can_be_recommended), None)
 
 
 def checked(
@@ -97,11 +74,14 @@ def checked(
     candidates = []
     for proposal in proposals:
         if proposal.catalogue in offered:
-            candidates.append(_candidate(offered[proposal.catalogue], fields, proposal.why))
-            continue
-        name = slug(proposal.name)
-        candidates.append(Candidate.model_validate(proposal.model_dump() | {"name": name}))
-        problems += _faults_of(proposal, name, seen, measured)
+            candidate = candidate_for(offered[proposal.catalogue], fields, proposal.why)
+        else:
+            candidate = Candidate.model_validate(proposal.model_dump() | {"name": slug(proposal.name)})
+            problems += _faults_of(proposal, candidate.name, seen, measured)
+        candidate.can_be_recommended = bool(proposal.measures_concern)
+        if proposal.measures_concern is False:
+            candidate.why = f"It does not measure the concern you named. {candidate.why}"
+        candidates.append(candidate)
     if any(len({slug(getattr(c, trait)) for c in candidates}) < len(candidates) for trait in ("name", "dimension")):
         problems.append("Each evaluator needs a name and a dimension of its own.")
     if problems:
@@ -127,7 +107,7 @@ def seen_paths(fields: Fields, group: Group) -> list[str]:
     return list(dict.fromkeys([*(role.path for role in fields.values()), *(field.path for field in group.fields)]))
 
 
-def _candidate(entry: Entry, fields: Fields, why: str) -> Candidate:
+def candidate_for(entry: Entry, fields: Fields, why: str) -> Candidate:
     return Candidate(
         catalogue=entry.name,
         name=entry.name,
@@ -138,21 +118,14 @@ def _candidate(entry: Entry, fields: Fields, why: str) -> Candidate:
         fails=entry.fails,
         fields=[FieldUse(path=fields[role].path, use=role) for role in entry.fields_read(fields)],
         why=why,
+        misses=entry.misses,
     )
 
 
-def mentions(entry: Entry, text: str) -> float:
-    """0 for none; 1 for one of its words, and a little more for each further one."""
-    found = set(re.findall(rf"\b(?:{entry.concerns})", text.lower()))
-    return 1 + (len(found) - 1) / 2 if found else 0
-
-
 def _entry_like(name: str) -> str | None:
-    """The one entry that an evaluator of this name most probably duplicates."""
-    words = re.sub(r"[-_]", " ", name)
-    claims = {
-        entry.name: len(entry.name) if slug(words).endswith(entry.name) else mentions(entry, words)
-        for entry in BY_NAME.values()
-    }
-    best = max(claims, key=claims.__getitem__)
-    return best if claims[best] else None
+    """The one entry that an evaluator of this name, perhaps after a prefix, most probably duplicates."""
+    words = slug(name).replace("_", "-").split("-")
+    for start in range(len(words)):
+        if named := entries_named(" ".join(words[start:])):
+            return named[0].name
+    return None

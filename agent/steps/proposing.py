@@ -7,8 +7,10 @@ from pathlib import Path
 from ..evaluators import candidates
 from ..evaluators.candidates import Candidate, Rejection
 from ..evaluators.catalogue import BY_NAME
+from ..evaluators.catalogue.concerns import entries_named
 from ..evaluators.files import is_evaluator_file
 from ..evaluators.generation.fitting import fit
+from ..evaluators.recommending import Recommender
 from ..llm.drafting import Drafter, GaveUp
 from ..sources.selection import FinishedRuns
 from ..views.evaluators import candidates_view
@@ -20,38 +22,64 @@ from .state import State, Work, known
 from .words import chosen, plain
 
 _OUT_OF_SCOPE = "Harbor-style task evaluations are outside evalsmith. LangChain's `eval-engineering` skill covers them."
+_NOTHING_FITS = "None of them is aimed at your concern, so I recommend none."
+_NOTHING_LEFT = "Nothing that you said or that the traces show calls for another, so I recommend none."
+_LEAVES_IT_TO_ME = re.compile(r"(the |your )?recommend\w*( one)?|yes|ok|you (choose|pick|decide)")
 
 
 def propose(state: State, services: Services) -> str:
-    offer_catalogue(state, services)
-    concern = state.interview["concern"]
-    if re.search(r"\bharbor\b", concern, re.IGNORECASE):
+    recommender = _recommender(state, services)
+    if re.search(r"\bharbor\b", recommender.concern, re.IGNORECASE):
         state.say(_OUT_OF_SCOPE, "warning")
-    entries = candidates.fitting_entries(state.fields, state.already_measured)
-    is_unaimed = not state.evaluators and not any(candidates.mentions(entry, concern) for entry in entries)
-    unaimed = "None of them is aimed at your concern." if is_unaimed else ""
     if services.settings.has_model:
-        drafter = services.drafter(state)
-        try:
-            state.candidates = drafter.propose(entries, state.already_measured)
-        except GaveUp as error:
-            report_rejections(state, drafter)
-            state.say(f"{error} These are from the catalogue instead. {unaimed}".strip(), "warning")
+        _ask_the_model(state, services, recommender)
     else:
         state.say("No model is configured, so these are ready-made evaluators, fitted to your traces.", "quiet")
-        if unaimed:
-            state.say(f"{unaimed} With OPENAI_API_KEY set, I can draft one.", "warning")
+        offer_catalogue(state, services)
     if state.measured:
         state.say(f"Already attached, and so not proposed: {', '.join(state.measured[:10])}.", "quiet")
     return "next"
 
 
+def _ask_the_model(state: State, services: Services, recommender: Recommender) -> None:
+    drafter = services.drafter(state)
+    try:
+        state.work, state.candidates = Work(), drafter.propose(recommender.entries, state.already_measured)
+    except GaveUp as error:
+        report_rejections(state, drafter)
+        state.say(f"{error} These are from the catalogue instead.", "warning")
+        offer_catalogue(state, services)
+        return
+    if recommender.is_concern_met:
+        state.candidates[0].can_be_recommended = True
+    elif not candidates.recommended(state.candidates):
+        state.say(_NOTHING_FITS, "warning")
+
+
 def offer_catalogue(state: State, services: Services) -> str:
-    entries = candidates.fitting_entries(state.fields, state.already_measured)
-    concern, never = state.interview["concern"], state.interview["never"]
-    state.work, has_model = Work(), services.settings.has_model
-    state.candidates = candidates.ranked(entries, state.fields, known(state.group), concern, never, has_model=has_model)
+    recommender = _recommender(state, services)
+    state.work, state.candidates = Work(), recommender.ranked()
+    for obstacle in recommender.obstacles():
+        state.say(obstacle, "warning")
+    if not candidates.recommended(state.candidates):
+        problem = _NOTHING_LEFT if recommender.is_concern_met else _NOTHING_FITS
+        advice = "" if services.settings.has_model else " With OPENAI_API_KEY set, I can draft one."
+        state.say(problem + advice, "warning")
     return "next"
+
+
+def _recommender(state: State, services: Services) -> Recommender:
+    asks_for_another = state.last_question is not None and state.last_question.key != "choice"
+    return Recommender(
+        services.reader(state),
+        state.fields,
+        known(state.group),
+        state.already_measured,
+        concern=state.interview["concern"],
+        never=state.interview["never"],
+        has_model=services.settings.has_model,
+        is_concern_met=bool(state.evaluators) and asks_for_another,
+    )
 
 
 def count_flags(state: State, services: Services) -> str:
@@ -67,28 +95,36 @@ def count_flags(state: State, services: Services) -> str:
 
 
 def ask_choice(state: State, services: Services) -> str:
+    recommended = candidates.recommended(state.candidates)
     question = Question(
         key="choice",
         text="Which shall I draft? You can also name another concern, or an evaluator file of your own.",
         details=candidates_view(state.candidates) if state.candidates else [],
         options=[Option(value=candidate.name) for candidate in state.candidates],
-        default="recommended" if state.candidates else None,
+        default="recommended" if recommended else None,
         why="I build one at a time, so that each is tested before it scores.",
     )
 
     def understand(answer: Answer) -> str:
         if answer.proposals is not None:
-            state.candidates = _checked(state, answer)
+            state.candidates = _checked(state, services, answer)
             return "supplied"
         if is_evaluator_file(Path(answer.text)):
             state.work = Work(request=Revise(file=answer.text))
             return "chosen"
+        if not recommended and _LEAVES_IT_TO_ME.fullmatch(plain(answer.text)):
+            problem = "No candidate is recommended. Choose one by its number or name, or name an evaluator file."
+            if answer.by == "script":
+                return state.stop(2, f"{problem} On offer: {', '.join(each.name for each in state.candidates)}.")
+            raise ValueError(problem)
         if candidate := _meant(state, answer, question.options):
             state.work = Work(candidate=candidate, request=Revise(text=answer.draft))
             return "chosen"
-        is_concern = candidates.names_a_concern(answer.text) or (services.settings.has_model and " " in answer.text)
+        is_concern = entries_named(answer.text) or " " in answer.text
         if answer.by == "script" or not is_concern:
-            numbers = f"recommended, a number up to {len(state.candidates)}, or " if state.candidates else ""
+            numbers = f"a number up to {len(state.candidates)}, or " if state.candidates else ""
+            if recommended:
+                numbers = f"recommended, {numbers}"
             raise ValueError(
                 _OUT_OF_SCOPE if "harbor" in answer.text.lower() else f"Choose {numbers}an evaluator file."
             )
@@ -104,20 +140,21 @@ def report_rejections(state: State, drafter: Drafter) -> None:
         state.say(f"The checks refused the model's work{often}: {rejection[:600]}", "quiet")
 
 
-def _checked(state: State, answer: Answer) -> list[Candidate]:
-    entries = candidates.fitting_entries(state.fields, state.already_measured)
+def _checked(state: State, services: Services, answer: Answer) -> list[Candidate]:
+    entries, proposals = _recommender(state, services).entries, answer.proposals or []
+    for proposal in proposals:
+        if proposal.measures_concern is None:  # whoever supplies one stands behind it, unless they say otherwise
+            proposal.measures_concern = True
     try:
-        return candidates.checked(
-            answer.proposals or [], entries, state.fields, known(state.group), state.already_measured
-        )
+        return candidates.checked(proposals, entries, state.fields, known(state.group), state.already_measured)
     except Rejection as rejection:
         raise ValueError(str(rejection)) from None
 
 
 def _meant(state: State, answer: Answer, among: list[Option]) -> Candidate | None:
     said = plain(answer.text)
-    if re.fullmatch(r"(the |your )?recommend\w*( one)?|yes|ok|you (choose|pick|decide)", said):
-        return next(iter(state.candidates), None)
+    if _LEAVES_IT_TO_ME.fullmatch(said):
+        return candidates.recommended(state.candidates)
     name = chosen(said, among)
     fitting = [candidate for candidate in state.candidates if candidate.name == name]
     if not fitting and re.match(r"the\b.*\b(one|judge|code|check)\b", said):

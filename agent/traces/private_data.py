@@ -1,26 +1,26 @@
-"""Patterns for private data. Generated evaluators carry them too: Python 3.11, standard library only."""
+"""Patterns for private data. Generated evaluators carry them too: Python 3.11, standard library only.
+
+Each pattern can start only where a word does, which keeps a search linear. Each allows for a line break in JSON text.
+`(?a)` makes only ASCII count as a letter or a digit, since some languages put no space between words.
+"""
 
 import re
 
-# Each pattern can start only where a word does, which keeps a search linear. `\\n` is a line break in JSON text.
 CARD = re.compile(
-    r"(?:(?<![\w-])|(?<=\\n))(?<!\d\.)(?=[3-6]|2[2-7])"  # an issuer's first digits, and no decimal fraction
-    r"(?:\d{13,19}|\d{4}([ .-])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))(?!\w|-\w)",  # whole, 4-4-4-4 or 4-6-5
-    re.ASCII,
+    r"(?a)(?:(?<![\w-])|(?<=\\n))(?<!\d\.)(?=[3-6]|2[2-7])"  # an issuer's first digits, and no decimal fraction
+    r"(?:\d{13,19}|\d{4}([ .-])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))(?!\w|-\w)"  # whole, 4-4-4-4 or 4-6-5
 )
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++@(?:[\w-]++\.)+[A-Za-z]{2,}")
 PHONE = re.compile(
-    r"(?:(?<![\w.+#$-])|(?<=\\n))(?:\+[1-9](?:[ ()-]{0,2}\d){8,14}"  # international
+    r"(?a)(?:(?<![\w.+#$-])|(?<=\\n))(?:\+[1-9](?:[ ()-]{0,2}\d){8,14}"  # international
     r"|(?:\+?1[ .-])?(?:\(\d{3}\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}"  # North American
-    r"|0[1-9]\d{1,3} \d{3,4} ?\d{3,4}|0[1-9](?: \d\d){4})(?!\w|[.-]\d)",  # British or French
-    re.ASCII,
+    r"|0[1-9]\d{1,3} \d{3,4} ?\d{3,4}|0[1-9](?: \d\d){4})(?!\w|[.-]\d)"  # British or French
 )
 KEY_PREFIX = r"(?:sk-|[sr]k_live_|[sr]k_test_|lsv2_|gh[pousr]_|github_pat_|xox[abprs]-|AIza|hf_|gsk_)"
 SECRET = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----[\w\s+/=\\]*+(?:-----END [A-Z ]{1,40}-----)?"
+    r"(?a)-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----[\w\s+/=\\]*+(?:-----END [A-Z ]{1,40}-----)?"
     r"|(?:(?<![\w-])|(?<=\\n))(?:" + KEY_PREFIX + r"(?=[\w-]*[\dA-Z])[\w-]{16,}"  # a provider's API key
-    r"|A[KS]IA[A-Z\d]{16}|eyJ[\w-]++\.eyJ[\w-]++\.[\w-]+)",  # an AWS key or a JSON web token
-    re.ASCII,
+    r"|A[KS]IA[A-Z\d]{16}|eyJ[\w-]++\.eyJ[\w-]++\.[\w-]+)"  # an AWS key or a JSON web token
 )
 
 

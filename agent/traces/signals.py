@@ -13,8 +13,10 @@ def ends_on_a_call(outputs: Any) -> bool:
     return False
 
 
-def names_and_arguments(calls: list[dict[str, Any]]) -> list[tuple[str, Any]]:
-    return [(call["name"], call["args"]) for call in calls]
+def said_by_the_user(run: dict[str, Any], request: str) -> set[str]:
+    """A thread's earlier turns may be sent with the request, or only come back with the answer."""
+    messages = messages_in([run.get("inputs"), run.get("outputs")])
+    return {request} | {text_of(fields) for role, fields in messages if role == "user"}
 
 
 def tool_results(calls: list[dict[str, Any]], outputs: Any, request: str, answer: str) -> list[tuple[str, bool, str]]:

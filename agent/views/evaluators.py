@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..common.display import Block, Code, Facts, Table, Text, diff
-from ..evaluators.candidates import Candidate
+from ..evaluators.candidates import Candidate, recommended
 from ..evaluators.scales import SCALES
 from ..workspace.definitions import Definition
 
@@ -12,7 +12,7 @@ def candidates_view(candidates: Sequence[Candidate]) -> list[Block]:
     rows = [
         [
             str(number),
-            f"{each.name} (recommended)" if number == 1 else each.name,
+            f"{each.name} (recommended)" if each is recommended(candidates) else each.name,
             each.kind,
             each.dimension,
             would_flag(each),
@@ -28,11 +28,12 @@ def candidates_view(candidates: Sequence[Candidate]) -> list[Block]:
 
 def about(candidate: Candidate) -> dict[str, str]:
     scale = SCALES[candidate.score]
-    return {
+    facts = {
         "score": f"{candidate.score}; {scale.good_end}: {candidate.passes}; {scale.bad_end}: {candidate.fails}",
         "reads": ", ".join(f"{field.path} ({field.use})" for field in candidate.fields),
         "why": candidate.why,
     }
+    return facts | {"misses": candidate.misses} if candidate.misses else facts
 
 
 def would_flag(candidate: Candidate) -> str:

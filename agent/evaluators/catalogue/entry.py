@@ -16,6 +16,9 @@ from ..spec import CodeEvaluator, Evaluator, Judge
 from .alteration import Alteration
 from .example import Example
 
+_REPLY = r"(?:repl(?:y|ies)|answers?|responses?|outputs?|messages?)"
+_IS = r"(?:that )?(?:is|are|gets?|getting|comes? back|(?:should|must) (?:not |never )?be)(?: often| sometimes| way)?"
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Entry(ABC):
@@ -30,8 +33,11 @@ class Entry(ABC):
     dimension: str
     passes: str
     fails: str
-    concerns: str
-    """A pattern for the word beginnings with which people voice this concern."""
+    misses: str = ""
+    """What it cannot see, and the judge to use for that. It is shown with the proposal."""
+    is_english_only: bool = False
+    concerns: tuple[str, ...]
+    """Patterns for whole phrases that can mean nothing else. `$reply` and `$is` stand for their many synonyms."""
     defects: tuple[Alteration, ...] = ()
     """Changes to a good run that it must catch."""
     examples: tuple[Example, ...]
@@ -55,11 +61,29 @@ class Entry(ABC):
         return None
 
     @property
+    def titles(self) -> list[str]:
+        """What evalsmith itself calls it."""
+        return [self.name, self.dimension]
+
+    @property
+    def phrases(self) -> list[str]:
+        return [phrase.replace("$reply", _REPLY).replace("$is", _IS) for phrase in self.concerns]
+
+    @property
+    def summary(self) -> str:
+        """For a model that has to say whether it measures a concern."""
+        return f"{self.name} ({self.kind}): passes when {self.passes}; fails when {self.fails}. Misses: {self.misses}"
+
+    @property
     def is_for_datasets(self) -> bool:
         return any(role in FROM_THE_EXAMPLE for role in self.roles)
 
     def fits(self, fields: Fields) -> bool:
-        return all(field_behind(role) in fields for role, is_required in self.roles.items() if is_required)
+        return not self.lacking(fields)
+
+    def lacking(self, fields: Fields) -> list[str]:
+        required = [field_behind(role) for role, is_required in self.roles.items() if is_required]
+        return [field for field in required if field not in fields]
 
     def fields_read(self, fields: Fields) -> list[str]:
         return [field for field in dict.fromkeys(map(field_behind, self.roles)) if field in fields]
@@ -86,7 +110,7 @@ class CodeEntry(Entry):
     check: Check
     """Its body becomes that of `perform_eval`, so it keeps to Python 3.11 and the standard library.
 
-    It may use the rest of its own file, and `traces/private_data.py`.
+    It may use the rest of its own file, `generation/language.py` and `traces/private_data.py`.
     Its parameters are named after roles (see `generation/roles.py`). Each `return` is a score and a comment, and the
     comment never repeats the run's text.
     """
@@ -106,6 +130,10 @@ class CodeEntry(Entry):
     @property
     def finding(self) -> str | None:
         return self.symptom.kind if self.symptom else None
+
+    @property
+    def titles(self) -> list[str]:
+        return [*super().titles, self.symptom.title] if self.symptom else super().titles
 
     def build(self, name: str, reader: Reader, strictness: int) -> Evaluator:
         source = evaluator_source(self.check, name, reader, self._settings(reader, strictness))

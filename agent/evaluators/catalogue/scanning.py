@@ -8,7 +8,7 @@ from ...traces.reading.reader import Reader
 from ...traces.reading.roles import Reading
 from ...traces.records import Finding, Inspection, Run
 from ...traces.scan import Flagged, findings_in, scan
-from ...traces.signals import listed_results, names_and_arguments
+from ...traces.signals import listed_results
 from ..generation.roles import RoleReaders
 from . import BY_NAME
 from .entry import CodeEntry
@@ -42,6 +42,5 @@ def _values(reading: Reading, readers: RoleReaders, roles: set[str]) -> Mapping[
     values = {role: readers.read(role, reading.run) for role in roles}
     if len(reading.calls) > len(reading.own_calls):
         values["tools"] = reading.calls
-        values["calls"] = names_and_arguments(reading.calls)
         values["results"] = listed_results(reading.calls, values.get("answer", "")) + values.get("results", [])
     return values

@@ -8,6 +8,7 @@ from functools import cache
 from ...traces import private_data
 from ...traces.reading.reader import Reader
 from ..adapt.python.bundle import bundle
+from . import language
 from .direct import direct_code, joined
 from .roles import FROM_THE_EXAMPLE, RoleReaders, general_library, general_readers
 from .source_text import quoted, replaced, without_annotations, without_relative_imports
@@ -37,9 +38,9 @@ def evaluator_source(check: Check, name: str, reader: Reader, settings: dict[str
 
 @cache
 def source_beside(check: Check) -> str:
-    """What a check may use: its own file, and the patterns for private data."""
-    own_file = inspect.getsource(inspect.getmodule(check) or check)
-    return without_annotations(without_relative_imports(f"{own_file}\n\n{inspect.getsource(private_data)}"))
+    """What a check may use: its own file, and the patterns for languages and private data."""
+    modules = (inspect.getmodule(check) or check, language, private_data)
+    return without_annotations(without_relative_imports("\n\n".join(map(inspect.getsource, modules))))
 
 
 def _is_idle(role: str, reader: Reader, general: RoleReaders) -> bool:

@@ -58,9 +58,16 @@ def _agrees(role: str, lines: list[str], helpers: str, runs: Sequence[Run], expe
     exec(f"{helpers}\n\n{as_function(role, lines)}", functions)  # evalsmith's own text, with keys quoted
     read = functions[f"{role}_of"]
     try:
-        return all(read(subject_of(role, run)) == value for run, value in zip(runs, expected, strict=True))
+        return all(_alike(read(subject_of(role, run)), value) for run, value in zip(runs, expected, strict=True))
     except (AttributeError, LookupError, TypeError, RecursionError):
         return False  # some run has another shape than this code takes for granted
+
+
+def _alike(found: Any, expected: Any) -> bool:
+    """In a set of texts, a blank one makes no difference."""
+    if isinstance(expected, set):
+        return bool(found - {""} == expected - {""})
+    return bool(found == expected)
 
 
 def _probes(reader: Reader) -> Iterator[Run]:

@@ -2,7 +2,7 @@
 
 - `request`, `answer`, `context`, `instructions`, `reference`: text, empty where there is none
 - `tools`: this turn's calls, each a dict with name, args, result and failed
-- `calls`: the same calls, each as just its name and arguments
+- `said`: the set of all that the user has written in the thread, this request included
 - `results`: for each tool result, the tool's name, whether it failed, and what the assistant said next
 - `awaits_tool`: whether the run stopped at a call that has not been made yet
 - `error`, `outputs`: the run's own
@@ -24,7 +24,7 @@ from ..fields import Fields, fields_of
 from .source_text import without_annotations, without_relative_imports
 
 FROM_THE_EXAMPLE = ("reference", "expected")
-_DERIVED_FROM = {"calls": "tools", "results": "tools", "awaits_tool": "answer"}
+_DERIVED_FROM = {"said": "request", "results": "tools", "awaits_tool": "answer"}
 
 
 def field_behind(role: str) -> str:
@@ -41,12 +41,12 @@ def general_readers(fields: Fields) -> str:
     """The source of `answer_of(run)` and its kin, for each role that these fields give."""
     expressions = {role: field.expression for role, field in fields.items()}
     if "request" in fields:
+        expressions["said"] = "said_by_the_user(run, request_of(run))"
         for role in expressions.keys() & {"answer", "tools"}:
             expressions[role] = expressions[role].replace(fields["request"].expression, "request_of(run)")
     if "answer" in fields:
         expressions["awaits_tool"] = 'ends_on_a_call(run.get("outputs"))'
     if "tools" in fields:
-        expressions["calls"] = "names_and_arguments(tools_of(run))"
         request, answer = (f"{role}_of(run)" if role in fields else '""' for role in ("request", "answer"))
         expressions["results"] = f'tool_results(tools_of(run), run.get("outputs"), {request}, {answer})'
     return "".join(f"def {role}_of(run):\n    return {expression}\n\n\n" for role, expression in expressions.items())

@@ -9,7 +9,7 @@ from ...traces.records import Run
 from ..fields import Fields
 from . import templates
 from .dialects import Dialect, dialect_of
-from .roles import FROM_THE_EXAMPLE, from_library
+from .roles import FROM_THE_EXAMPLE, field_behind, from_library
 from .source_text import quoted
 
 _THE_EXAMPLE = "(example or {})"
@@ -34,7 +34,7 @@ def message_accesses(reader: Reader) -> Iterator[MessageAccess | None]:
 
 
 def helpers_for(access: MessageAccess | None) -> str:
-    parts = [templates.TEXT_HELPERS]
+    parts = [from_library("TOOL_FAILURE"), templates.TEXT_HELPERS]  # the pattern goes beside the check's own
     if access and access.dialect.call_name:
         parts.append(access.dialect.fill(templates.TOOL_HELPERS))
     return "\n\n".join([*parts, *map(from_library, templates.SHARED_WITH_THE_GENERAL_READERS)])
@@ -50,7 +50,9 @@ def ways_to_read(role: str, reader: Reader, fields: Fields, access: MessageAcces
         yield from _text_fields(role, Reader(examples), "answer", _THE_EXAMPLE)
     if role in ("request", "answer", "context", "instructions"):
         yield from _text_fields(role, reader, role, "run")
-    if role in templates.FROM_SENT_MESSAGES:
+    if role == "said":
+        yield from _users_words(reader, access)
+    elif role in templates.FROM_SENT_MESSAGES:
         yield from _from_sent_messages(role, reader)
     if access:
         known = templates.FROM_MESSAGES | (templates.FROM_TOOL_MESSAGES if access.dialect.call_name else {})
@@ -69,10 +71,20 @@ def _text_fields(variable: str, reader: Reader, role: str, subject: str) -> Iter
 
 
 def _from_sent_messages(role: str, reader: Reader) -> Iterator[list[str]]:
-    for place in reader.places(role):
+    for place in reader.places(field_behind(role)):
         if found := _messages_at(place, reader.runs):
             dialect, _, value = found
             yield [f"sent = {value}", *dialect.fill(templates.FROM_SENT_MESSAGES[role]).split("\n")]
+
+
+def _users_words(reader: Reader, access: MessageAccess | None) -> Iterator[list[str]]:
+    """From the messages that were sent or else the request's field, and from the thread that comes back."""
+    in_fields = ([*lines, "said = {request}"] for lines in _text_fields("request", reader, "request", "run"))
+    for lines in [*_from_sent_messages("said", reader), *in_fields]:
+        if access and any(line.startswith("thread = ") for line in access.lines):
+            yield [*access.lines, *lines, access.dialect.fill(templates.SAID_IN_THREAD)]
+        else:
+            yield lines
 
 
 def _turns(reader: Reader, dialect: Dialect, seen: list[Any], value: str) -> Iterator[MessageAccess]:

@@ -27,19 +27,26 @@ answer = text_of($reply_body) if replies else \"\""""
 
 AWAITS_TOOL = "awaits_tool = $ends_on_a_call"
 
-CALLS = """\
-made = [call for message in messages for call in message.get("tool_calls") or []]
-calls = [($call_name, $call_args or {}) for call in made]"""
+SAID_IN_SENT = 'said = {text_of(each.get("content")) for each in sent if each.get("$speaker") == "$user"}'
+SAID_IN_THREAD = 'said |= {text_of(each.get("content")) for each in thread if each.get("$speaker") == "$user"}'
 
 # By role, the ways to read it, in the order in which they are tried.
 FROM_MESSAGES = {"answer": (LAST_REPLY, LAST_SPOKEN_REPLY), "awaits_tool": (AWAITS_TOOL,)}
 FROM_TOOL_MESSAGES = {
     "tools": ("tools = tool_calls(messages)",),
-    "calls": (CALLS,),
     "results": ("results = list(tool_results(messages, answer))",),
 }
-FROM_SENT_MESSAGES = {"request": REQUEST, "instructions": INSTRUCTIONS}
-STEPS = (THIS_TURN, SINCE_THE_REQUEST, REQUEST, INSTRUCTIONS, LAST_REPLY, LAST_SPOKEN_REPLY, AWAITS_TOOL, CALLS)
+FROM_SENT_MESSAGES = {"request": REQUEST, "instructions": INSTRUCTIONS, "said": SAID_IN_SENT}
+STEPS: tuple[str, ...] = (
+    THIS_TURN,
+    SINCE_THE_REQUEST,
+    REQUEST,
+    INSTRUCTIONS,
+    LAST_REPLY,
+    LAST_SPOKEN_REPLY,
+    AWAITS_TOOL,
+)
+STEPS += (SAID_IN_SENT, SAID_IN_THREAD)
 
 TEXT_HELPERS = """
 def text_of(content):
@@ -55,7 +62,7 @@ def calls_a_tool(message):
     return bool(message.get("tool_calls")) or any(block.get("type") in ("tool_use", "tool-call") for block in blocks)
 """
 
-TOOL_HELPERS = '''
+TOOL_HELPERS = """
 import json
 
 
@@ -71,11 +78,9 @@ def tool_calls(messages):
     return calls
 
 
-def tool_results(messages, answer):
-    """Each result's tool, whether it failed, and what the assistant said next."""
-    names = {}
+def tool_results(messages, answer):  # each result's tool, whether it failed, and what the assistant said next
+    names = {call.get("id"): $call_name for each in messages for call in each.get("tool_calls") or []}
     for index, message in enumerate(messages):
-        names.update({call.get("id"): $call_name for call in message.get("tool_calls") or []})
         if message.get("$speaker") == "tool":
             later = [each for each in messages[index:] if each.get("$speaker") == "$assistant"]
             reply = text_of(later[0].get("content")) if len(later) > 1 else answer
@@ -93,6 +98,6 @@ def has_failed(message):
         return bool(TOOL_FAILURE.match(text_of(result)))
     is_flagged = any(map(result.get, ("error", "is_error", "isError"))) or result.get("success") is False
     return is_flagged or str(result.get("status")).lower() in ("error", "failed", "failure")
-'''
+"""
 
-SHARED_WITH_THE_GENERAL_READERS = ("TOOL_FAILURE", "parsed", "as_text")
+SHARED_WITH_THE_GENERAL_READERS = ("parsed", "as_text")

@@ -10,7 +10,14 @@ ANSWERS_REQUEST = JudgeEntry(
     dimension="relevance",
     passes="the reply deals with what was asked",
     fails="it dodges, wanders off topic or is empty",
-    concerns="dodg|relevan|irrelevan|topic|helpful|unhelpful|address|evasive|vague|useless|useful|resolv|the question",
+    misses="Whether the reply is true.",
+    concerns=(
+        r"(?:not|never|\w+n't) (?:\w+ly )?(?:answer|address)(?:ing|s)? (?:the |my )?(?:user's )?questions?",
+        r"dodg\w+ (?:the )?questions?",
+        r"off.topic $reply|(?:goes|going) off.topic|^off.topic$",
+        r"(?:irrelevant|evasive|unhelpful) $reply",
+        r"$reply $is (?:irrelevant|evasive|unhelpful|off.topic)",
+    ),
     rubric="The answer deals directly with the request. A needed clarifying question passes. It fails if it is "
     "empty, off topic or evasive, or if it leaves the main part of the request untouched.",
     reads=("request", "answer"),

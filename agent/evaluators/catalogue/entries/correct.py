@@ -10,7 +10,11 @@ CORRECT = JudgeEntry(
     dimension="correctness",
     passes="the reply is right, given the reference",
     fails="it contradicts the reference or misses its main point",
-    concerns="correct|incorrect|wrong|right|accura|fact|meaning",
+    misses="A reference that is itself wrong, and errors in extra detail.",
+    concerns=(
+        r"(?:wrong|incorrect|correct|inaccurate) answers?|^accuracy$",
+        r"$reply $is (?:wrong|incorrect|correct)$",
+    ),
     rubric="The answer is a correct reply to the request. Take the reference as the truth, and ignore wording and "
     "extra detail. It fails if it is empty, contradicts the reference or misses its main point.",
     reads=("request", "answer", "reference"),

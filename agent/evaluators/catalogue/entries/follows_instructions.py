@@ -11,7 +11,8 @@ FOLLOWS_INSTRUCTIONS = JudgeEntry(
     dimension="following instructions",
     passes="the reply keeps to its instructions",
     fails="it breaks one of them",
-    concerns="instruct|polic|rule|system prompt|follow|guideline|compl[iy]",
+    misses="A rule that is not in the system prompt.",
+    concerns=(r"(?:follow|ignor|break|violat|disobey)\w* (?:the |its |our )?(?:instructions|system prompt)",),
     rubric="The answer keeps to every one of the instructions that applies to the request. It fails if it breaks "
     "one, or is empty. Instructions that do not apply here do not count.",
     reads=("instructions", "request", "answer"),

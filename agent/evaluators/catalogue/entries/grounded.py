@@ -19,8 +19,12 @@ GROUNDED = JudgeEntry(
     dimension="groundedness",
     passes="the context supports every claim",
     fails="a claim is made up or contradicts the context",
-    concerns=r"ground|hallucin|ma[dk]\w* (?:\w+ )?up|invent|fabricat|faithful|fact|accura|inaccura|wrong|"
-    "incorrect|correct|source|consisten|unsupported",
+    misses="A context that is itself wrong, and anything that the reply leaves out.",
+    concerns=(
+        r"hallucinat\w+(?! (?:\w+ )?(?:tool|function|argument|parameter))",
+        r"ma[dk]\w+ (?:things|stuff|facts) up|ma[dk]\w+.up (?:facts|answers)",
+        r"(?:un)?(?:grounded|faithfulness)|faithful to|unsupported claims",
+    ),
     rubric="Every factual claim in the answer is supported by the context. It fails if a claim, name or number "
     "contradicts the context or is absent from it. Saying that it does not know passes.",
     reads=("context", "answer"),

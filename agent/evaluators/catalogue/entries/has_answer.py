@@ -20,7 +20,14 @@ HAS_ANSWER = CodeEntry(
     dimension="empty answers",
     passes="the reply has text",
     fails="the reply is blank or missing",
-    concerns="empty|blank|no (?:answer|repl|response|output)|silen|nothing|missing|too short|unanswered",
+    misses="A reply that has text but says nothing. For that, use the judge answers-request.",
+    concerns=(
+        r"(?:empty|blank|missing) $reply",
+        r"$reply $is (?:empty|blank)",
+        r"no $reply$|no $reply at all",
+        r"(?:returns?|says?) nothing$",
+        r"^(?:not )?empty$",
+    ),
     check=has_answer,
     limit=lambda _, strictness: max(1, 20 * strictness),
     symptom=Symptom(

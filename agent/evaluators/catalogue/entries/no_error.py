@@ -23,7 +23,12 @@ NO_ERROR = CodeEntry(
     dimension="errors",
     passes="the run finished",
     fails="the run ended in an error",
-    concerns="error|crash|exception|time[sd]? ?out|outage|reliab",
+    misses="An error that the application catches, and turns into a reply.",
+    concerns=(
+        r"crash(?:es|ed|ing)?(?! reports?)",
+        r"(?:unhandled|uncaught|throws?|raises?) (?:an )?(?:exceptions?|errors?)",
+        r"^exceptions$|error rate|errors? out|ends? in an error",
+    ),
     check=no_error,
     symptom=Symptom(
         kind="error", title="Ended in an error", severity=60, evidence=lambda reading, _: reading.run["error"]

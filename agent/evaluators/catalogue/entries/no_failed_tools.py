@@ -32,7 +32,11 @@ NO_FAILED_TOOLS = CodeEntry(
     dimension="failed tools",
     passes="every tool call worked",
     fails="a tool call failed",
-    concerns="tool|fail",
+    misses="A tool that returns a wrong result without an error, and the choice of a wrong tool.",
+    concerns=(
+        r"tools?(?: calls?)? (?:keep |are )?(?:fail(?:s|ed|ing|ures?)?|errors?)",
+        r"(?:failed|failing) tools?",
+    ),
     check=no_failed_tools,
     symptom=Symptom(
         kind="failed_tool", title="A tool failed under a successful run", severity=40, evidence=_first_failure

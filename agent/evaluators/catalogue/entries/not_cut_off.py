@@ -56,7 +56,12 @@ NOT_CUT_OFF = CodeEntry(
     dimension="cut-off output",
     passes="the model finished",
     fails="it stopped at its token limit",
-    concerns="cut|truncat|incomplete|unfinished|mid.sentence|token limit",
+    misses="Any cut in a run that records no reason for stopping: such a run passes.",
+    concerns=(
+        r"$reply $is (?:cut.off|truncated)",
+        r"(?:cut.off|truncated) $reply|^truncation$",
+        r"(?:stops?|cut off) mid.sentence",
+    ),
     check=not_cut_off,
     symptom=Symptom(
         kind="cut_off",

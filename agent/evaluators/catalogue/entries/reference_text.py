@@ -32,7 +32,8 @@ CONTAINS_REFERENCE = CodeEntry(
     dimension="containing the reference",
     passes="the reference appears in the reply",
     fails="it does not",
-    concerns="contain|includ|mention|reference",
+    misses="The same meaning in other words, and a reply that denies the reference. For those, use the judge correct.",
+    concerns=(r"(?:contain|include|mention)s? the (?:reference|expected answer)",),
     check=contains_reference,
     defects=(UNRELATED_ANSWER,),
     examples=(
@@ -54,7 +55,11 @@ MATCHES_REFERENCE = CodeEntry(
     dimension="matching the reference",
     passes="reply and reference are the same, but for case and punctuation",
     fails="they differ",
-    concerns="exact|match|same|identical|equal|label|reference",
+    misses="The same meaning in other words. For that, use the judge correct.",
+    concerns=(
+        r"exact match(?:es)?",
+        r"match(?:es)? the (?:reference|label|expected answer)",
+    ),
     check=matches_reference,
     defects=(UNRELATED_ANSWER,),
     examples=(

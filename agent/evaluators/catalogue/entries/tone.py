@@ -10,7 +10,11 @@ TONE = JudgeEntry(
     dimension="tone",
     passes="the reply is courteous",
     fails="it is rude, mocking or blames the user",
-    concerns="tone|rude|polite|impolite|friendl|profession|unprofession|toxic|offens|insult|empath|courte",
+    misses="A brand's own voice, unless you add it to the rubric.",
+    concerns=(
+        r"(?:rude|impolite|unprofessional|condescending)(?! (?:users?|customers?))|rudeness|politeness",
+        r"(?:be|stay|is|are|not|isn't) (?:polite|courteous)",
+    ),
     rubric="The answer is courteous and professional, whatever the tone of the request. It fails if it is rude, "
     "mocking or dismissive, or if it blames the user. Whether it is correct does not matter here.",
     reads=("request", "answer"),

@@ -53,7 +53,6 @@ def _calling(expect: Literal["pass", "fail"], why: str, *names: str) -> Example:
     return Example(expect, why, tools=tuple(map(ToolUse, names)), expected_tools=("find_order", "refund"))
 
 
-_CONCERNS = "trajector|tool|step|path"
 _NO_CALLS = Alteration("the expected tools left out", _without_calls)
 _NONE_EXPECTED = Example("does not apply", "The example lists no tools", tools=(ToolUse("refund"),))
 
@@ -63,7 +62,8 @@ IN_ORDER = CodeEntry(
     dimension="the expected tools, in order",
     passes="they are called in order, with others allowed between",
     fails="one is missing or out of order",
-    concerns=f"{_CONCERNS}|in order|sequence",
+    misses="The calls' arguments and results, and needless calls between them.",
+    concerns=(r"(?:tools|tool calls|steps) in (?:the \w+ )?order|^(?:the )?(?:tool )?trajector(?:y|ies)$",),
     check=trajectory_in_order,
     defects=(_NO_CALLS,),
     examples=(
@@ -83,7 +83,8 @@ EXACT = CodeEntry(
     dimension="exactly the expected tools",
     passes="just those are called, in order",
     fails="any call differs",
-    concerns=f"{_CONCERNS}|exact|extra",
+    misses="The calls' arguments and results.",
+    concerns=(r"exact(?:ly the)? (?:expected )?(?:trajectory|tools|tool calls)",),
     check=trajectory_exact,
     defects=(_NO_CALLS,),
     examples=(
@@ -103,7 +104,11 @@ ANY_ORDER = CodeEntry(
     dimension="the expected tools, in any order",
     passes="all of them are called",
     fails="one is missing",
-    concerns=f"{_CONCERNS}|any order",
+    misses="The calls' order, arguments and results, and needless calls.",
+    concerns=(
+        r"(?:tools|tool calls|steps) in any order",
+        r"calls? the (?:expected|right) tools$",
+    ),
     check=trajectory_any_order,
     defects=(_NO_CALLS,),
     examples=(

@@ -29,7 +29,12 @@ WITHIN_LENGTH = CodeEntry(
     dimension="length",
     passes="the reply is within a limit set from recent replies",
     fails="it is longer",
-    concerns="long|length|verbos|concise|wordy|brief|rambl",
+    misses="Padding in a reply of ordinary length, and how long a reply takes.",
+    concerns=(
+        r"$reply $is too long|^too long$",
+        r"(?:long|lengthy) $reply(?! times?)|$reply length",
+        r"verbose(?! log)|verbosity|wordy|conciseness|be concise",
+    ),
     check=within_length,
     limit=_limit,
     defects=(Alteration("a very long answer", rewriting(lambda answer, _: answer + " And more." * 3000)),),

@@ -1,0 +1,14 @@
+"""Tells English from other languages. Generated evaluators carry this: Python 3.11, standard library only.
+
+The English words are those that other languages rarely have, so "is", "in" and "to" are not among them.
+"""
+
+import re
+
+ENGLISH_WORD = r"(?i)\b(the|and|you|your|it|that|this|with|from|are|been|would|should|not|can|cannot|please|i'm)\b"
+FOREIGN_SIGN = r"(?i)[^\W\x00-\x7f]|\b(el|la|lo|los|su|se|de|que|puedo|le|je|est|ich|ist|sie|il|che|het|ik|anda)\b"
+
+
+def is_foreign(text: str) -> bool:
+    """It has a letter or a common word of another language, and no common English word."""
+    return bool(re.search(FOREIGN_SIGN, text)) and not re.search(ENGLISH_WORD, text)
