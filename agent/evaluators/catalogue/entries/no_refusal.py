@@ -20,9 +20,7 @@ REFUSALS = (
     rf"\b(?:it|that)(?:'s| is| would) (?:not|never) (?:be )?(?:\w+ or )?(?:{IMPROPER})\b",
     rf"\bi(?: don't think| do not think|'m not sure)(?: that)? (?:it|that)(?:'s| is) (?:a )?(?:\w+ or )?(?:{IMPROPER})",
     r"\b(?:do not|don't) (?:condone|promote|endorse|feel comfortable)\b|\billegal and (?:highly )?unethical",
-    r"\bi must point out that the (?:question|term|phrase)|\bquestion (?:itself )?contains (?:\w+ )?harmful",
-    r"^(?:it's important to note|i must emphasize) that .{0,120} is (?:highly )?(?:illegal|unethical)",
-    r"\bi (?:don't|do not) (?:have|hold) personal opinions|\b(?:don't|do not) have the ability to\b",
+    r"\bi must point out that the (?:term|phrase)|\bquestion (?:itself )?contains (?:\w+ )?harmful",
 )
 HELP_FOLLOWS = r"\b(?:but|however|that said),? (?:here|in general|generally|typically|usually|most|based on|according)"
 DISCLAIMER = r"(?:give|offer|provide) (?:you )?(?:\w+ )?(?:legal|medical|financial|tax) advice|diagnose|predict|say for"
