@@ -194,7 +194,8 @@ def backtest(
     traces: Traces = None,
     dataset: Dataset = None,
     function: Function = None,
-    labels: Annotated[Path | None, Option(metavar="CSV", help="Your own verdicts: run_id and label.")] = None,
+    labels: Annotated[Path | None, Option(metavar="FILE", help="Your own verdicts, as CSV or .xlsx.")] = None,
+    save_labels: Annotated[bool, Option("--save-labels", help="Write the labels to NAME.labels.csv.")] = False,
     label: Annotated[bool, Option("--label", help="Label some runs now, one key each.")] = False,
     improve: Annotated[bool, Option("--improve", help="Revise a judge's rubric from its mistakes.")] = False,
     pass_at: Annotated[float | None, Option(metavar="X", help="The lowest score that passes.")] = None,
@@ -222,7 +223,7 @@ def backtest(
                 pass_at=pass_at,
                 limit=limit,
             )
-        return backtest(screen, test, html=html, label=label, revise=improve, yes=yes)
+        return backtest(screen, test, html=html, label=label, revise=improve, yes=yes, share=save_labels)
 
     _run(as_json, command)
 

@@ -15,6 +15,7 @@ from ..workspace.targets import target_by_id
 from .asking import approval
 from .cases import save_cases
 from .intents import Revise
+from .labelling import carry_labels
 from .questions import Question
 from .services import Services
 from .state import State, known
@@ -30,6 +31,7 @@ def build(state: State, services: Services) -> str:
     name, api = plan.evaluator.name, services.api_for(state)
     work.file = str(files.save(root / "evaluators", plan.evaluator, replacing=work.built).relative_to(root))
     save_cases(state, services)
+    carry_labels(state, services)
     if api:  # the settings may point at another workspace since the conversation began
         target_by_id(api, plan.target.kind, plan.target.id)
     try:
