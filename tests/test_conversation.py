@@ -77,7 +77,7 @@ def test_labels_hide_the_verdict_and_outlive_the_process(workspace):
         facts = only(conversation.question.details).facts
         assert set(facts) == {"request", "answer"}
         conversation.answer("fail" if facts["answer"] == "(none)" else "pass")
-    assert Path(".evalsmith/labels/has-answer.csv").read_text().count("\n") == 14
+    assert Path(".evalsmith/labels/empty-answers.csv").read_text().count("\n") == 14
     assert "True failure rate: 20%" in said(Conversation.resume().answer("done"))
 
 

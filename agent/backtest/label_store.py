@@ -10,7 +10,7 @@ from filelock import FileLock
 from ..common.files import private_folder
 from ..common.records import fingerprint
 from ..errors import BadInput
-from ..evaluators.cases import _has_several_evaluators
+from ..evaluators.cases import has_several_evaluators
 from ..evaluators.spec import Evaluator, slug
 from .labels import Label, Labels, edit_sheet, read_labels, write_stored
 
@@ -118,7 +118,7 @@ class LabelStore:
 def sheet_beside(evaluator_file: Path, function: str | None = None) -> Path:
     """Where a file has several evaluators, each has labels of its own, in `FILE.FUNCTION.labels.csv`."""
     shared = evaluator_file.with_name(f"{evaluator_file.stem}.labels.csv")
-    if not (function and _has_several_evaluators(evaluator_file)):
+    if not (function and has_several_evaluators(evaluator_file)):
         return shared
     own = evaluator_file.with_name(f"{evaluator_file.stem}.{function}.labels.csv")
     if shared.exists() and not own.exists():

@@ -8,9 +8,9 @@ from ..workspace.definitions import Definition, JudgeDefinition
 from ..workspace.rules import RulePlan
 from .cost import Bill, Economics, dollars, price
 from .judge.checks import gradable
-from .judge.meter import Meter, count_in_langsmith
+from .judge.meter import Meter
 from .results import Report
-from .tokens import Tokens, assumed_reply_tokens
+from .tokens import Tokens
 
 _NO_CALL = "Code makes no model call."
 _NO_RUNS = "The price is unknown: there is no run to count tokens on."
@@ -41,18 +41,6 @@ def bill_for(rule: RulePlan, economics: Economics | None, definition: Definition
 
 def adds_retention(rule: RulePlan) -> bool:
     return rule.extend_retention and not rule.target.extends_retention
-
-
-def price_per_run(definition: Definition, runs: Sequence[Run]) -> str:
-    """The price line of a draft that has not been run."""
-    if not isinstance(definition, JudgeDefinition):
-        return _NO_CALL
-    if not runs:
-        return _NO_RUNS
-    model = definition.model_name
-    tokens = Tokens(count_in_langsmith(definition.prompt, gradable(runs) or runs), assumed_reply_tokens(model))
-    usd, basis = _priced(model, tokens, "estimated")
-    return price_line(Economics(runs_per_day=None, usd_per_run=usd, basis=basis), None)
 
 
 def price_line(economics: Economics, live_rate: float | None) -> str:

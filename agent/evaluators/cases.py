@@ -63,7 +63,7 @@ def cases_beside(evaluator_file: Path, function: str | None = None) -> list[Case
         return read_cases(own)
     if not shared.exists():
         return []
-    if _has_several_evaluators(evaluator_file):
+    if has_several_evaluators(evaluator_file):
         raise BadInput(
             f"{evaluator_file} has several evaluators, and {shared.name} does not say which one it tests. "
             f"Rename it to {evaluator_file.stem}.FUNCTION.cases.yaml, with that function's name."
@@ -100,7 +100,7 @@ def combined(cases: Sequence[Case], added: Sequence[Case], dismissed: Sequence[C
     return [case for case in together if case not in dismissed]
 
 
-def _has_several_evaluators(evaluator_file: Path) -> bool:
+def has_several_evaluators(evaluator_file: Path) -> bool:
     """Then it cannot be loaded unless one of them is named."""
     suffix = evaluator_file.suffix.lower()
     if suffix in (".yaml", ".yml"):

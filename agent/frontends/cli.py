@@ -200,7 +200,10 @@ def backtest(
     improve: Annotated[bool, Option("--improve", help="Revise a judge's rubric from its mistakes.")] = False,
     pass_at: Annotated[float | None, Option(metavar="X", help="The lowest score that passes.")] = None,
     limit: Annotated[
-        int | None, Option(metavar="N", help="Runs to test. Code: a whole export, or 200 of a project. A judge: 20.")
+        int | None,
+        Option(
+            metavar="N", help="Runs to test. Code: a whole export, or 200 of a project. A judge: 20, and all labelled."
+        ),
     ] = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write the report as a web page.")] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Run a judge that costs over $1 without asking.")] = False,

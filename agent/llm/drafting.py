@@ -55,7 +55,7 @@ class Drafter:
         request = texts.prompt(
             "propose",
             situation=self.situation,
-            catalogue="\n".join(f"- {entry.name}: fails when {entry.fails}" for entry in entries),
+            catalogue="\n".join(f"- {entry.summary}" for entry in entries),
             measured=", ".join(measured)[:500] or "nothing",
             fields=", ".join(candidates.seen_paths(self.fields, self.group))[:1000],
         )

@@ -45,6 +45,7 @@ class Rollout:
     wanted: Json
     """The fields of RulePlan that were asked for."""
     warnings: Sequence[Remark] = ()
+    function: str | None = None
     report: Report | None = None
     ids: Json = field(default_factory=dict)
     """Of the evaluator and the rule, once written."""
@@ -63,6 +64,7 @@ class Rollout:
             plan.evaluator,
             self._source,
             file=self.file,
+            function=self.function,
             definition=plan.definition,
             live=plan.previous if plan.edits_live_evaluator else None,
             warnings=self.warnings,
@@ -159,7 +161,7 @@ def of_upload(
     else:
         target = find_target(api, "dataset" if dataset else "project", dataset or project or "")
     plan = Plan.of(api, settings, evaluator, target, "any" if replaces else "unattached")
-    return Rollout(api, settings.folder / file, plan, wanted, warnings)
+    return Rollout(api, settings.folder / file, plan, wanted, warnings, function)
 
 
 def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollout]:
@@ -177,7 +179,7 @@ def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollou
         kind: TargetKind = "dataset" if entry.dataset else "project"
         plan = Plan.of(api, settings, evaluator, find(kind, entry.dataset or entry.project or ""), "any")
         plan = replace(plan, copies_shared=True, dry_run=dry_run)
-        rollouts.append(Rollout(api, path.parent / entry.file, plan, _wanted(entry, plan), warnings))
+        rollouts.append(Rollout(api, path.parent / entry.file, plan, _wanted(entry, plan), warnings, entry.function))
     places = Counter((each.base.evaluator.name, str(each.base.target)) for each in rollouts)
     for (name, place), count in places.items():
         if count > 1:

@@ -101,6 +101,7 @@ def back_to_review(state: State) -> str:
     work = state.work
     if work.hosted_draft and not state.draft_is_built:
         work.draft, work.report = work.hosted_draft, None
+        work.new_cases, work.dismissed_cases = [], []
     return "review"
 
 

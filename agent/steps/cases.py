@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..common import texts
 from ..common.files import private_folder
 from ..errors import BadInput
 from ..evaluators.cases import Case, cases_beside, cases_file, combined, edit_cases, read_cases
@@ -15,7 +14,7 @@ from ..evaluators.spec import slug
 from ..llm.case_writing import CaseWriter
 from ..llm.drafting import GaveUp
 from ..views.cases import changes_view
-from .intents import EditCases, Revise
+from .intents import EditCases
 from .services import Services
 from .state import State, known
 
@@ -27,7 +26,7 @@ def supply_cases(state: State, services: Services) -> None:
         _offer(state, services, cases_beside(services.settings.folder / known(work.own_file)))
     elif draft.previous is None:
         _offer(state, services, _kept_from_before(state, services) or _first_cases(state, services))
-    elif work.request.words and not _is_repair(work.request):
+    elif work.request.words and not work.request.is_repair:  # a repair fits the cases, never the reverse
         before = services.cases(state)
         _offer(state, services, *_following_the_request(state, services, before))
         state.shown += changes_view(before, services.cases(state))
@@ -96,11 +95,6 @@ def _following_the_request(state: State, services: Services, current: list[Case]
     except GaveUp as error:
         state.say(f"The cases are as they were. {error} Dismiss any that no longer hold.", "warning")
         return [], []
-
-
-def _is_repair(request: Revise) -> bool:
-    """A repair makes the evaluator fit its cases, never the reverse."""
-    return (request.words or "").startswith(("Fix these faults:", texts.prompt("failed_cases", cases="")))
 
 
 def _offer(state: State, services: Services, cases: Sequence[Case], outdated: Sequence[Case] = ()) -> None:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ..backtest.pricing import price_per_run
 from ..backtest.results import Report
 from ..common import texts
 from ..errors import BadInput
@@ -14,7 +13,7 @@ from ..evaluators.catalogue import BY_NAME
 from ..evaluators.catalogue.defects import entry_measuring
 from ..evaluators.generation.fitting import fit, has_strictness
 from ..evaluators.remark import Remark
-from ..evaluators.spec import Evaluator
+from ..evaluators.spec import Evaluator, slug
 from ..llm.drafting import REPAIRS, GaveUp
 from ..manage.ownership import NameTaken
 from ..manage.plan import Plan
@@ -26,14 +25,16 @@ from ..workspace.prompts import find_prompt
 from .cases import supply_cases
 from .intents import Revise
 from .proposing import report_rejections
+from .sampling import tested_price
 from .services import Services
 from .state import Draft, Origin, State, Work, known
 from .verdicts import after_free_test, conclude, standing
 
 
 def draft(state: State, services: Services) -> str:
-    work, before = state.work, state.work.model_copy(deep=True)
-    if not (work.draft or services.settings.has_model or work.request != Revise() or known(work.candidate).catalogue):
+    before = state.work.model_copy(deep=True)
+    has_author = services.settings.has_model or before.request != Revise()
+    if not (before.draft or has_author or known(before.candidate).catalogue):
         return "needs_author"
     try:
         _put_in_hand(state, services)
@@ -48,8 +49,8 @@ def draft(state: State, services: Services) -> str:
         state.work = before
         return state.back(_listed(report.problems))
     if _model_should_mend(state, report):
-        work.repairs += 1
-        work.request = Revise(words=_failed_cases(report, services.cases(state)))
+        state.work.repairs += 1
+        state.work.request = Revise(words=_failed_cases(report, services.cases(state)), is_repair=True)
         state.last_asker = "ask_next"  # where a repair that fails leads back to
         conclude(state, report)
         return "again"
@@ -66,13 +67,13 @@ def repair(state: State, services: Services) -> str:
         return "ask"
     work.repairs += 1
     state.last_asker = "ask_revision"  # where a repair that fails leads back to
-    work.request = Revise(words=f"Fix these faults: {_listed(work.faults)}")
+    work.request = Revise(words=f"Fix these faults: {_listed(work.faults)}", is_repair=True)
     return "redraft"
 
 
 def _put_in_hand(state: State, services: Services) -> None:
-    work, previous = state.work, state.work.draft
     evaluator, origin = _make(state, services)
+    work, previous = state.work, state.work.draft
     if work.built and evaluator.kind != work.built.kind:
         raise BadInput("A built evaluator cannot change between code and judge. Drop it, and start another.")
     plan = _planned(state, services, _with_dimension(work, evaluator, origin))
@@ -87,7 +88,7 @@ def _put_in_hand(state: State, services: Services) -> None:
     )
     if plan.held and not plan.edits_evaluator:
         work.hosted_draft = work.draft
-    work.price = price_per_run(plan.definition, services.reader(state).runs)
+    work.price = tested_price(state, services)
     work.faults = []
     supply_cases(state, services)
 
@@ -134,6 +135,8 @@ def _make(state: State, services: Services) -> tuple[Evaluator, Origin]:
         return _revised(state, services, work.draft)
     candidate = known(work.candidate)
     name = prefixed(state.interview["prefix"], candidate.name)
+    if request.text and candidate.catalogue:
+        raise BadInput(f"{candidate.name} is ready-made. To supply a draft of your own, first propose it by name.")
     if request.text:
         return services.drafter(state).supplied(request.text, name, candidate.kind), "model"
     if candidate.catalogue:
@@ -167,15 +170,25 @@ def _strictness(work: Work) -> int:
 
 
 def _from_file(state: State, services: Services, file: str) -> Evaluator:
-    state.work.own_file = str(Path(file).expanduser())
+    work = state.work
+    path = Path(file).expanduser()
+    if work.draft and not _continues(work, work.draft, path):
+        state.work = work = Work(request=work.request, must_backtest=work.must_backtest)
+    work.own_file = str(path)
     evaluator, warnings = files.load(
-        services.settings.folder / state.work.own_file,
-        name=state.work.draft.evaluator.name if state.work.draft else None,
+        services.settings.folder / path,
+        name=work.draft.evaluator.name if work.draft else None,
         prefix=state.interview["prefix"],
         for_dataset=state.is_dataset,
     )
     state.shown += remarks_view([], warnings)
     return evaluator
+
+
+def _continues(work: Work, current: Draft, file: Path) -> bool:
+    """A file that is no edited copy of an unbuilt draft is another evaluator, with its own name, cases and labels."""
+    is_namesake = slug(file.stem.replace("_", "-")) == slug(current.evaluator.name.replace("_", "-"))
+    return bool(work.built or work.held) or is_namesake or str(file) == work.own_file
 
 
 def _from_model(state: State, services: Services, candidate: Candidate, name: str) -> Evaluator:

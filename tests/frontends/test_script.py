@@ -115,7 +115,8 @@ def test_next_builds_a_second_dimension_and_apply_then_has_nothing_to_do(workspa
 
 def test_what_is_attached_is_not_proposed_again(workspace, cli):
     cli("chat", "--script", script(), "--yes")
-    assert only(cli("chat", "--script", script(), "--json").json["evaluators"])["name"] != "has-answer"
+    assert only(cli("chat", "--script", script(choice=1), "--json").json["evaluators"])["name"] != "has-answer"
+    assert cli("chat", "--script", script(), "--yes").code == 2
 
 
 def test_revise_updates_in_place_and_drop_removes(workspace, cli):

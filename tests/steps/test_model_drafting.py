@@ -10,6 +10,7 @@ def proposal(name, path="outputs.answer", kind="code"):
     described = dict.fromkeys(("dimension", "passes", "fails", "why"), name)
     return described | {
         "catalogue": "",
+        "measures_concern": True,
         "name": name,
         "kind": kind,
         "score": "bool",
