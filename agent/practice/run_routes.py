@@ -10,7 +10,8 @@ from langsmith.types import RunSelectField, RunType
 from pydantic import AwareDatetime, Field
 
 from ..common.records import Data, Json
-from .filters import compile_filter, metadata_of
+from ..traces.filter import metadata_of
+from .filters import compile_filter
 from .store import Store, timestamp
 from .wire import LARGEST_PAGE, HttpError, Request, Routes, found
 

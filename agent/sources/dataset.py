@@ -41,6 +41,10 @@ class DatasetSource(Source):
     def roots(self) -> list[Run]:
         return self.recent(USUAL_EXAMPLES)
 
+    @property
+    def window(self) -> str:
+        return f"At most the dataset's first {USUAL_EXAMPLES} examples were read."
+
     def inspect(self) -> tuple[Inspection, list[Run]]:
         if not (runs := self.roots()):
             raise BadInput(self.why_empty)

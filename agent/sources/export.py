@@ -36,6 +36,9 @@ class ExportSource(Source):
     def roots(self) -> Export:
         return self._export
 
+    def look_up(self, run_id: str) -> Run | None:
+        return self._export.find(run_id)
+
     def inspect(self) -> tuple[Inspection, list[Run]]:
         progress.report(f"Reading {self._export.path}")
         inspection, sample = inspect_runs(self._export)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from ..common.display import counted
 from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.spec import Evaluator
 from ..traces.inspection import runs_of
@@ -47,6 +48,16 @@ class GroupSource(Source):
 
     def roots(self) -> Sequence[Run]:
         return self.reader.runs
+
+    def readers(self) -> list[Reader]:
+        return [self.reader]
+
+    @property
+    def window(self) -> str:
+        return f"Only the {counted(len(self.roots()), 'run')} of this conversation's sample were read."
+
+    def look_up(self, run_id: str) -> Run | None:
+        return None if self.has_tried_agent else self.whole.look_up(run_id)
 
     def inspect(self) -> tuple[Inspection, list[Run]]:
         return inspect_runs(self.roots())

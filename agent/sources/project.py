@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from ..common.display import counted
 from ..errors import BadInput
 from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.spec import Evaluator
@@ -50,6 +51,15 @@ class ProjectSource(Source):
 
     def roots(self) -> list[Run]:
         return self._roots
+
+    @property
+    def window(self) -> str:
+        return f"Only the project's {counted(len(self._roots), 'most recent run')} were read."
+
+    def look_up(self, run_id: str) -> Run | None:
+        if not _RUN_ID.fullmatch(run_id):
+            return None
+        return next(iter(runs.runs_by_id(self.api, self.project, [run_id])), None)
 
     def inspect(self) -> tuple[Inspection, list[Run]]:
         if not self._roots:

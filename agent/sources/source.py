@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
 from ..evaluators.spec import Evaluator
+from ..traces.inspection import readers_of
+from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
 from ..workspace.api import Api
 from ..workspace.targets import Target
@@ -29,6 +31,19 @@ class Source(Protocol):
 
     def roots(self) -> Iterable[Run]:
         """The runs that `inspect` counts."""
+
+    def readers(self) -> Iterable[Reader]:
+        """The same runs, in groups that are each read one way."""
+        return readers_of(self.roots())
+
+    @property
+    def window(self) -> str:
+        """Which runs `readers` gives, as a sentence, where they may not be all."""
+        return ""
+
+    def look_up(self, run_id: str) -> Run | None:
+        """A run beyond the window."""
+        return None
 
     def inspect(self) -> tuple[Inspection, list[Run]]:
         """Also gives the runs that were scanned."""

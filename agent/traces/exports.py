@@ -62,6 +62,14 @@ class Export:
     def __iter__(self) -> Iterator[Run]:
         return self.pick(range(len(self)))
 
+    def find(self, run_id: str) -> Run | None:
+        """A root or a child, without reading any other trace."""
+        for position, trace in enumerate(self._traces):
+            if any(indexed.id == run_id for indexed in trace):
+                [root] = self.pick([position])
+                return next(run for run in (root, *root.get("children", ())) if run["id"] == run_id)
+        return None
+
     def pick(self, positions: Iterable[int]) -> Iterator[Run]:
         """Only these root runs, without reading the others again."""
         with ExitStack() as files:

@@ -4,13 +4,15 @@ import json
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched
 from typing import Any
 
 from ..common.display import counted
 from .exports import Export
 from .masking import mask, masked_field, preview
 from .reading.reader import Reader
-from .records import FieldProfile, Group, Inspection, Run
+from .reading.roles import Reading
+from .records import FieldProfile, Group, Inspection, Run, ToolUse
 from .scan import Checks, Flagged, findings_in, scan
 
 SAMPLE_SIZE = 1000
@@ -26,20 +28,40 @@ def survey_runs(runs: Iterable[Run], checks: Checks) -> tuple[Inspection, list[R
     """Also returns the runs that were scanned. The catalogue's `inspect_runs` supplies the checks."""
     total, sample = _sample(runs)
     parts = _split(sample)
-    groups, all_flagged = [], []
+    groups, all_flagged, readings = [], [], []
     for members, input_keys in parts:
         reader = Reader(members)
         flagged = scan(reader, checks)
         groups.append(_group(reader, input_keys, flagged, alone=len(parts) == 1))
         all_flagged += flagged
+        readings += reader.readings
     inspection = Inspection(
         root_runs=total,
         scanned=len(sample),
         groups=groups,
         findings=findings_in(all_flagged),
+        tools=tools_in(readings),
         notes=list(_hidden(sample)),
     )
     return inspection, sample
+
+
+def readers_of(runs: Iterable[Run]) -> Iterator[Reader]:
+    """Every run in its group, largest group first. A long source is taken in batches, and never held whole."""
+    for batch in batched(runs, SAMPLE_SIZE):
+        for members, _ in _split(batch):
+            yield Reader(members)
+
+
+def tools_in(readings: Iterable[Reading]) -> list[ToolUse]:
+    """Most called first."""
+    calls: Counter[str] = Counter()
+    failed: Counter[str] = Counter()
+    for reading in readings:
+        for call in reading.calls:
+            calls[call["name"]] += 1
+            failed[call["name"]] += bool(call["failed"])
+    return [ToolUse(name=mask(name), calls=count, failed=failed[name]) for name, count in calls.most_common()]
 
 
 def runs_of(group: Group, runs: Iterable[Run]) -> list[Run]:
@@ -122,6 +144,7 @@ def _group(reader: Reader, input_keys: list[str], flagged: list[Flagged], *, alo
         example_input=preview(example["inputs"], RUN_EXAMPLE_LENGTH),
         example_output=preview(example["outputs"], RUN_EXAMPLE_LENGTH),
         findings=findings_in(flagged),
+        tools=tools_in(readings),
     )
 
 

@@ -60,6 +60,12 @@ class Finding(Data):
     example: str
 
 
+class ToolUse(Data):
+    name: str
+    calls: int
+    failed: int
+
+
 class Group(Data):
     """The runs of one application or shape."""
 
@@ -77,6 +83,7 @@ class Group(Data):
     example_input: str
     example_output: str
     findings: list[Finding]
+    tools: list[ToolUse] = []
 
 
 class Inspection(Data):
@@ -86,6 +93,8 @@ class Inspection(Data):
     groups: list[Group]
     """Largest first."""
     findings: list[Finding]
+    tools: list[ToolUse] = []
+    """In the runs scanned."""
     skipped_lines: int = 0
     notes: list[str] = []
     """Broken lines by file and number, hidden inputs and the like."""

@@ -15,6 +15,7 @@ from .run import moment
 EXAMPLE_LENGTH = 160
 FEWEST_FOR_OUTLIERS = 10
 MAX_ERROR_KINDS = 5
+KINDS_WITHOUT_A_CHECK = ("negative_feedback", "slow", "many_tokens")
 
 _ERROR_CLASS = re.compile(r"\b[A-Z]\w{0,60}(?:Error|Exception|Timeout|Interrupt|Exit)\b")
 _USER_FEEDBACK = re.compile(r"user|thumb|rating|vote|like|satisf|csat|stars|^feedback$", re.IGNORECASE)

@@ -3,7 +3,9 @@
 from ..common.display import Block, Facts, Table, Text, counted
 from ..traces.masking import preview
 from ..traces.reading.roles import Reading
-from ..traces.records import Finding, Group, Inspection, Role
+from ..traces.records import Finding, Group, Inspection, Role, ToolUse
+
+TOOLS_SHOWN = 30
 
 _ROLES = ("request", "answer", "context", "instructions", "tools")
 _WITHOUT = {
@@ -21,11 +23,17 @@ def inspection_view(source: str, inspection: Inspection, group: Group | None = N
     blocks: list[Block] = [Text(text=heading, tone="heading")]
     blocks += [Text(text=note, tone="warning") for note in inspection.notes]
     if group:
-        return [*blocks, *group_view(group), findings_view(group.findings, group.count)]
+        return [
+            *blocks,
+            *group_view(group),
+            *tools_view(group.tools, group.count),
+            findings_view(group.findings, group.count),
+        ]
     if len(inspection.groups) > 1:
         blocks.append(groups_table(inspection))
     for each in inspection.groups[:5]:
         blocks += group_view(each)
+    blocks += tools_view(inspection.tools, inspection.scanned)
     return [*blocks, findings_view(inspection.findings, inspection.scanned)]
 
 
@@ -53,6 +61,18 @@ def group_view(group: Group) -> list[Block]:
         Facts(title="What an evaluator would read", facts=roles or {"nothing": "no role was found"}),
         *(Text(text=text, tone="quiet") for text in implications),
     ]
+
+
+def tools_view(tools: list[ToolUse], scanned: int) -> list[Block]:
+    """Nothing where no tool was called. Those that fail come first."""
+    if not tools:
+        return []
+    ranked = sorted(tools, key=lambda tool: -tool.failed)
+    rows = [[preview(tool.name, 80), f"{tool.calls:,}", f"{tool.failed:,}"] for tool in ranked[:TOOLS_SHOWN]]
+    title = f"Tools called in {counted(scanned, 'run')}"
+    if len(tools) > TOOLS_SHOWN:
+        title += f" ({TOOLS_SHOWN} of {len(tools):,} tools)"
+    return [Table(title=title, columns=["Tool", "Calls", "Failed"], rows=rows)]
 
 
 def findings_view(findings: list[Finding], scanned: int) -> Block:

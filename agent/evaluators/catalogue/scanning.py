@@ -7,11 +7,14 @@ from ...traces.inspection import survey_runs
 from ...traces.reading.reader import Reader
 from ...traces.reading.roles import Reading
 from ...traces.records import Finding, Inspection, Run
-from ...traces.scan import Flagged, findings_in, scan
+from ...traces.scan import KINDS_WITHOUT_A_CHECK, Flagged, findings_in, scan
 from ...traces.signals import listed_results
 from ..generation.roles import RoleReaders
 from . import BY_NAME
 from .entry import CodeEntry
+
+_SYMPTOMS = {entry: entry.symptom for entry in BY_NAME.values() if isinstance(entry, CodeEntry) and entry.symptom}
+FINDING_KINDS = (*(symptom.kind for symptom in _SYMPTOMS.values()), *KINDS_WITHOUT_A_CHECK)
 
 
 def inspect_runs(runs: Iterable[Run]) -> tuple[Inspection, list[Run]]:
@@ -21,15 +24,18 @@ def inspect_runs(runs: Iterable[Run]) -> tuple[Inspection, list[Run]]:
 
 def findings_of(reader: Reader) -> list[Finding]:
     """For one group, such as after its answer's field has been chosen."""
-    return findings_in(scan(reader, _failed_checks))
+    return findings_in(flagged_in(reader))
+
+
+def flagged_in(reader: Reader) -> list[Flagged]:
+    return scan(reader, _failed_checks)
 
 
 def _failed_checks(reader: Reader) -> Iterator[Flagged]:
-    symptoms = {entry: entry.symptom for entry in BY_NAME.values() if isinstance(entry, CodeEntry) and entry.symptom}
     readers = RoleReaders(reader)
-    roles = {role for entry in symptoms for role in entry.roles if role in readers}
+    roles = {role for entry in _SYMPTOMS for role in entry.roles if role in readers}
     each_run = [_values(reading, readers, roles) for reading in reader.readings]
-    for entry, symptom in symptoms.items():
+    for entry, symptom in _SYMPTOMS.items():
         for reading, comment in entry.complaints(reader, each_run):
             evidence = symptom.evidence(reading, comment)
             yield Flagged(symptom.kind, symptom.title, symptom.severity, reading.run, evidence)

@@ -15,7 +15,7 @@ class Reader:
     """`answer_path` is the field that the person chose, where the traces left that open."""
 
     def __init__(self, runs: Sequence[Run], answer_path: str | None = None) -> None:
-        self.runs = runs
+        self.runs, self.answer_path = runs, answer_path
         self._settlement = Settlement(runs, answer_path)
 
     def read(self, run: Run) -> Reading:

@@ -1,0 +1,53 @@
+"""Tries a draft on masked runs. They are masked because its author reads its comments, which could quote anything."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..backtest.engine import Backtest
+from ..backtest.excerpts import worst_of
+from ..backtest.judge.checks import gradable
+from ..backtest.results import Report
+from ..errors import BadInput
+from ..evaluators.drafts import parse_draft
+from ..sources.selection import RUNS_TO_FIND_ROLES, FinishedRuns, Selection
+from ..traces.reading.reader import Reader
+from ..traces.records import Run
+from .explorer import Explorer, masked_run
+
+MOST_RUNS_JUDGED = 6
+
+
+class Tried(NamedTuple):
+    report: Report
+    left_out: int
+    """Runs that it could have been tried on, and was not."""
+
+
+def try_draft(explorer: Explorer, draft: str, run_ids: Sequence[str]) -> Tried:
+    """On the runs named, or else on the largest group."""
+    group = explorer.group_of(run_ids[0] if run_ids else None)
+    chosen = [explorer.open(run_id).run for run_id in dict.fromkeys(run_ids)] or group.runs
+    finished = list(FinishedRuns(chosen))
+    if not finished:
+        raise BadInput("There is no finished run to try it on.")
+    reader = Reader([masked_run(run) for run in group.runs[:RUNS_TO_FIND_ROLES]], group.answer_path)
+    evaluator = parse_draft(draft, "draft", reader)
+    kept = finished[:MOST_RUNS_JUDGED] if evaluator.calls_model else finished
+    runs = [masked_run(run) for run in kept]
+    selection = Selection(runs, has_real_outputs=explorer.source.has_real_outputs, settled_reader=reader)
+    test = Backtest(explorer.settings, evaluator, selection, for_dataset=explorer.source.target.kind == "dataset")
+    test.tester.allowance = explorer.allowance
+    report = _verdicts_only(test, runs) if evaluator.calls_model else test.run()
+    return Tried(report, len(finished) - len(kept))
+
+
+def _verdicts_only(test: Backtest, runs: list[Run]) -> Report:
+    """One paid call a run. The repeats, probes and planted defects wait for the real backtest."""
+    report = test.tester.check(runs)
+    if report.problems:
+        return report
+    if not test.settings.has_model:
+        raise BadInput("The judge's variables fit these runs, but no model is configured to run it.")
+    report.results = test.tester.score(gradable(runs))
+    report.worst = worst_of(report.results, runs, test.selection)
+    return report
