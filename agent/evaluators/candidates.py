@@ -15,6 +15,7 @@ from .spec import RESERVED_NAMES, ScoreType, slug
 
 MOST = 3
 MOST_FIELDS = 5
+MOST_CITED = 3
 
 
 class FieldUse(Data):
@@ -37,6 +38,9 @@ class Proposal(Data):
     why: str = Field(description="Why this approach suits the concern")
     measures_concern: Annotated[bool | None, WithJsonSchema({"type": "boolean"})] = Field(
         default=None, description="True only if its score would show the very concern that was named"
+    )
+    evidence: Annotated[list[str] | None, WithJsonSchema({"type": "array", "items": {"type": "string"}})] = Field(
+        default=None, description="The ids of up to three runs that you saw and that show this failure, if any"
     )
 
 
@@ -78,6 +82,7 @@ def checked(
         else:
             candidate = Candidate.model_validate(proposal.model_dump() | {"name": slug(proposal.name)})
             problems += _faults_of(proposal, candidate.name, seen, measured)
+        candidate.evidence = proposal.evidence and proposal.evidence[:MOST_CITED]
         candidate.can_be_recommended = bool(proposal.measures_concern)
         if proposal.measures_concern is False:
             candidate.why = f"It does not measure the concern you named. {candidate.why}"
@@ -87,6 +92,12 @@ def checked(
     if problems:
         raise Rejection(*problems)
     return candidates
+
+
+def require_real_evidence(proposals: Sequence[Proposal], run_ids: Collection[str]) -> None:
+    """`run_ids` are those that the author can have read."""
+    if unseen := [each[:60] for proposal in proposals for each in proposal.evidence or () if each not in run_ids]:
+        raise Rejection(f"Cite only runs that you were shown, by their whole ids: not {', '.join(unseen[:5])}.")
 
 
 def _faults_of(proposal: Proposal, name: str, seen: Sequence[str], measured: Collection[str]) -> Iterator[str]:

@@ -33,6 +33,8 @@ def about(candidate: Candidate) -> dict[str, str]:
         "reads": ", ".join(f"{field.path} ({field.use})" for field in candidate.fields),
         "why": candidate.why,
     }
+    if candidate.evidence is not None:
+        facts["seen in"] = ", ".join(candidate.evidence) or "none of the runs that were read"
     return facts | {"misses": candidate.misses} if candidate.misses else facts
 
 
