@@ -1,1 +1,1 @@
-"""From LangSmith traces to an online evaluator that is proven right, affordable and scoring."""
+"""From LangSmith traces to an online evaluator that is backtested, priced and attached."""

@@ -11,10 +11,12 @@ from support import export, shop_runs
 
 from evalsmith.api import BadInput, Conversation
 from evalsmith.backtest.label_store import LabelStore
-from evalsmith.backtest.labels import Label
+from evalsmith.backtest.labels import Label, read_labels
+from evalsmith.evaluators.cases import read_cases
 from evalsmith.evaluators.files import load
 
 SAMPLES = Path(__file__).with_name("stored") / "1"
+SAMPLES_2 = SAMPLES.with_name("2")
 CONVERSATION = Path(".evalsmith/conversations/00000001.sqlite")
 
 
@@ -34,6 +36,45 @@ def test_a_conversation_goes_on_from_its_open_question():
     assert turn.finished
     built = [(each.name, each.kind, each.sampling_rate, bool(each.rule_id)) for each in turn.evaluators]
     assert built == [("acme-has-answer", "code", 0.25, True), ("acme-on-topic", "judge", 0.1, True)]
+
+
+def test_a_conversation_of_format_2_goes_on_from_its_open_question():
+    stored = gzip.decompress((SAMPLES_2 / "conversation-392e7ea4.sqlite.gz").read_bytes())
+    CONVERSATION.with_stem("392e7ea4").write_bytes(stored)
+    shutil.copytree(SAMPLES_2 / "evaluators", "evaluators", dirs_exist_ok=True)
+    conversation = Conversation.resume("392e7ea4")
+    assert conversation.question.key == "review"
+    assert "16 of 16 failures (3 cases, 10 planted, 3 labelled)" in conversation.question.model_dump_json()
+    turn = conversation.answer("approve")
+    assert turn.finished
+    built = [(each.name, each.verdict, each.sampling_rate, bool(each.rule_id)) for each in turn.evaluators]
+    assert built == [("shop-has-answer", "passed", 0.25, True)]
+
+
+def test_cases_open_whole_and_test_their_evaluator_with_no_traces(cli):
+    shutil.copytree(SAMPLES_2 / "evaluators", "evaluators", dirs_exist_ok=True)
+    cases = read_cases(Path("evaluators/shop-has-answer.cases.yaml"))
+    assert [(case.expect, case.outputs["answer"]) for case in cases] == [
+        ("pass", "It arrives on Friday."),
+        ("pass", "0"),
+        ("fail", ""),
+        ("fail", " \n"),
+        ("fail", "\u00a0"),
+        ("pass", "Soon."),
+    ]
+    assert all(case.why and case.inputs["question"] for case in cases)
+    assert cli("backtest", "evaluators/shop-has-answer.py", "--json").json["verdict"] == "passed"
+
+
+def test_dismissed_cases_open():
+    [case] = read_cases(SAMPLES_2 / "dismissed" / "shop-has-answer.cases.yaml")
+    assert (case.expect, case.why, case.outputs) == ("pass", "One word is a reply", {"answer": "No"})
+
+
+def test_shared_labels_open_with_their_draws():
+    labels = read_labels(SAMPLES_2 / "evaluators" / "shop-has-answer.labels.csv")
+    assert sorted(labels.by_run.values()) == ["fail"] * 3 + ["pass"] * 9
+    assert all(label.draws == {"random"} for label in labels.given.values())
 
 
 def test_a_conversation_from_a_later_version_is_refused_and_left_alone():
@@ -64,7 +105,7 @@ def test_labels_of_format_1_move_whole_to_format_2_and_claim_no_draw():
 
 
 def test_labels_of_format_2_open_with_their_draws(cli):
-    shutil.copytree(SAMPLES.with_name("2") / "labels", ".evalsmith/labels", dirs_exist_ok=True)
+    shutil.copytree(SAMPLES_2 / "labels", ".evalsmith/labels", dirs_exist_ok=True)
     runs = [run | {"id": f"run-{number}"} for number, run in enumerate(shop_runs(100))]
     ran = cli("backtest", "evaluators/acme-has-answer.py", "--traces", export(runs), "--json")
     assert ran.json["agreement"]["rate_labels"] == 20

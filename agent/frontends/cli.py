@@ -104,7 +104,7 @@ def _show_version(asked: bool) -> None:
 def evalsmith(
     _: Annotated[bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False,
 ) -> None:
-    """From LangSmith traces to an evaluator that is proven right, affordable and scoring.
+    """From LangSmith traces to an evaluator that is backtested, priced and attached.
 
     With no command, it starts the conversation. Exit codes: 0 done, 1 faults found, 2 bad input, 3 infrastructure.
     """

@@ -15,6 +15,8 @@ from evalsmith.evaluators.catalogue import BY_NAME, entries
 from evalsmith.evaluators.rules_file import RuleEntry, read_rules
 from evalsmith.frontends.script import KEYS
 from evalsmith.practice import sample_app
+from evalsmith.steps.intents import EditCases, EditLabels, intent_of
+from evalsmith.steps.questions import Answer
 from evalsmith.traces.reading.reader import Reader
 from evalsmith.traces.run import normalise
 
@@ -28,6 +30,12 @@ def page(name):
 
 def blocks(language, text):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def anchors(text):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.+)$", text, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 @pytest.fixture
@@ -66,6 +74,20 @@ def test_the_judge_example_resolves(readers_folder, cli):
     assert cli("backtest", "on-topic.yaml", "--project", "support-bot", "--json").json["problems"] == []
 
 
+def test_the_cases_example_agrees_with_its_evaluator(readers_folder, cli):
+    report = cli("backtest", "has-reply.py", "--json").json
+    assert report["results"] == []
+    assert [case["result"]["outcome"] for case in report["cases"]] == ["fail", "pass"]
+
+
+@pytest.mark.parametrize(("section", "intent"), [("Cases", EditCases), ("Labels", EditLabels)])
+def test_the_phrases_that_edit_evidence_are_understood(section, intent):
+    text = page("backtests").split(f"## {section}\n")[1].split("\n## ")[0]
+    phrases = re.findall(r"`((?:add case|dismiss|label RUN_ID|relabel|sample|share)[^`]*)`", text)
+    assert len(phrases) >= 4
+    assert [phrase for phrase in phrases if not isinstance(intent_of(Answer(text=phrase)), intent)] == []
+
+
 def test_the_rules_example_shows_every_key():
     [entry] = read_rules(Path(write("rules.yaml", blocks("yaml", page("managing"))[0])))
     assert entry.model_fields_set == set(RuleEntry.model_fields) - {"dataset"}
@@ -91,4 +113,4 @@ def test_links_lead_somewhere(path):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[path]):
         target = (path.parent / file).resolve() if file else path
         assert target.exists()
-        assert not anchor or re.search(rf"(?im)^#+ {anchor.replace('-', '.')}$", PAGES[target])
+        assert not anchor or anchor in anchors(PAGES[target])
