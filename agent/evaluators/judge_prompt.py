@@ -1,5 +1,6 @@
 """A judge as LangSmith holds it: message templates, a response schema and a variable mapping."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -9,6 +10,18 @@ from .spec import Judge
 
 # Mustache has no escape character: change the delimiters, write the braces, and change back.
 _LITERAL_BRACES = "{{=<% %>=}}{{<%={{ }}=%>"
+_NAME = r"[A-Za-z_][\w-]*"
+_PATH = rf"{_NAME}(?:\.[\w.\[\]-]+)?"
+_PLACEHOLDER = re.compile(
+    rf"""
+      \{{ \{{ \{{ \s* (?P<triple>{_PATH}) \s* \}} \}} \}}
+    | \{{ \{{     \s* (?P<double>{_PATH}) \s*     \}} \}}
+    | \{{             (?P<single>{_PATH})             \}}
+    """,
+    re.VERBOSE | re.ASCII,
+)
+"""Any other braces, such as those of a JSON example, are text."""
+_FILLED_RUBRIC = "This is the rubric again, with the run's data in place inside tags:"
 
 
 class JudgePrompt(Data):
@@ -22,12 +35,13 @@ class JudgePrompt(Data):
     @classmethod
     def of(cls, judge: Judge) -> Self:
         scale = judge.scale
-        system = texts.prompt("judge", rubric=judge.rubric.strip(), name=judge.name, scale=scale.instruction)
-        data = "\n\n".join(f"<{name}>\n{{{{{{{name}}}}}}}\n</{name}>" for name in judge.variables)
+        # A run's text never enters the system message: there, a placeholder only points to its tag.
+        rubric = _PLACEHOLDER.sub(lambda found: f"<{_name_in(found)}>", judge.rubric.strip())
+        system = texts.prompt("judge", rubric=rubric, name=judge.name, scale=scale.instruction)
         return cls(
             messages=[
                 ("system", system.replace("{{", _LITERAL_BRACES)),
-                ("human", texts.prompt("judge_data", data=data)),
+                ("human", texts.prompt("judge_data", data=_data_of(judge))),
             ],
             # Each property becomes a feedback key, except `comment`. It is first so that reasoning precedes the score.
             response_schema={
@@ -59,3 +73,28 @@ class JudgePrompt(Data):
         fill = DEFAULT_FORMATTER_MAPPING[self.template_format]
         filled = dict.fromkeys(self.placeholders(), "") | {k: v for k, v in values.items() if v is not None}
         return [(role, fill(text, **filled)) for role, text in self.messages]
+
+
+def _data_of(judge: Judge) -> str:
+    """Each variable once: where the rubric first places it, or else after that."""
+    rubric = judge.rubric.strip()
+    placed: set[str] = set()
+    filled, done = "", 0
+    for found in _PLACEHOLDER.finditer(rubric):
+        name = _name_in(found)
+        filled += rubric[done : found.start()].replace("{{", _LITERAL_BRACES)
+        filled += f"({name}, as above)" if name in placed else _tagged(name)
+        placed.add(name)
+        done = found.end()
+    filled += rubric[done:].replace("{{", _LITERAL_BRACES)
+    others = [_tagged(name) for name in judge.variables if name not in placed]
+    return "\n\n".join([_FILLED_RUBRIC, filled, *others] if placed else others)
+
+
+def _name_in(placeholder: re.Match[str]) -> str:
+    return placeholder["triple"] or placeholder["double"] or placeholder["single"]
+
+
+def _tagged(name: str) -> str:
+    """Three braces, since two would escape the text as HTML."""
+    return f"<{name}>\n{{{{{{{name}}}}}}}\n</{name}>"

@@ -1,6 +1,7 @@
 """A judge's variable mapping: paths such as `output.messages[-1].content`, resolved as LangSmith does."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ..traces.records import Run
@@ -37,6 +38,15 @@ def resolve(path: str, run: Run) -> Any:
         else:
             return None
     return value
+
+
+def along(path: str, run: Run) -> Iterator[tuple[str, Any]]:
+    """Each beginning of the path, shortest first, with what it resolves to."""
+    for step in _STEP.finditer(path):
+        beginning = path[: step.end()]
+        if path[step.end() :].startswith("]"):
+            beginning += "]"
+        yield beginning, resolve(beginning, run)
 
 
 def is_blank(value: Any) -> bool:

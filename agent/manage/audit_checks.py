@@ -8,6 +8,7 @@ from ..backtest.code.checks import check_code
 from ..backtest.cost import RETENTION_PRICE_DATE, RETENTION_USD_PER_TRACE
 from ..backtest.judge.checks import check_mapping
 from ..common.display import counted
+from ..evaluators.adapt.protocol import HOSTED_PACKAGES
 from ..evaluators.remark import Remark
 from ..evaluators.spec import CodeEvaluator
 from ..traces.masking import mask, preview
@@ -23,7 +24,7 @@ FEWEST_TO_CALL_CONSTANT = 20
 SCORING_DELAY = timedelta(minutes=10)
 UNLUCKY = 0.01
 """Sampling alone may explain a lack of scores, unless its chance is below this."""
-_HOSTED_PACKAGES = re.compile(r"^\s*(?:import|from) (numpy|pandas|jsonschema|scipy|sklearn)\b", re.MULTILINE)
+_HOSTED_PACKAGES = re.compile(rf"^\s*(?:import|from) ({'|'.join(HOSTED_PACKAGES)})\b", re.MULTILINE)
 _UNSEEN_ROOTS = re.compile(r"(run|attachments?|trajectory|all_messages|human_ai_pairs|first_human_last_ai)\b")
 
 
@@ -115,7 +116,8 @@ def _due(each: Audited) -> int:
 def _langsmith_allows(each: Audited, problem: Remark) -> bool:
     """evalsmith would not build it so, but it works."""
     reads_statistics = problem.kind in ("no_data", "no_result", "crash") and each.rule.get("include_extended_stats")
-    return bool(reads_statistics or re.search("several metrics|never uses it", problem.message))
+    has_several_metrics = problem.kind == "bad_result" and "several metrics" in problem.message
+    return bool(reads_statistics or has_several_metrics or "never uses it" in problem.message)
 
 
 def _needs_advanced_mode(code: str) -> bool:

@@ -22,6 +22,8 @@ class Role(Data):
     """Python over `run` that reads it, calling only functions of `portable.py`."""
     judge_path: str
     """A judge's variable mapping for it: `output.messages[-1].content`."""
+    json_field: str | None = None
+    """The field that holds it inside JSON text, which code can open and a judge's path cannot."""
     enclosing: bool = False
     """No fixed path fits every run, so `judge_path` holds more, and a rubric must say which part is meant."""
     alternatives: list[str] = []

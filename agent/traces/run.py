@@ -10,6 +10,7 @@ from ..common.records import Json
 from .reading.portable import as_text, at, parsed
 from .records import Run
 
+_UNFINISHED = ("pending", "running", "in_progress", "queued")
 _LATEST_SECOND = 10**11
 """No trace is from after the year 5000."""
 
@@ -42,7 +43,7 @@ def normalise(raw: Json) -> Run:
         "feedback_stats": _decoded(raw.get("feedback_stats"), dict),
         "reference_outputs": _decoded(raw.get("reference_outputs"), dict),
         "reference_example_id": raw.get("reference_example_id"),
-        "pending": str(raw.get("status")).lower() == "pending" or None,
+        "pending": _is_unfinished(raw) or None,
     }
     return run | {key: value for key, value in known.items() if value is not None}
 
@@ -84,6 +85,18 @@ def moment(time: str) -> datetime:
     """LangSmith's times are UTC, whether or not they say so."""
     when = datetime.fromisoformat(time)
     return when if when.tzinfo else when.replace(tzinfo=UTC)
+
+
+def _is_unfinished(raw: Json) -> bool:
+    """An end outweighs a status, which may be left over from the record that began the run."""
+    if raw.get("end_time") or raw.get("error"):
+        return False
+    if status := raw.get("status"):
+        return str(status).lower() in _UNFINISHED
+    outputs = parsed(raw.get("outputs"))
+    is_from_a_tracer = "end_time" in raw or "dotted_order" in raw  # which begins a run with empty outputs
+    has_no_outputs = outputs in (None, "") or (outputs == {} and is_from_a_tracer)
+    return bool(raw.get("start_time")) and has_no_outputs
 
 
 def _id_in(segment: str) -> str:

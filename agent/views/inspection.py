@@ -83,7 +83,14 @@ def findings_view(findings: list[Finding], scanned: int) -> Block:
 
 
 def _where(role: Role) -> str:
-    return role.path + (f" (a guess; it could be {' or '.join(role.alternatives)})" if role.alternatives else "")
+    text = role.path
+    if role.json_field:
+        inner = role.path.removeprefix(role.json_field).removeprefix(".")
+        text = f"{inner or 'all'} of the JSON text in {role.json_field}"
+    if role.alternatives:
+        text += f" (a guess; it could be {' or '.join(role.alternatives)})"
+    text += f"; a judge's path is {role.judge_path}"
+    return f"{text}, which holds more" if role.enclosing else text
 
 
 def run_view(reading: Reading, title: str) -> Facts:

@@ -4,29 +4,50 @@ A score that never varies may be right, where nothing in the traces is wrong, or
 reads tells the two apart.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...evaluators.adapt import language_of
 from ...evaluators.adapt.protocol import ErrorClues, RaisedError
+from ...evaluators.adapt.remarks import USE_A_DATASET
 from ...evaluators.remark import Remark
 from ...evaluators.spec import CodeEvaluator
 from ...traces.masking import mask
+from ...traces.records import Run
 from ..results import Report, Result
-from ..sandbox import Call, Invocation, call_each
+from ..sandbox import Call, Invocation, call_each, score_runs
+from .not_passed import with_an_example
 from .probes import Probed
 from .reads import Reads
 from .sample import Sample, is_ordinary
 
 
 def check_data_use(
-    report: Report, evaluator: CodeEvaluator, sample: Sample, probed: list[Probed], *, for_dataset: bool
+    report: Report,
+    evaluator: CodeEvaluator,
+    sample: Sample,
+    probed: list[Probed],
+    cases: Sequence[Run],
+    *,
+    for_dataset: bool,
 ) -> None:
     search = _BlindnessSearch(evaluator, sample, probed, for_dataset)
     calls = search.watch(evaluator.source)
-    if problem := search.problem(calls):
+    reads = Reads(calls, sample)
+    problem = search.problem(calls)
+    if problem and _tells_cases_apart(evaluator, sample, cases):
+        problem = None
+    if problem := reads.misspelt_length() or problem:
         report.problems.append(problem)
-    elif warning := Reads(calls, sample).absent_fields(evaluator.source):
+    elif warning := reads.absent_fields(evaluator.source):
         report.warnings.append(warning)
+
+
+def _tells_cases_apart(evaluator: CodeEvaluator, sample: Sample, cases: Sequence[Run]) -> bool:
+    """A case may hold a rare field. One without the fields of any real run shows nothing about these runs."""
+    shapes = [run["outputs"].keys() for run in sample.runs if is_ordinary(run)]
+    alike = [case for case in cases if is_ordinary(case) and any(shape <= case["outputs"].keys() for shape in shapes)]
+    return len({result.score for result in score_runs(evaluator, alike)} - {None}) > 1
 
 
 @dataclass
@@ -52,6 +73,7 @@ class _BlindnessSearch:
             return self._hidden_error(calls)  # it looks at the answer, but perhaps only to see that there is one
         return (
             self._reads_no_data(calls)
+            or self._needs_an_example(calls)
             or self._hidden_error(calls)
             or self._constant_score()
             or self._reads_data_only_for_its_comment(calls)
@@ -62,8 +84,23 @@ class _BlindnessSearch:
         reads = Reads(calls, self.sample)
         problem = reads.rests_on_nothing(scores_errors=scores_errors, outputs_are_real=not self.for_dataset)
         if problem and not self.for_dataset and self.language.uses_example(self.source):
-            problem.fix += " A project's rule passes no example; for that, attach it to a dataset."
+            problem.fix += f" {USE_A_DATASET}"
         return problem
+
+    def _needs_an_example(self, calls: list[Call]) -> Remark | None:
+        """Without one it never passes or pays the run no heed, and with one every result is another."""
+        if self.for_dataset or not self.language.uses_example(self.source):
+            return None
+        runs = list(filter(is_ordinary, self.sample.runs))
+        passes = any(self.sample.results[run["id"]].score for run in runs)
+        heeds_the_run = Reads(calls, self.sample).has_data or self._changed_by("errored") or self._changed_by("empty")
+        if not runs or (passes and heeds_the_run):
+            return None
+        paired = with_an_example(self.evaluator, runs)
+        if any(not call.fault and self.sample.scored_the_same(call.result) for call in paired):
+            return None
+        message = "Its result rests on a dataset's example, and is the same on every run without one."
+        return Remark(kind="no_data", message=message, fix=USE_A_DATASET, run_id=self.sample.first_id)
 
     def _hidden_error(self, calls: list[Call]) -> Remark | None:
         caught = [call.observed.caught for call, run in zip(calls, self.sample.runs, strict=True) if is_ordinary(run)]
@@ -85,7 +122,7 @@ class _BlindnessSearch:
     def _reads_data_only_for_its_comment(self, calls: list[Call]) -> Remark | None:
         """Or for a branch that no run takes. A copy that computes only the score is watched in its place."""
         if all(call.result.score is None for call in calls):
-            return None  # giving no score is a problem of its own
+            return None  # whether it can give one is checked apart
         lines_run = {line for call in calls for line in call.observed.lines_run}
         score_only = self.language.score_only(self.source, lines_run)
         if score_only == self.source:

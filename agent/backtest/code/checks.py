@@ -1,9 +1,10 @@
 """Tells a broken code evaluator from a sound one. `check_code` lists the checks in order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ...common.display import counted
 from ...evaluators.adapt import language_of
+from ...evaluators.adapt.own_text import in_own_names, is_wrapper_line
 from ...evaluators.remark import Remark
 from ...evaluators.spec import CodeEvaluator
 from ...traces.masking import mask
@@ -12,7 +13,8 @@ from ...traces.records import Run
 from ..results import Report, outcome_of
 from ..sandbox import Fault, Invocation, call_each
 from .blindness import check_data_use
-from .faults import by_cause, cause_of, remark_on
+from .faults import by_cause, cause_of, metrics_in, remark_on
+from .not_passed import advice_on_crash
 from .probes import Probed, run_probes
 from .sample import Sample, Sampler
 from .stability import check_stability
@@ -21,35 +23,52 @@ KEYS_NAMED = 4
 
 
 def check_code(
-    evaluator: CodeEvaluator, runs: Iterable[Run], *, for_dataset: bool = False, reader: Reader | None = None
+    evaluator: CodeEvaluator,
+    runs: Iterable[Run],
+    *,
+    for_dataset: bool = False,
+    reader: Reader | None = None,
+    cases: Sequence[Run] = (),
 ) -> Report:
-    """With no runs, only the text is checked."""
+    """With no runs, only the text is checked. `cases` can show that it reads a field which these runs lack."""
     language = language_of(evaluator)
-    report = Report(name=evaluator.name, kind="code")
+    report = Report(name=evaluator.name, kind="code", pass_at=evaluator.pass_at)
     report.problems += language.static_problems(evaluator.source, for_dataset=for_dataset)
+    if report.problems:
+        return _in_own_terms(report, evaluator)  # running it would add only the crashes that follow from them
+    report.warnings += language.static_warnings(evaluator.source)
+
     sampler = Sampler(evaluator.source)
     faults = _score_all(report, evaluator, sampler.passing(runs))
     evaluator = _settle_verdicts(report, evaluator)
-    if report.problems:
-        return report  # a problem in the text explains the crashes that follow from it
-    report.warnings += language.static_warnings(evaluator.source)
-
-    _report_run_faults(report, evaluator, faults)
+    _report_run_faults(report, evaluator, faults, sampler, for_dataset=for_dataset)
     sample = sampler.sample(report.results)
     was_cut_short = any(fault.kind in ("hang", "not_run") for fault, _ in faults)
-    if sample.runs and not was_cut_short:
+    if any(metrics_in(fault) for fault, _ in faults):
+        report.results = []  # it is refused, which is not to have crashed
+    elif sample.runs and not was_cut_short:
         probed = run_probes(evaluator, reader or Reader(sample.runs), sample.runs)
         _report_probe_faults(report, evaluator, probed, known={cause_of(fault) for fault, _ in faults})
         if not _has_problem(report, "hang"):
             _check_keys(report, probed)
             check_stability(report, evaluator, sample)
             if not _has_problem(report, "unstable"):
-                check_data_use(report, evaluator, sample, probed, for_dataset=for_dataset)
-            _check_spread(report, sample)
+                check_data_use(report, evaluator, sample, probed, cases, for_dataset=for_dataset)
+            _check_spread(report, evaluator, sample)
 
     for problem in report.problems:
-        if problem.line is None:  # no one line is to blame
+        if problem.line is None or is_wrapper_line(evaluator.source, problem.line):  # no one line is to blame
             problem.line = language.scoring_line(evaluator.source)
+    return _in_own_terms(report, evaluator)
+
+
+def _in_own_terms(report: Report, evaluator: CodeEvaluator) -> Report:
+    """The user's file has neither the wrapper's lines nor the names that it gave."""
+    for remark in (*report.problems, *report.warnings):
+        remark.message = in_own_names(evaluator.source, remark.message)
+        remark.fix = in_own_names(evaluator.source, remark.fix)
+        if remark.line and is_wrapper_line(evaluator.source, remark.line):
+            remark.line = None
     return report
 
 
@@ -78,11 +97,16 @@ def _settle_verdicts(report: Report, evaluator: CodeEvaluator) -> CodeEvaluator:
     return evaluator
 
 
-def _report_run_faults(report: Report, evaluator: CodeEvaluator, faults: list[tuple[Fault, str]]) -> None:
+def _report_run_faults(
+    report: Report, evaluator: CodeEvaluator, faults: list[tuple[Fault, str]], sampler: Sampler, *, for_dataset: bool
+) -> None:
     for fault, run_ids in by_cause(faults):
         where = f"{len(run_ids):,} of {counted(len(report.results), 'run')}"
         remarks = report.warnings if fault.kind == "too_large" else report.problems
-        remarks.append(remark_on(fault, where, run_ids[0], evaluator.source))
+        remark = remark_on(fault, where, run_ids[0], evaluator.source)
+        if fault.kind == "crash" and (run := sampler.first_ordinary(set(run_ids))):
+            remark.fix = advice_on_crash(evaluator, run, for_dataset=for_dataset) or remark.fix
+        remarks.append(remark)
 
 
 def _report_probe_faults(report: Report, evaluator: CodeEvaluator, probed: list[Probed], known: set[object]) -> None:
@@ -112,10 +136,10 @@ def _check_keys(report: Report, probed: list[Probed]) -> None:
         report.warnings.append(Remark(kind="other_key", message=message, fix=f"Return the key {report.name}."))
 
 
-def _check_spread(report: Report, sample: Sample) -> None:
+def _check_spread(report: Report, evaluator: CodeEvaluator, sample: Sample) -> None:
     scores = [result.score for result in report.results if result.score is not None]
-    if not scores:
-        message = "It gives no score on any run."
+    if not scores and not language_of(evaluator).can_score(evaluator.source):
+        message = "It can give no score on any run."
         fix = "Return a score where the check applies. None means that it does not."
         report.problems.append(Remark(kind="no_result", message=message, fix=fix, run_id=sample.first_id))
     elif len(scores) > 1 and len(set(scores)) == 1 and not report.problems:

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable
 
-from ...evaluators.adapt.python.syntax import lines_of
+from ...evaluators.adapt.edits import lines_of
+from ...evaluators.adapt.own_text import is_wrapper_line
+from ...evaluators.adapt.remarks import several_metrics
 from ...evaluators.remark import Remark
 from ...traces.masking import mask
 from ..sandbox import Fault
+from ..sandbox.metric import SEVERAL_METRICS
 
 MAX_QUOTED_CODE = 120
 
+_WRAPPERS_REFUSAL = "an evaluator returns one metric, not several: "
 _ABSENT = 'Fields can be absent or None: read them as (run.get("outputs") or {}).get("field").'
 _CRASH_FIXES = {
-    "one metric, not several": 'Return one score, and any explanation as "comment".',
     "'dict' object has no attribute": 'LangSmith passes dicts: write run["outputs"] or .get(...), with no attributes.',
     "KeyError": _ABSENT,
     "NoneType": _ABSENT,
@@ -51,7 +54,17 @@ def cause_of(fault: Fault) -> object:
     return fault.kind, fault.line
 
 
+def metrics_in(fault: Fault) -> list[str]:
+    """Their names, if the fault is that it returned several."""
+    for sign in (SEVERAL_METRICS, _WRAPPERS_REFUSAL):
+        if sign in fault.error:
+            return [name.strip("[]' ") for name in fault.error.partition(sign)[2].split(",")]
+    return []
+
+
 def remark_on(fault: Fault, where: str, run_id: str, source: str) -> Remark:
+    if names := metrics_in(fault):
+        return several_metrics(map(mask, names)).model_copy(update={"kind": fault.kind, "run_id": run_id})
     lead, general_fix = _LEAD_AND_FIX[fault.kind]
     message = f"{lead} {where}: {fault.error.rstrip('.')}"
     if code := _code_at(source, fault.line):
@@ -70,6 +83,6 @@ def _fix_for_crash(fault: Fault) -> str | None:
 
 def _code_at(source: str, line: int | None) -> str:
     lines = lines_of(source)
-    if not line or line > len(lines):
+    if not line or line > len(lines) or is_wrapper_line(source, line):
         return ""
     return lines[line - 1].strip()[:MAX_QUOTED_CODE]

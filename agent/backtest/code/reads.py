@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
 
-from ...evaluators.adapt.python.syntax import lines_of
+from ...evaluators.adapt.edits import lines_of
 from ...evaluators.generation.fitting import library_lines
 from ...evaluators.remark import Remark
 from ...traces.masking import mask
@@ -13,6 +13,7 @@ from ...traces.reading.names import names_an_answer
 from ...traces.records import Run
 from ...traces.run import hosted_view
 from ..sandbox import Call
+from .not_passed import advice_on
 from .sample import Sample
 
 type FieldPath = tuple[str, ...]
@@ -31,7 +32,9 @@ class Reads:
 
     def __init__(self, calls: Sequence[Call], sample: Sample) -> None:
         self._sample = sample
-        self._lookups = [lookup for call in calls for lookup in call.observed.lookups]
+        lookups = [lookup for call in calls for lookup in call.observed.lookups]
+        self._lookups = [lookup for lookup in lookups if lookup.kind != "property"]
+        self._properties = {lookup.path[0]: lookup.line for lookup in lookups if lookup.kind == "property"}
         found = self._of_kind("found")
         self._absent = _without(self._of_kind("missing"), found)
         self._attributes = _without(self._of_kind("attribute"), found)
@@ -42,14 +45,33 @@ class Reads:
     def first_data_line(self) -> int:
         return min((line for line in self._data.values() if line), default=0)
 
+    @property
+    def has_data(self) -> bool:
+        return bool(self._data)
+
+    def misspelt_length(self) -> Remark | None:
+        """JavaScript gives `undefined` for it, and every comparison with that is false."""
+        for name, line in self._properties.items():
+            is_misspelt = get_close_matches(name.lower(), ["length"], cutoff=0.8)
+            if is_misspelt or (name in ("len", "size") and not self._sample.score_varies):
+                message = f"It reads .{name} of a string or an array, which is always undefined."
+                fix = "Did you mean .length?"
+                return Remark(kind="no_data", message=mask(message), fix=fix, run_id=self._sample.first_id, line=line)
+        return None
+
     def rests_on_nothing(self, *, scores_errors: bool, outputs_are_real: bool) -> Remark | None:
         """For an evaluator whose score was never seen to vary."""
         if not self._lookups:
             message = "Its score uses nothing from the run."
             fix = 'Read the run as a dict, as in (run.get("outputs") or {}).get(...).'
             return Remark(kind="no_data", message=message, fix=fix, run_id=self._sample.first_id)
-        if self._data:
+        never_passed = {path: line for path, line in self._absent.items() if advice_on(path)}
+        if self._sample.has_no_score and never_passed:
+            sought = never_passed
+        elif self._data:
             sought = self._misnamed_answers() if outputs_are_real else {}
+        elif self._sample.has_no_score and self._awaits_a_rare_field():
+            return None
         else:
             sought = self._absent or self._attributes
             if scores_errors and _only_seeks_failures(sought):
@@ -65,6 +87,12 @@ class Reads:
 
     def _of_kind(self, kind: str) -> LineByPath:
         return {lookup.path: lookup.line for lookup in self._lookups if lookup.kind == kind}
+
+    def _awaits_a_rare_field(self) -> bool:
+        """Whether all that it lacks may be in other runs: fields of the application's, and no slip for one here."""
+        in_the_data = all(len(path) > 1 and path[0] in ("inputs", "outputs") for path in self._absent)
+        has_a_slip = any(self._near_match(path) or names_an_answer(path[-1]) for path in self._absent)
+        return in_the_data and not has_a_slip and not self._attributes
 
     def _misnamed_answers(self) -> LineByPath:
         """Reading the request does not excuse a misspelt or misnamed answer."""
@@ -85,6 +113,8 @@ class Reads:
         return Remark(kind=kind, message=message, fix=mask(fix), run_id=self._sample.first_id, line=sought[paths[0]])
 
     def _why_and_fix(self, path: FieldPath) -> tuple[str, str]:
+        if advice := advice_on(path):
+            return "which a rule does not pass", advice
         if path not in self._absent:
             return "but as an attribute", f"LangSmith passes dicts: write .get({path[-1]!r})."
         why = "which no trace has" if len(path) > 1 else "which LangSmith does not pass"

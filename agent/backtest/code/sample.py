@@ -1,6 +1,6 @@
 """The few runs that are kept, out of all that are scored, for the closer checks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -26,6 +26,10 @@ class Sample(NamedTuple):
         """The run that a remark names when it holds for them all."""
         return str(self.runs[0]["id"])
 
+    @property
+    def has_no_score(self) -> bool:
+        return all(self.results[run["id"]].score is None for run in self.runs if is_ordinary(run))
+
     def scored_the_same(self, result: Result) -> bool:
         return result.score == self.results[result.run_id].score
 
@@ -50,6 +54,10 @@ class Sampler:
             if len(self._kept) < MAX_SAMPLE and (self._adds_a_shape(run) or index < FIRST_RUNS):
                 self._kept[index] = run
             yield run
+
+    def first_ordinary(self, run_ids: Collection[str]) -> Run | None:
+        """Of those kept, whether or not it crashed on them."""
+        return next((run for run in self._kept.values() if run["id"] in run_ids and is_ordinary(run)), None)
 
     def sample(self, results: list[Result]) -> Sample:
         """Takes a result for each run that passed, in the same order."""

@@ -5,11 +5,13 @@ from collections.abc import Container, Sequence
 from ...common.display import counted
 from ...errors import InfrastructureError
 from ...evaluators.judge_prompt import JudgePrompt
-from ...evaluators.paths import is_blank, path_fault, resolve
+from ...evaluators.paths import along, is_blank, path_fault, resolve
 from ...evaluators.remark import Remark
+from ...traces.reading.portable import parsed
 from ...traces.records import Run
 from ..results import Report, Result
 from .runner import JudgeRunner
+from .speakers import wrong_speaker
 
 REPEATED_RUNS = 5
 MOST_FAILED_CALLS = 0.2
@@ -29,8 +31,11 @@ def check_mapping(name: str, prompt: JudgePrompt, runs: Sequence[Run], unseen: C
         report.problems.append(Remark(kind="template", message=f"The prompt is not a valid template: {error}."))
         return report
     for variable in sorted(placeholders ^ prompt.variables.keys()):
-        lack = "has no mapping" if variable in placeholders else "is mapped, but the prompt never uses it"
-        fix = "Make the mapping's keys equal the placeholders."
+        if variable in placeholders:
+            lack = "has no mapping"
+            fix = f"Give it a path under variables, or write {{ {variable} }}, with spaces, if the braces are text."
+        else:
+            lack, fix = "is mapped, but the prompt never uses it", "Use it in the prompt, or remove its mapping."
         report.problems.append(Remark(kind="mapping", message=f"The variable {variable} {lack}.", fix=fix))
     for variable, path in prompt.variables.items():
         if variable in unseen:
@@ -40,13 +45,26 @@ def check_mapping(name: str, prompt: JudgePrompt, runs: Sequence[Run], unseen: C
             report.problems.append(Remark(kind="unresolved", message=f"The variable {variable} is unusable: {fault}."))
         elif runs and len(blank) == len(runs):
             message = f"The variable {variable} ({path}) resolves on none of {counted(len(runs), 'run')}."
-            fix = "The judge would grade a blank: map it to a field that `evalsmith inspect` shows."
+            fix = _fix_for_blank(path, runs)
             report.problems.append(Remark(kind="unresolved", message=message, fix=fix, run_id=blank[0]))
         elif blank:
             share = f"{len(blank)} of {len(runs)} runs ({len(blank) / len(runs):.0%})"
             message = f"The variable {variable} ({path}) is blank on {share}."
             report.warnings.append(Remark(kind="sometimes_blank", message=message, run_id=blank[0]))
+        if warning := wrong_speaker(variable, path, runs):
+            report.warnings.append(warning)
     return report
+
+
+def _fix_for_blank(path: str, runs: Sequence[Run]) -> str:
+    for run in runs:
+        for beginning, value in along(path, run):
+            if beginning != path and isinstance(value, str) and isinstance(parsed(value), dict | list):
+                return (
+                    f"{beginning} is JSON text, which a path cannot enter: "
+                    f"map it to {beginning}, and say in the rubric which part is meant."
+                )
+    return "The judge would grade a blank: map it to a judge's path that `evalsmith inspect` shows."
 
 
 def gradable(runs: Sequence[Run]) -> list[Run]:

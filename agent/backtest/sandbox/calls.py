@@ -26,7 +26,10 @@ class Fault(NamedTuple):
 
 
 class Lookup(NamedTuple):
-    """One field that the evaluator sought. `watch.py` lists the kinds."""
+    """One field that the evaluator sought. `watch.py` lists the kinds.
+
+    JavaScript adds `property`: a name that a string or an array was asked for, and lacks.
+    """
 
     kind: str
     path: tuple[str, ...]
@@ -54,7 +57,7 @@ def call_from_reply(line: bytes, run_id: str, pass_at: float | None) -> Call:
     reply = json.loads(line)
     if "fault" in reply:
         kind, error, *place = reply["fault"]
-        return failed_call(run_id, Fault(kind, storable(error), *place))
+        return failed_call(run_id, Fault(kind, storable(error), *place))._replace(observed=_observed(reply))
     try:
         key, score, comment = metric_of(reply.get("returned"))
     except ValueError as unusable:
@@ -69,6 +72,6 @@ def failed_call(run_id: str, fault: Fault) -> Call:
 
 
 def _observed(reply: Json) -> Observed:
-    lookups = [Lookup(kind, tuple(path), line) for kind, path, line in reply["lookups"]]
+    lookups = [Lookup(kind, tuple(path), line) for kind, path, line in reply.get("lookups", ())]
     caught = CaughtError(**reply["caught"]) if reply.get("caught") else None
     return Observed(lookups, caught, reply.get("lines_run", ()))

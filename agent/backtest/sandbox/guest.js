@@ -5,7 +5,8 @@
   const MAX_REPLY_LENGTH = 2 ** 20;
   const OWN_FRAMES = 3; // note, lookUp and the trap
   const ROOTS = [[], ["example"]]; // the paths of the run and of the example
-  let entryPoint, lookups;
+  let entryPoint;
+  let lookups = new Map();
 
   globalThis.console = new Proxy({}, { get: () => () => {} });
 
@@ -30,6 +31,16 @@
     if (!lookups.has(identity)) lookups.set(identity, [kind, path, lineOf(new Error(), OWN_FRAMES)]);
   };
 
+  // A misspelt `length` raises no error, so what strings and arrays lack is noted at the end of their prototype chain.
+  const inherited = (name, receiver) => {
+    const isOwnWord = typeof name === "string" && name !== "toJSON" && !(name in Object.prototype); // noting asks toJSON
+    if (isOwnWord) note("property", [name]);
+    return Reflect.get(Object.prototype, name, receiver);
+  };
+  const watchProperties = (type) =>
+    Object.setPrototypeOf(type.prototype, new Proxy({}, { get: (_, name, receiver) => inherited(name, receiver) }));
+  if (watching) [String, Array].forEach(watchProperties);
+
   const watched = (value, path) => {
     if (value === null || typeof value !== "object") return value;
     const isList = Array.isArray(value);
@@ -38,6 +49,7 @@
       const isIndex = isField && isList && /^\d+$/.test(name);
       const found = Object.hasOwn(value, name);
       const below = [...path, isIndex ? "*" : name];
+      if (isField && isList && !isIndex) note("property", [name]);
       if (isField && (found || !isIndex)) note(found ? "found" : "missing", below);
       return isField && found ? watched(value[name], below) : value[name];
     };
@@ -72,7 +84,8 @@
       const passed = watching ? values.map((value, index) => watched(value, ROOTS[index])) : values;
       return serialized(entryPoint(...passed));
     } catch (error) {
-      return stringify({ fault: ["crash", String(error ?? "out of memory").slice(0, 300), lineOf(error)] });
+      const fault = ["crash", String(error ?? "out of memory").slice(0, 300), lineOf(error)];
+      return stringify({ fault, lookups: [...lookups.values()] });
     }
   };
 };

@@ -21,6 +21,10 @@ class Unwatched:
     def call(self, function: Callable[..., Any], arguments: list[Any]) -> dict[str, Any]:
         return {"returned": function(*arguments)}
 
+    def seen(self) -> dict[str, Any]:
+        """What the last call showed, even if it crashed."""
+        return {}
+
 
 class _Muted(io.TextIOBase):
     def write(self, text: str) -> int:
@@ -43,7 +47,7 @@ def serve(source: str, invocations: str, watcher_type: type[Unwatched]) -> None:
             reply = _serialized(watcher.call(entry_point, arguments))
         except BaseException as error:
             described = f"{type(error).__name__}: {error}"[:300].rstrip(": ")
-            reply = dumps({"fault": ["crash", described, _line_of(error)]})
+            reply = dumps({"fault": ["crash", described, _line_of(error)], **watcher.seen()})
         emit(reply + "\n")
 
 
@@ -82,11 +86,12 @@ def _serialized(reply: dict[str, Any]) -> str:
 
 
 def _line_of(error: BaseException) -> int | None:
-    """The evaluator's innermost line."""
+    """The evaluator's innermost line, outside the class that a wrapper adds."""
     line = error.lineno if isinstance(error, SyntaxError) else None
     step = error.__traceback__
     while step:
-        if step.tb_frame.f_code.co_filename == FILE:
+        code = step.tb_frame.f_code
+        if code.co_filename == FILE and not code.co_qualname.startswith("_Record"):
             line = step.tb_lineno
         step = step.tb_next
     return line

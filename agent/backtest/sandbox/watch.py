@@ -33,9 +33,14 @@ def _note(kind: str, path: FieldPath) -> None:
         _caught.clear()  # it recovered, and went on to read data
     if (kind, path) not in _lookups and len(_lookups) < MAX_LOOKUPS:
         frame: FrameType | None = sys._getframe()
-        while frame and frame.f_code.co_filename != WATCHED_FILE:
+        while frame and not _is_users(frame.f_code):
             frame = frame.f_back
         _lookups[kind, path] = frame.f_lineno if frame else None
+
+
+def _is_users(code: CodeType) -> bool:
+    """A wrapper may add a class that reads on the user's behalf."""
+    return code.co_filename == WATCHED_FILE and not code.co_qualname.startswith("_Record")
 
 
 def _watched(value: Any, path: FieldPath) -> Any:
@@ -203,9 +208,12 @@ class Watcher:
             returned = function(*watched)
         finally:
             sys.settrace(None)
-        lookups = [[kind, path, line] for (kind, path), line in _lookups.items()]
+        lookups = self.seen()["lookups"]
         comment = str(returned.get("comment")) if isinstance(returned, dict) else ""
         for path, text in _texts.items():
             lookups.append(["shown" if text[:24] in comment else "found", (*path, "*"), None])
         caught = dict(_caught) if "handler_line" in _caught else None
         return {"returned": returned, "lookups": lookups, "caught": caught, "lines_run": list(_lines_run)}
+
+    def seen(self) -> dict[str, Any]:
+        return {"lookups": [[kind, path, line] for (kind, path), line in _lookups.items()]}

@@ -1,6 +1,7 @@
 """Changes parts of a source, in either language, and leaves the rest byte for byte."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -22,6 +23,11 @@ def edited(source: str, edits: Iterable[Edit]) -> str:
             parts += [data[done:start], text.encode()]
             done = end
     return b"".join([*parts, data[done:]]).decode()
+
+
+def lines_of(source: str) -> list[str]:
+    """Split as Python does, which `str.splitlines` does not."""
+    return re.split(r"\r\n|\r|\n", source)
 
 
 def literal(text: str) -> str:

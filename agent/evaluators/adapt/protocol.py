@@ -18,6 +18,12 @@ NOT_METRICS = ("key", "comment", "reasoning", "metadata")
 
 EXPLANATIONS = ("comment", "reasoning")
 
+RESULT_LIST = "results"
+"""A local `evaluate()` takes several metrics as `{"results": [...]}`."""
+
+HOSTED_PACKAGES = ("numpy", "pandas", "jsonschema", "scipy", "sklearn")
+"""LangSmith's sandbox has these beside the standard library. Ours does not."""
+
 
 class Adapted(NamedTuple):
     name: str
@@ -73,6 +79,9 @@ class LanguageSupport(Protocol):
 
     def constant_score_line(self, source: str) -> int | None:
         """Where the score is written, if every way out of the scorer gives the same literal."""
+
+    def can_score(self, source: str) -> bool:
+        """Whether some way out of the scorer may give a score, and not only "does not apply"."""
 
     def uses_example(self, source: str) -> bool:
         """Whether the scorer uses a parameter that is filled from the dataset's example."""

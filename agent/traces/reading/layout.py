@@ -47,6 +47,7 @@ def _text_role(settled: Settlement, role: str) -> Role | None:
         path=main.path,
         expression=_text_expression(settled, role),
         judge_path=judge_path(steps),
+        json_field=main.json_field,
         enclosing=not exact and not is_just_the_documents,
         alternatives=_rivals(settled, role) if role in ("request", "answer") else [],
     )
@@ -67,6 +68,7 @@ def _tools_role(settled: Settlement) -> Role | None:
         path=shown.path,
         expression=_first_of(in_messages + expressions),
         judge_path=judge_path(enclosing_steps([shown])),
+        json_field=shown.json_field,
         enclosing=bool(callers),
     )
 

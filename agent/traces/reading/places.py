@@ -26,6 +26,11 @@ class Place(NamedTuple):
         return path_text(self.steps)
 
     @property
+    def json_field(self) -> str | None:
+        """The path as far as the first JSON text that it opens, if it opens any."""
+        return path_text(self.steps[: self.steps.index(OPEN)]) if OPEN in self.steps else None
+
+    @property
     def holds_messages(self) -> bool:
         return self.reader in MESSAGE_READERS.values()
 

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 from ..choosing import AdaptOptions, choose_function, choose_name
 from ..edits import Edit, edited, literal
 from ..protocol import Adapted
+from ..remarks import not_at_top_level
 from .bundle import pruned, without_unused_imports
-from .returns import returns_of
+from .returns import returned_values, returns_of
 from .standalone import refuse_typescript_only, standalone
-from .syntax import ENTRY_POINT, functions_in, names_in, parameters_of, parse, text_of
+from .syntax import ENTRY_POINT, functions_in, line_of, named_functions, names_in, parameters_of, parse, text_of, walk
 from .wrapper import wrapped
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ _SAYS_NOTHING = (ENTRY_POINT, "perform_eval")
 def adapt(source: str, options: AdaptOptions) -> Adapted:
     source = standalone(source, is_typescript=options.suffix == ".ts")
     functions = functions_in(parse(source))
+    _refuse_nested(parse(source), options.function)
     chosen = choose_function(options.function, functions, _candidates(functions))
     was_written_for_uploading = chosen == ENTRY_POINT and not options.function
     source = without_unused_imports(source) if was_written_for_uploading else pruned(source, chosen)
@@ -48,6 +50,17 @@ def _candidates(functions: dict[str, "Node"]) -> list[str]:
         helpers |= set(names_in(function)) - {name}
     with_parameters = [name for name, function in functions.items() if text_of(parameters_of(function)) != "()"]
     return [name for name in with_parameters if name not in helpers]
+
+
+def _refuse_nested(program: "Node", wanted: str | None) -> None:
+    """For an evaluator that is a method, or that the only candidates build and return."""
+    top_level = functions_in(program)
+    candidates = [top_level[name] for name in ([wanted] if wanted else _candidates(top_level)) if name in top_level]
+    for name, function in named_functions(walk(program)):
+        is_evaluator = name in (wanted, ENTRY_POINT) or ("run" in names_in(parameters_of(function)) and not wanted)
+        is_only_built = all(name in map(text_of, returned_values(candidate)) for candidate in candidates)
+        if name not in top_level and is_evaluator and is_only_built:
+            raise not_at_top_level(name, line_of(function))
 
 
 def _can_be_replaced(key_site: "Node") -> bool:

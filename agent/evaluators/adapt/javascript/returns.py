@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..choosing import FeedbackKeys
-from ..protocol import NOT_METRICS
+from ..protocol import NOT_METRICS, RESULT_LIST
 from .syntax import FUNCTIONS, NAMES, body_of, of_type, text_of, unquoted, walk
 
 if TYPE_CHECKING:
@@ -24,7 +24,9 @@ def returns_of(program: "Node", function: "Node") -> ReturnedObjects:
     results = [properties_of(value) for value in returned_values(function)]
     keys = FeedbackKeys()
     for result in results:
-        if "key" not in result:  # { metric: value }
+        if RESULT_LIST in result and result[RESULT_LIST].type == "array":
+            keys.any_computed = True
+        elif "key" not in result:  # { metric: value }
             keys.written |= result.keys() - {*NOT_METRICS, "score"}
     keys.from_metric = bool(keys.written)
     key_sites = _key_sites(program, results)

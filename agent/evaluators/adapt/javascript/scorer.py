@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ..protocol import WRAPPER_NOTE
+from ..protocol import NOT_METRICS, WRAPPER_NOTE
 from .returns import properties_of, returned_values
 from .syntax import (
     ENTRY_POINT,
@@ -36,6 +36,10 @@ def constant_score_line(source: str) -> int | None:
     return None
 
 
+def can_score(source: str) -> bool:
+    return any(map(_may_be_a_score, returned_values(_scorer_in(source))))
+
+
 def uses_example(source: str) -> bool:
     scorer = _scorer_in(source)
     parameters = without_comments(parameters_of(scorer))
@@ -48,14 +52,23 @@ def uses_example(source: str) -> bool:
     return any(name in filled_from_example for name in names_in(body_of(scorer)))
 
 
-def _scorer_in(source: str) -> "Node":
-    """The entry point, or the user's function if the entry point only wraps it."""
+def scorer_name(source: str) -> str:
+    """The entry point's, or that of the user's function if the entry point only wraps it."""
     functions = functions_in(parse(source))
-    scorer = functions[ENTRY_POINT]
-    if WRAPPER_NOTE in source:
-        for name in names_in(scorer):
-            scorer = functions.get(name, scorer)
-    return scorer
+    called = [name for name in names_in(functions[ENTRY_POINT]) if name in functions]
+    return called[-1] if called and WRAPPER_NOTE in source else ENTRY_POINT
+
+
+def _scorer_in(source: str) -> "Node":
+    return functions_in(parse(source))[scorer_name(source)]
+
+
+def _may_be_a_score(value: "Node") -> bool:
+    if value.type != "object":
+        return value.type not in ("null", "undefined", "return_statement", ";")
+    properties = properties_of(value)
+    has_unknown_parts = len(properties) < len(without_comments(value))
+    return has_unknown_parts or any(_may_be_a_score(properties[name]) for name in properties if name not in NOT_METRICS)
 
 
 def _always_returns(function: "Node") -> bool:

@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING
 
 from ....errors import BadInput
 from ...remark import Remark
-from .syntax import ENTRY_POINT, functions_in, is_async, line_of, parse, require_installed, text_of, walk
+from ..remarks import defined_again
+from .scorer import scorer_name
+from .syntax import (
+    ENTRY_POINT,
+    functions_in,
+    is_async,
+    line_of,
+    parse,
+    require_installed,
+    text_of,
+    top_level_functions,
+    walk,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -18,7 +30,7 @@ def static_problems(source: str, *, for_dataset: bool) -> list[Remark]:
         program = parse(source)
     except BadInput as error:
         return [Remark(kind="syntax", message=str(error), fix="Correct the syntax.")]
-    return [*_imports(program), *_signature_problems(program)]
+    return [*_imports(program), *_signature_problems(source, program)]
 
 
 def static_warnings(source: str) -> list[Remark]:
@@ -39,11 +51,16 @@ def _loads_a_module(node: "Node") -> bool:
     return node.type == "import_statement"
 
 
-def _signature_problems(program: "Node") -> Iterator[Remark]:
-    entry_point = functions_in(program).get(ENTRY_POINT)
-    fix = f"Write function {ENTRY_POINT}(run, example)."
-    if entry_point is None:
+def _signature_problems(source: str, program: "Node") -> Iterator[Remark]:
+    functions = functions_in(program)
+    if ENTRY_POINT not in functions:
+        fix = f"Write function {ENTRY_POINT}(run, example)."
         yield Remark(kind="signature", message=f"There is no function {ENTRY_POINT}.", fix=fix)
-    elif is_async(entry_point):
-        message = f"{ENTRY_POINT} is async, and LangSmith may not await it."
-        yield Remark(kind="signature", message=message, fix=fix, line=line_of(entry_point))
+        return
+    scorer = scorer_name(source)
+    lines = [line_of(function) for name, function in top_level_functions(program) if name == scorer]
+    if len(lines) > 1:
+        yield defined_again(scorer, lines)
+    if is_async(functions[ENTRY_POINT]):
+        message = f"{scorer} is async, and LangSmith may not await it."
+        yield Remark(kind="signature", message=message, fix=f"Write function {scorer}(run, example).", line=lines[-1])

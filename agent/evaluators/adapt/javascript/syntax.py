@@ -1,6 +1,6 @@
 """Parses JavaScript and TypeScript with tree-sitter, and answers small questions about the tree."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -78,14 +78,20 @@ def replaced(node: "Node", text: str = "") -> Edit:
 
 def functions_in(program: "Node") -> dict[str, "Node"]:
     """Those at the top level, written as `function f() {}` or as `const f = () => {}`."""
-    functions = {}
+    return dict(top_level_functions(program))
+
+
+def top_level_functions(program: "Node") -> Iterator[tuple[str, "Node"]]:
     for statement in program.named_children:
-        for declaration in [statement, *statement.named_children]:
-            name = declaration.child_by_field_name("name")
-            value = declaration.child_by_field_name("value") or declaration
-            if name and value.type in FUNCTIONS:
-                functions[text_of(name)] = value
-    return functions
+        yield from named_functions([statement, *statement.named_children])
+
+
+def named_functions(declarations: Iterable["Node"]) -> Iterator[tuple[str, "Node"]]:
+    for declaration in declarations:
+        name = declaration.child_by_field_name("name")
+        value = declaration.child_by_field_name("value") or declaration
+        if name and value.type in FUNCTIONS:
+            yield text_of(name), value
 
 
 def parameters_of(function: "Node") -> "Node":

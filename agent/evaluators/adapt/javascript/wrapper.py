@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from ..edits import Edit, edited, literal, unused_name
+from ..own_text import SPARE_NAME
 from ..protocol import NOT_METRICS, WRAPPER_NOTE
 from .syntax import ENTRY_POINT, functions_in, is_async, of_type, parameters_of, replaced, text_of
 
@@ -39,7 +40,7 @@ _RETURN_ONE_METRIC = """\
 def wrapped(source: str, program: "Node", function_name: str, key: str | None) -> str:
     """With no key, the result is passed on as it is."""
     function = functions_in(program)[function_name]
-    spare_name = unused_name("_evaluate", source)
+    spare_name = unused_name(SPARE_NAME, source)
     # The file's own `performEval` makes way for the wrapper.
     edits = [replaced(node, spare_name) for node in of_type(program, "identifier") if text_of(node) == ENTRY_POINT]
     if function_name == ENTRY_POINT:

@@ -2,6 +2,7 @@
 
 from .adapting import adapt as adapt
 from .hidden_errors import hidden_error as hidden_error
+from .scorer import can_score as can_score
 from .scorer import constant_score_line as constant_score_line
 from .scorer import scoring_line as scoring_line
 from .scorer import uses_example as uses_example

@@ -1,18 +1,32 @@
 """Gives a Python file a `perform_eval` that returns one named metric, changing as little of it as it can."""
 
+import ast
+
 from ..choosing import AdaptOptions, choose_function, choose_name
 from ..edits import edited, literal
 from ..protocol import Adapted
+from ..remarks import not_at_top_level
 from .bundle import pruned
 from .dependencies import globals_used
 from .returns import Returns, returns_of
 from .standalone import standalone
 from .static import signature_problem
-from .syntax import ENTRY_POINT, Function, all_parameters, functions_in, parse, positional_parameters, replaced
+from .syntax import (
+    ENTRY_POINT,
+    FUNCTIONS,
+    Function,
+    all_parameters,
+    functions_in,
+    is_name,
+    parse,
+    positional_parameters,
+    replaced,
+)
 from .wrapper import ARGUMENTS, wrapped
 
 
 def adapt(source: str, options: AdaptOptions) -> Adapted:
+    _refuse_nested(source, options.function)
     chosen = choose_function(options.function, functions_in(parse(source)), function_names(source))
     source = _isolated(source, chosen, was_asked_for=bool(options.function))
     module = parse(source)
@@ -23,7 +37,7 @@ def adapt(source: str, options: AdaptOptions) -> Adapted:
         if returns.keys.may_vary:
             return Adapted(name, source)  # for the checks to judge
         if not _lacks_example(function, options):
-            if signature_problem(function, for_dataset=options.for_dataset):
+            if signature_problem(function, function, for_dataset=options.for_dataset):
                 return Adapted(name, source)  # for the checks to name
             if returns.is_in_form:
                 return Adapted(name, _with_key(source, returns, name))
@@ -42,6 +56,23 @@ def function_names(source: str) -> list[str]:
     for function in likely:
         helpers |= set(globals_used(function)) - {function.name}
     return [function.name for function in likely if function.name not in helpers]
+
+
+def _refuse_nested(source: str, wanted: str | None) -> None:
+    """For an evaluator that is a method, or that the only candidates build and return."""
+    module = parse(source)
+    top_level = functions_in(module)
+    candidates = [top_level[name] for name in ([wanted] if wanted else function_names(source)) if name in top_level]
+    for node in ast.walk(module):
+        if isinstance(node, FUNCTIONS) and node.name not in top_level:
+            takes_a_run = any(name in ARGUMENTS for name in all_parameters(node))
+            is_evaluator = node.name in (wanted, ENTRY_POINT) or (takes_a_run and not wanted)
+            if is_evaluator and all(_returns_name(candidate, node.name) for candidate in candidates):
+                raise not_at_top_level(node.name, node.lineno)
+
+
+def _returns_name(function: Function, name: str) -> bool:
+    return any(isinstance(node, ast.Return) and is_name(node.value, name) for node in function.body)
 
 
 def _is_public(function: Function) -> bool:

@@ -4,9 +4,9 @@ import ast
 from dataclasses import dataclass, field
 
 from ..choosing import FeedbackKeys
-from ..protocol import NOT_METRICS
+from ..protocol import NOT_METRICS, RESULT_LIST
 from .syntax import Function, string_in
-from .values import CallScope, ValueFinder
+from .values import CallScope, Expression, ValueFinder
 
 
 @dataclass
@@ -18,11 +18,17 @@ class Returns:
     is_in_form: bool = True
     """Every return is a dict with a literal key and a score, so that it needs no wrapper."""
 
+    @property
+    def can_score(self) -> bool:
+        return not all(map(_is_none, self.scores))
+
 
 def returns_of(module: ast.Module, function: Function) -> Returns:
     finder, returns = ValueFinder(module), Returns()
     for value, scope in finder.returned(function, {}):
-        if isinstance(value, ast.Dict):
+        if lists := _result_lists(value, scope, finder):
+            _add_lists(returns, lists, finder)
+        elif isinstance(value, ast.Dict):
             _add_dict(returns, _ReturnedDict(value, scope, finder), finder)
         else:  # a bare score, or something unknown
             returns.scores.append(value)
@@ -78,6 +84,23 @@ def _add_dict(returns: Returns, result: _ReturnedDict, finder: ValueFinder) -> N
     has_right_labels = {"key", "score"} <= result.labels and "reasoning" not in result.labels
     if not has_right_labels or len(written) < len(result.keys):
         returns.is_in_form = False
+
+
+def _result_lists(value: ast.expr, scope: CallScope, finder: ValueFinder) -> list[Expression]:
+    """The X of `{"results": X}`, where it is a list."""
+    if not isinstance(value, ast.Dict) or list(map(string_in, value.keys)) != [RESULT_LIST]:
+        return []
+    return [each for each in finder.values(value.values[0], scope) if isinstance(each.node, ast.List | ast.ListComp)]
+
+
+def _add_lists(returns: Returns, lists: list[Expression], finder: ValueFinder) -> None:
+    returns.keys.any_computed = True
+    returns.is_in_form = False
+    for node, scope in lists:
+        returns.scores.append(node)
+        for item in node.elts if isinstance(node, ast.List) else []:
+            if isinstance(item, ast.Dict):
+                _add_dict(returns, _ReturnedDict(item, scope, finder), finder)
 
 
 def _is_none(node: ast.expr) -> bool:

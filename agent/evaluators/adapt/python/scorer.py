@@ -38,6 +38,11 @@ def constant_score_line(source: str) -> int | None:
     return None
 
 
+def can_score(source: str) -> bool:
+    module = parse(source)
+    return returns_of(module, scorer_of(module)).can_score
+
+
 def uses_example(source: str) -> bool:
     module = parse(source)
     scorer = scorer_of(module)

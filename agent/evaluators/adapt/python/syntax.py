@@ -1,12 +1,12 @@
 """Parses Python, and answers small questions about the tree."""
 
 import ast
-import re
 import warnings
 from collections.abc import Iterable, Iterator
 
 from ....errors import BadInput
 from ..edits import Edit
+from ..edits import lines_of as lines_of
 
 type Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -28,11 +28,6 @@ def parse(source: str) -> ast.Module:
         raise BadInput(f"Syntax error{place}: {error.msg}.") from None
     except (RecursionError, MemoryError, ValueError):
         raise BadInput("The code is nested too deeply, or is not text, and cannot be read.") from None
-
-
-def lines_of(source: str) -> list[str]:
-    """Split as Python does, which `str.splitlines` does not."""
-    return re.split(r"\r\n|\r|\n", source)
 
 
 def last_line(node: ast.expr | ast.stmt | ast.ExceptHandler) -> int:

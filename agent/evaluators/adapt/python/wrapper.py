@@ -4,7 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from ..edits import Edit, edited, literal, unused_name
+from ..own_text import SPARE_NAME
 from ..protocol import NOT_METRICS, WRAPPER_NOTE
+from .attributes import needs_attributes
 from .syntax import (
     ENTRY_POINT,
     FUNCTIONS,
@@ -29,7 +31,6 @@ ARGUMENTS = {
 }
 """The parameters that a local `evaluate()` fills by name, and how the wrapper fills them."""
 
-_RECORD_FIELDS = {"inputs", "outputs", "error", "child_runs", "metadata", "run_type", "tags"}
 _RECORD_CLASS = '''class {name}:
     """Lets `run.outputs` work on the dict that LangSmith passes."""
 
@@ -59,11 +60,11 @@ _RETURN_ONE_METRIC = """    if not isinstance(result, dict):
 
 def wrapped(source: str, module: ast.Module, function: Function, key: str | None) -> str:
     """With no key, the result is passed on as it is."""
-    spare_name = unused_name("_evaluate", source)
+    spare_name = unused_name(SPARE_NAME, source)
     parts = [edited(source, _rename_entry_point(source, module, spare_name)).rstrip() + "\n"]
     values = dict(ARGUMENTS)
     record = unused_name("_Record", source)
-    if function.name != ENTRY_POINT and _reads_attributes(module):
+    if function.name != ENTRY_POINT and needs_attributes(module):
         values.update(run=f"{record}(run)", example=f"example and {record}(example)")
     arguments = _by_name(function, values) if _is_filled_by_name(function) else _by_position(function, values)
     called = spare_name if function.name == ENTRY_POINT else function.name
@@ -83,11 +84,6 @@ def _rename_entry_point(source: str, module: ast.Module, name: str) -> Iterator[
         if isinstance(node, FUNCTIONS) and node.name == ENTRY_POINT:
             start = source.encode().index(ENTRY_POINT.encode(), start_of(source, node))
             yield Edit(start, start + len(ENTRY_POINT), name)
-
-
-def _reads_attributes(module: ast.Module) -> bool:
-    """As in `run.outputs`, which works in a local `evaluate()`."""
-    return any(isinstance(node, ast.Attribute) and node.attr in _RECORD_FIELDS for node in ast.walk(module))
 
 
 def _is_filled_by_name(function: Function) -> bool:

@@ -1,0 +1,43 @@
+"""What an evaluator may need and a rule does not pass. No change to how it is read can mend that."""
+
+from collections.abc import Sequence
+
+from ...evaluators.adapt import language_of
+from ...evaluators.adapt.remarks import USE_A_DATASET
+from ...evaluators.spec import CodeEvaluator
+from ...traces.records import Run
+from ..sandbox import Call, Invocation, call_each
+
+_CHILDREN = (
+    "Child runs are not passed to an evaluator. Have the application return what you need in the root run's outputs."
+)
+_TIMES = (
+    "Timestamps are not known to be passed to an evaluator. "
+    "Have the application put its duration in its outputs, or use a latency alert in LangSmith."
+)
+_ADVICE = {
+    **dict.fromkeys(["child_runs", "childRuns", "children", "child_run_ids"], _CHILDREN),
+    **dict.fromkeys(["start_time", "end_time", "startTime", "endTime", "first_token_time", "latency"], _TIMES),
+}
+
+
+def advice_on(path: tuple[str, ...]) -> str | None:
+    """For a field that was sought on the run itself."""
+    return _ADVICE.get(path[0]) if len(path) == 1 else None
+
+
+def advice_on_crash(evaluator: CodeEvaluator, run: Run, *, for_dataset: bool) -> str | None:
+    """Runs it again, to see whether the crash comes from something that is not passed."""
+    if not for_dataset and language_of(evaluator).uses_example(evaluator.source):
+        (alone,) = call_each(evaluator, [Invocation(run)])
+        (paired,) = with_an_example(evaluator, [run])
+        if paired.fault != alone.fault:
+            return USE_A_DATASET
+    (watched,) = call_each(evaluator, [Invocation(run)], watch=True)
+    sought = [lookup.path for lookup in watched.observed.lookups if lookup.kind in ("missing", "attribute")]
+    return advice_on(sought[-1]) if sought else None
+
+
+def with_an_example(evaluator: CodeEvaluator, runs: Sequence[Run]) -> list[Call]:
+    """As on a dataset whose references are the runs' own outputs."""
+    return list(call_each(evaluator, [Invocation(run | {"reference_outputs": run["outputs"]}) for run in runs]))
