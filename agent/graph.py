@@ -59,7 +59,8 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "read_roles":        (inspecting.read_roles,        {"next": "interview", "ambiguous": "ask_answer_field"}),
     "ask_answer_field":  (inspecting.ask_answer_field,  {"next": "read_roles"}),
     # 3. Interview
-    "interview":         (interview.interview,          {"more": "interview", "next": "propose"}),
+    "interview":         (interview.interview,          {"more": "interview", "next": "propose",
+                                                         "supplied": "count_flags"}),
     # 4. Propose
     "propose":           (proposing.propose,            {"next": "count_flags"}),
     "offer_catalogue":   (proposing.offer_catalogue,    {"next": "count_flags"}),

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from ..common.records import explain, fingerprint
 from .intents import Intent, No, Yes, intent_of
-from .questions import Answer, Question
+from .questions import Answer, Given, Question
 from .state import State
 from .words import yes_or_no
 
@@ -27,6 +27,8 @@ class Detour(Exception):
 def ask[T](state: State, question: Question, understand: Callable[[Answer], T]) -> T:
     """`understand` raises ValueError to have the question asked again."""
     question.id = f"{question.key}.{state.turn}.{fingerprint(question)[:6]}"
+    if not question.is_approval and (given := state.given.pop(question.key, None)):
+        return _use(state, question, given, understand)
     payload = {
         "question": question.model_dump(mode="json"),
         **state.model_dump(mode="json", include={"shown", "rejected"}),
@@ -72,9 +74,18 @@ def approval[T](state: State, question: Question, change: Callable[[Intent], T |
     return ask(state, question, understand)
 
 
+def _use[T](state: State, question: Question, given: Given, understand: Callable[[Answer], T]) -> T:
+    state.turn, state.last_question = state.turn + 1, question
+    try:
+        return understand(_completed(question, given.answer))
+    except ValueError as error:
+        state.rejected = f"{error} {given.if_refused}".strip()
+        raise Detour("back") from None
+
+
 def _is_aside(question: Question, answer: Answer) -> bool:
     said = answer.text.lower()
-    if answer.by == "script":
+    if answer.by == "script" or answer.draft or answer.proposals:
         return False
     is_request = re.match(r"(can|could|would|will) (you|we|it) (make|add|change|be|use|also|drop|remove)\b", said)
     return bool(_ASIDE.fullmatch(said)) or (said.endswith("?") and not question.free_text and not is_request)

@@ -1,24 +1,57 @@
 """Step 3: ask only what the traces cannot tell."""
 
+from collections.abc import Sequence
+
 from .asking import ask
 from .intents import parse_prefix
+from .proposing import take_supplied
 from .questions import Answer, Option, Question
 from .services import Services
 from .state import State, known
 
+OPTIONAL = ("application", "never", "prefix")
 
-def interview(state: State, _: Services) -> str:
-    questions = _questions(state)
-    question = next(question for question in questions if question.key not in state.interview)
+
+def interview(state: State, services: Services) -> str:
+    question = next((each for each in _questions(state) if each.key not in state.interview), None)
+    if question is None:
+        return "next"
 
     def understand(answer: Answer) -> str:
-        if question.key == "prefix":
-            return parse_prefix(answer.text)
-        numbered = {str(number): option.value for number, option in enumerate(question.options, start=1)}
-        return numbered.get(answer.text, answer.text)
+        if answer.proposals or answer.draft:
+            return _cut_short(state, services, question, answer)
+        state.interview[question.key] = _value(question, answer.text)
+        return "more"
 
-    state.interview[question.key] = ask(state, question, understand)
-    return "next" if len(state.interview) == len(questions) else "more"
+    return ask(state, question, understand)
+
+
+def skip(state: State, keys: Sequence[str] = OPTIONAL) -> None:
+    for key in keys:
+        if key not in state.interview and key not in state.given:
+            state.interview[key] = ""
+            state.skipped.append(key)
+
+
+def _value(question: Question, text: str) -> str:
+    if question.key == "prefix":
+        return parse_prefix(text)
+    numbered = {str(number): option.value for number, option in enumerate(question.options, start=1)}
+    return numbered.get(text, text)
+
+
+def _cut_short(state: State, services: Services, question: Question, answer: Answer) -> str:
+    """An assistant that has read the traces and brings its own proposal needs no interview."""
+    value = _value(question, answer.text)
+    outcome = take_supplied(state, services, answer)
+    if value:
+        state.interview[question.key] = value
+    for key in ("concern", *OPTIONAL):
+        if given := state.given.pop(key, None):
+            state.interview[key] = given.answer.text
+    state.interview.setdefault("concern", state.candidates[0].dimension)
+    skip(state)
+    return outcome
 
 
 def _questions(state: State) -> list[Question]:

@@ -16,7 +16,7 @@ from ..sources.selection import FinishedRuns
 from ..views.evaluators import candidates_view
 from .asking import ask
 from .intents import Revise
-from .questions import Answer, Option, Question
+from .questions import Answer, Given, Option, Question
 from .services import Services
 from .state import State, Work, known
 from .words import chosen, plain
@@ -75,8 +75,8 @@ def _recommender(state: State, services: Services) -> Recommender:
         state.fields,
         known(state.group),
         state.already_measured,
-        concern=state.interview["concern"],
-        never=state.interview["never"],
+        concern=state.interview.get("concern", ""),
+        never=state.interview.get("never", ""),
         has_model=services.settings.has_model,
         is_concern_met=bool(state.evaluators) and asks_for_another,
     )
@@ -107,8 +107,7 @@ def ask_choice(state: State, services: Services) -> str:
 
     def understand(answer: Answer) -> str:
         if answer.proposals is not None:
-            state.candidates = _checked(state, services, answer)
-            return "supplied"
+            return take_supplied(state, services, answer)
         if is_evaluator_file(Path(answer.text)):
             state.work = Work(request=Revise(file=answer.text))
             return "chosen"
@@ -138,6 +137,17 @@ def report_rejections(state: State, drafter: Drafter) -> None:
     for rejection, times in Counter(drafter.rejections).items():
         often = f" {times} times" if times > 1 else ""
         state.say(f"The checks refused the model's work{often}: {rejection[:600]}", "quiet")
+
+
+def take_supplied(state: State, services: Services, answer: Answer) -> str:
+    """An assistant's own proposals. A draft that comes with one proposal also chooses it."""
+    if answer.draft and len(answer.proposals or []) != 1:
+        raise ValueError("Supply a draft together with exactly one proposal, which says what it measures.")
+    state.candidates = _checked(state, services, answer)
+    if answer.draft:
+        choice = Answer(text=state.candidates[0].name, by=answer.by, draft=answer.draft)
+        state.given["choice"] = Given(answer=choice)
+    return "supplied"
 
 
 def _checked(state: State, services: Services, answer: Answer) -> list[Candidate]:

@@ -44,6 +44,14 @@ class Answer(Data):
     """Python source or a judge's YAML, from an assistant that stands in for the model."""
 
 
+class Given(Data):
+    """An answer that waits for its question."""
+
+    answer: Answer
+    if_refused: str = ""
+    """Said after the reason, should the answer turn out to be unusable."""
+
+
 def options(**labels: str) -> list[Option]:
     return [Option(value=value, label=label) for value, label in labels.items()]
 

@@ -21,7 +21,7 @@ from ..workspace.definitions import Definition
 from ..workspace.rules import RulePlan
 from ..workspace.targets import Target
 from .intents import EditCases, EditLabels, Revise
-from .questions import Option, Question, Speaker
+from .questions import Given, Option, Question, Speaker
 from .upgrades import upgraded
 
 type Status = Literal["planned", "attached", "scoring"]
@@ -126,6 +126,8 @@ class State(Start):
     last_asker: str = "ask_project"
     script_answers: dict[str, int] = {}
     """How many of a script's answers to each question are used up."""
+    given: dict[str, Given] = {}
+    """Answers that came before their questions, by the question's key."""
     # The traces
     suggestions: list[Option] = []
     target: Target | None = None
@@ -139,6 +141,8 @@ class State(Start):
     fields: Fields = {}
     # The evaluators
     interview: dict[str, str] = {}
+    skipped: list[str] = []
+    """The interview's questions that were left blank without being asked."""
     measured: list[str] = []
     candidates: list[Candidate] = []
     work: Work = Field(default_factory=Work)
