@@ -1,5 +1,6 @@
 """One backtest, for the command, the conversation and uploads alike."""
 
+import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -99,10 +100,22 @@ class Backtest:
             measured = agreement.measure(report.results, self.labels.given, self.selection.population)
             report.agreement = measured if measured.labelled or not self.labels.from_any_source else None
             report.warnings += label_warnings(report, self.labels, self.selection)
+        self._note_labels_without_a_verdict(report)
         decide(report)
 
     def improve(self) -> Improvement:
         return self.tester.improve(list(self.selection.runs), self.labels.by_run)
+
+    def _note_labels_without_a_verdict(self, report: Report) -> None:
+        report.labelled_scores, report.failures_passed_over = {}, 0
+        for result in report.results:
+            if not (label := self.labels.given.get(result.run_id)):
+                continue
+            if result.outcome == "scored":
+                report.labelled_scores.setdefault(label.verdict, []).append(result.score or 0)
+            # A judge never says so itself: these are the errored runs, which its rule leaves out.
+            elif result.outcome == "not_applicable" and label.verdict == "fail" and not self.evaluator.calls_model:
+                report.failures_passed_over += 1
 
     @cached_property
     def _case_runs(self) -> list[Run]:
@@ -142,21 +155,31 @@ class Backtest:
             CaseResult(number=number, expect=case.expect, why=preview(case.why, 200), result=result)
             for number, (case, result) in enumerate(zip(self.cases, results, strict=True), start=1)
         ]
-        doubtful = [case for case in cases if self._contradicts(case, case.result)]
-        again = self.tester.score_again([self._case_runs[case.number - 1] for case in doubtful])
-        for case, result in zip(doubtful, _apply_threshold(report, again), strict=True):
-            case.is_wrong = self._contradicts(case, result)
+        contradicted = self._contradicted(cases)
+        # A score is out of order only beside the others, so they are asked again with it.
+        doubtful = [case for case in cases if case.number in contradicted or case.result.outcome == "scored"]
+        if contradicted:
+            again = self.tester.score_again([self._case_runs[case.number - 1] for case in doubtful])
+            pairs = zip(doubtful, _apply_threshold(report, again), strict=True)
+            contradicted &= self._contradicted([case.model_copy(update={"result": result}) for case, result in pairs])
+        for case in cases:
+            case.is_wrong = case.number in contradicted
         return cases
 
-    def _contradicts(self, case: CaseResult, result: Result) -> bool:
-        match result.outcome:
+    def _contradicted(self, cases: Sequence[CaseResult]) -> set[int]:
+        good = [case.result.score or 0 for case in cases if case.expect == "pass" and case.result.outcome == "scored"]
+        lowest_good = min(good, default=math.inf)
+        return {case.number for case in cases if self._contradicts(case, lowest_good)}
+
+    def _contradicts(self, case: CaseResult, lowest_good: float) -> bool:
+        match case.result.outcome:
             case "crashed":
                 return not self.evaluator.calls_model  # a failed call says nothing of the judge
             case "not_applicable":
                 return case.expect == "fail"
             case "scored":
-                return False
-        return result.outcome != case.expect
+                return case.expect == "fail" and (case.result.score or 0) >= lowest_good
+        return not case.is_right
 
 
 def _apply_threshold(report: Report, results: list[Result]) -> list[Result]:

@@ -49,7 +49,7 @@ class CaseResult(Data):
     why: str
     result: Result
     is_wrong: bool = False
-    """It gave the wrong verdict; a judge, twice running."""
+    """It gave the wrong verdict, or a score that no threshold could put right; a judge, twice running."""
 
     @property
     def is_right(self) -> bool:
@@ -126,6 +126,10 @@ class Report(Data):
     planted: list[Planted] = []
     worst: list[Excerpt] = []
     agreement: Agreement | None = None
+    labelled_scores: dict[str, list[float]] = {}
+    """By label, the scores that have no threshold yet."""
+    failures_passed_over: int = 0
+    """Runs labelled as failures, to which it said that it does not apply."""
     comparison: Comparison | None = None
     usage: JudgeUsage | None = None
 

@@ -6,20 +6,24 @@ from dataclasses import dataclass
 from ..common.display import counted
 from ..evaluators.remark import Remark
 from .chance import chance_of_at_least
-from .results import Agreement, Report, Verdict
+from .label_evidence import by_labels
+from .results import Report, Verdict
 
 FEWEST_OF_EACH = 3
 """Failures caught, and good runs passed."""
-TOLERATED_ERRORS, ERRORS_BY_LUCK = 0.1, 0.008
-"""Labels contradict it when one that errs on a tenth of runs would do as badly less often than this."""
-TOLERATED_MISSES, MISSES_BY_LUCK = 0.25, 0.005
-"""The same for failures alone: where they are rare, passing everything makes few errors."""
 COIN_BY_LUCK = 0.02
 """It has not passed unless a coin would do as well less often than this."""
 MOST_DOUBTFUL_LABELS = 0.2
 FLAGS_NEARLY_ALL, FEWEST_RUNS_FLAGGED = 0.9, 20
 
 _WRONG = "wrong"
+_DOES_TO_A_CASE = {
+    "pass": "passes it",
+    "fail": "fails it",
+    "scored": "scores it at least as high as a case that should pass",
+    "not_applicable": "gives it no score",
+    "crashed": "crashes on it",
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def _verdict(report: Report) -> tuple[Verdict, str]:
     if report.problems:
         return "broken", f"It has {counted(len(report.problems), 'problem')}. {report.problems[0].message}"
     tallies = _tallies(report)
-    if contradictions := [*_by_cases(report), *_by_labels(report), *_by_defects(report), *_by_flags(report)]:
+    if contradictions := [*_by_cases(report), *by_labels(report), *_by_defects(report), *_by_flags(report)]:
         report.problems = [Remark(kind=_WRONG, message=message, fix=fix) for message, fix in contradictions]
         return "wrong", contradictions[0][0]
     if lack := _what_is_lacking(report, tallies):
@@ -54,46 +58,13 @@ def _verdict(report: Report) -> tuple[Verdict, str]:
 def _by_cases(report: Report) -> Iterator[tuple[str, str]]:
     if wrong := [case for case in report.cases if case.is_wrong]:
         first = wrong[0]
-        said = {"pass": "passes it", "fail": "fails it", "crashed": "crashes on it"}.get(first.result.outcome)
+        said = _DOES_TO_A_CASE[first.result.outcome]
         why = f" ({first.why})" if first.why else ""
         yield (
             f"It gets {len(wrong)} of {counted(len(report.cases), 'case')} wrong. "
-            f"Case {first.number}{why} should {first.expect}, and it {said or 'gives it no score'}.",
+            f"Case {first.number}{why} should {first.expect}, and it {said}.",
             "Fix the evaluator, or the case if that is mistaken.",
         )
-
-
-def _by_labels(report: Report) -> Iterator[tuple[str, str]]:
-    if not (labels := report.agreement):
-        return
-    fix = "Read its mistakes, and fix the evaluator or the labels."
-    failures = labels.caught + labels.missed
-    mistakes = min(labels.mistakes, _mistakes_among_all_runs(report, labels))
-    if chance_of_at_least(mistakes, labels.labelled, TOLERATED_ERRORS) < ERRORS_BY_LUCK:
-        message = f"It contradicts {labels.mistakes} of your {counted(labels.labelled, 'label')}."
-        if _looks_inverted(labels):
-            extent = "Every" if labels.mistakes == labels.labelled else "Nearly every"
-            message += f" {extent} verdict is the opposite of yours, so true may mean bad here."
-            fix = "Give true, or the higher score, to a good run."
-        yield message, fix
-    elif labels.missed == failures >= FEWEST_OF_EACH or (
-        chance_of_at_least(labels.missed, failures, TOLERATED_MISSES) < MISSES_BY_LUCK
-    ):
-        yield f"It misses {labels.missed} of the {failures} failures that you labelled.", fix
-
-
-def _mistakes_among_all_runs(report: Report, labels: Agreement) -> int:
-    """A labelling round draws extra flagged runs, which would overstate false alarms. This undoes that."""
-    on_flagged, on_passed = labels.caught + labels.false_alarms, labels.missed + labels.correct_passes
-    if not (on_flagged and on_passed):
-        return labels.mistakes
-    flagged = report.count("fail") / report.count("pass", "fail")
-    rate = flagged * labels.false_alarms / on_flagged + (1 - flagged) * labels.missed / on_passed
-    return round(rate * labels.labelled)
-
-
-def _looks_inverted(labels: Agreement) -> bool:
-    return bool(labels.missed and labels.false_alarms) and labels.mistakes >= 0.9 * labels.labelled
 
 
 def _by_defects(report: Report) -> Iterator[tuple[str, str]]:
@@ -111,9 +82,9 @@ def _by_flags(report: Report) -> Iterator[tuple[str, str]]:
     # Runs to which it did not apply must not hide this, nor keep the rest below the number needed.
     totals = (report.count("pass", "fail"), report.count("pass", "fail", "not_applicable"))
     total = next((n for n in totals if n >= FEWEST_RUNS_FLAGGED and flagged >= FLAGS_NEARLY_ALL * n), None)
-    by_labels = report.agreement and report.agreement.caught > report.agreement.false_alarms
+    by_a_label = report.agreement and report.agreement.caught > report.agreement.false_alarms
     by_a_case = any(case.is_right and case.expect == "pass" for case in report.cases)
-    if total and report.has_real_outputs and not (by_labels or by_a_case):
+    if total and report.has_real_outputs and not (by_a_label or by_a_case):
         yield (
             f"It flags {flagged} of {total} runs, and no label or passing case bears that out.",
             "Check that true means good. If the runs really are that bad, label some, or add a case that passes.",
@@ -121,14 +92,16 @@ def _by_flags(report: Report) -> Iterator[tuple[str, str]]:
 
 
 def _tallies(report: Report) -> list[Tally]:
-    bad, good = ([case for case in report.cases if case.expect == expect] for expect in ("fail", "pass"))
+    cases = [case for case in report.cases if case.result.outcome != "scored"]
+    bad, good = ([case for case in cases if case.expect == expect] for expect in ("fail", "pass"))
     good = [case for case in good if case.result.outcome != "not_applicable"]
     tallies = [
         Tally("cases", sum(c.is_right for c in bad), len(bad), sum(c.is_right for c in good), len(good)),
         Tally("planted", sum(row.flipped for row in report.planted), sum(row.tried for row in report.planted)),
     ]
     if labels := report.agreement:
-        failures, good_runs = labels.caught + labels.missed, labels.correct_passes + labels.false_alarms
+        failures = labels.caught + labels.missed + report.failures_passed_over
+        good_runs = labels.correct_passes + labels.false_alarms
         tallies.append(Tally("labelled", labels.caught, failures, labels.correct_passes, good_runs))
     return tallies
 

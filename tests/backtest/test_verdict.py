@@ -92,3 +92,21 @@ def test_an_inverted_check_is_named_as_one(agreement, is_hinted):
     report = Report(name="mine", kind="code", results=results(6, 12), agreement=agreement)
     decide(report)
     assert (report.verdict, "true may mean bad" in report.reason) == ("wrong", is_hinted)
+
+
+def scored(failure_rate, accuracy, seed):
+    """Forty labelled numbers, of which `accuracy` fall on the right side of a half."""
+    chance = random.Random(seed)
+    by_label = {"fail": [], "pass": []}
+    for _ in range(40):
+        is_bad = chance.random() < failure_rate
+        is_low = is_bad == (chance.random() < accuracy)
+        by_label["fail" if is_bad else "pass"].append(chance.uniform(0, 0.5) if is_low else chance.uniform(0.5, 1))
+    scores = by_label["fail"] + by_label["pass"]
+    return verdict_of(results=[Result(run_id="r", outcome="scored", score=s) for s in scores], labelled_scores=by_label)
+
+
+def test_a_number_is_wrong_only_if_no_threshold_would_fit_the_labels():
+    assert [scored(0.25, 0.9, seed) for seed in range(200)].count("untested") >= 196
+    assert [scored(0.25, 0.5, seed) for seed in range(200)].count("wrong") >= 160
+    assert {scored(0.25, 0, seed) for seed in range(50)} == {"wrong"}
