@@ -15,6 +15,12 @@ def valid_json(answer: str) -> tuple[bool, str]:
     return True, "The reply is JSON."
 
 
+def _cut_short(answer: str, _: str) -> str:
+    """Prose stays as it is: an evaluator that passed it must be checking the JSON of another field."""
+    is_json, _ = valid_json(answer)
+    return answer[: len(answer) // 2] if is_json else answer
+
+
 VALID_JSON = CodeEntry(
     name="valid-json",
     rank=140,
@@ -24,7 +30,7 @@ VALID_JSON = CodeEntry(
     misses="Whether the JSON has the right fields and values.",
     concerns=(r"(?:valid|invalid|malformed|broken|unparse?able) json",),
     check=valid_json,
-    defects=(Alteration("a cut-off answer", rewriting(lambda answer, _: answer[: len(answer) // 2])),),
+    defects=(Alteration("a cut-off answer", rewriting(_cut_short)),),
     examples=(
         Example("pass", "An object", answer='{"day": "Friday"}'),
         Example("pass", "A list, with white space around it", answer="\n[1, 2]\n"),
