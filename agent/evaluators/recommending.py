@@ -28,7 +28,7 @@ class Recommender:
     @cached_property
     def entries(self) -> list[Entry]:
         """Those that can read these runs, and are not attached already."""
-        fitting = fitting_entries(self.fields, self.measured)
+        fitting = [entry for entry in fitting_entries(self.fields, self.measured) if not self._lacking(entry)]
         return [entry for entry in fitting if not (entry.is_english_only and self._is_mostly_foreign)]
 
     def ranked(self) -> list[Candidate]:
@@ -69,11 +69,16 @@ class Recommender:
         return [self._obstacle(entry) for entry in entries_named(self.concern) if entry not in self.entries]
 
     def _obstacle(self, entry: Entry) -> str:
-        if lacking := entry.lacking(self.fields):
+        if lacking := self._lacking(entry):
             return f"{entry.name} is made for your concern, but these root runs hold no {' or '.join(lacking)}."
         if entry.is_english_only and self._is_mostly_foreign:
             return f"{entry.name} reads only English, and most of these replies are not in English. That takes a judge."
         return f"{entry.name} is made for your concern, but an evaluator of a like name is already attached."
+
+    def _lacking(self, entry: Entry) -> list[str]:
+        if entry.needs and not any(map(entry.needs.is_in, self.reader.readings)):
+            return [entry.needs.name]
+        return entry.lacking(self.fields)
 
     @cached_property
     def _is_mostly_foreign(self) -> bool:

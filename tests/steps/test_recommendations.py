@@ -65,3 +65,12 @@ def test_a_models_proposal_is_recommended_only_if_it_says_that_it_measures_the_c
     turn = advance(Conversation.start("shop"), "choice", concern="It sounds snarky")
     table = only([block for block in turn.question.details if block.title == "Candidates"])
     assert [row[1] for row in table.rows if "recommended" in row[1]] == expected
+
+
+@pytest.mark.parametrize("recorded", [{}, {"finish_reason": "stop"}])
+def test_a_cut_off_is_checked_for_only_where_runs_say_why_they_stopped(workspace, recorded):
+    runs = [run | {"outputs": run["outputs"] | recorded} for run in shop_runs()]
+    workspace.store.add_runs(workspace.store.add_project("other"), runs)
+    turn = advance(Conversation.start("other"), "choice", concern="Replies get cut off mid-sentence")
+    assert ("not-cut-off" in str(turn.question.details)) == bool(recorded)
+    assert ("hold no finish reason" in said(turn)) != bool(recorded)

@@ -20,6 +20,14 @@ _REPLY = r"(?:repl(?:y|ies)|answers?|responses?|outputs?|messages?)"
 _IS = r"(?:that )?(?:is|are|gets?|getting|comes? back|(?:should|must) (?:not |never )?be)(?: often| sometimes| way)?"
 
 
+@dataclass(frozen=True)
+class Recorded:
+    """Something that only some applications record, and without which a check can never fail."""
+
+    name: str
+    is_in: Callable[[Reading], bool]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Entry(ABC):
     kind: ClassVar[Literal["code", "judge"]]
@@ -36,6 +44,7 @@ class Entry(ABC):
     misses: str = ""
     """What it cannot see, and the judge to use for that. It is shown with the proposal."""
     is_english_only: bool = False
+    needs: Recorded | None = None
     concerns: tuple[str, ...]
     """Patterns for whole phrases that can mean nothing else. `$reply` and `$is` stand for their many synonyms."""
     defects: tuple[Alteration, ...] = ()

@@ -6,7 +6,7 @@ from typing import Any
 from ....traces.reading.roles import Reading
 from ....traces.records import Run
 from ..alteration import Alteration
-from ..entry import CodeEntry, Symptom
+from ..entry import CodeEntry, Recorded, Symptom
 from ..example import Example, Exchange
 
 STOP_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "incomplete_details")
@@ -36,6 +36,10 @@ def last_stop_reason(value: Any) -> str:
     return ""
 
 
+def _records_why_it_stopped(reading: Reading) -> bool:
+    return last_stop_reason(reading.run["outputs"]) not in ("", "none given")
+
+
 def _stopped_at_the_limit(reading: Reading, _: Reading) -> Run | None:
     """None for a run that records no reason for stopping."""
     outputs = _with_length_as_the_reason(reading.run["outputs"])
@@ -57,6 +61,7 @@ NOT_CUT_OFF = CodeEntry(
     passes="the model finished",
     fails="it stopped at its token limit",
     misses="Any cut in a run that records no reason for stopping: such a run passes.",
+    needs=Recorded("finish reason", _records_why_it_stopped),
     concerns=(
         r"$reply $is (?:cut.off|truncated)",
         r"(?:cut.off|truncated) $reply|^truncation$",
