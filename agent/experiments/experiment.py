@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 from langsmith import Client, tracing_context
+from langsmith.schemas import Example
 
 from ..backtest.allowance import Allowance, Quote, quote_for
 from ..backtest.results import Score
@@ -14,11 +15,13 @@ from ..common import progress
 from ..common.records import Data, Json
 from ..errors import BadInput
 from ..settings import Settings
+from ..traces.records import Run
+from ..workspace.api import Api
 from ..workspace.connection import connect
 from ..workspace.datasets import example_run
 from ..workspace.experiments import run_experiment
 from ..workspace.rules import is_on, list_rules
-from ..workspace.targets import find_target
+from ..workspace.targets import Target, find_target
 from .agents import Agent
 from .loading import described
 from .scorers import Scorer, fields_of_example, scorers_in, trajectory_scorer
@@ -55,17 +58,11 @@ class Experiment:
         self._model, self.allowance = settings.model, Allowance()
         target = find_target(api, "dataset", dataset)
         scorers = [scorer for path in files for scorer in scorers_in(settings, settings.folder / path, self.allowance)]
-        progress.report(f"Reading examples of {dataset}")
-        self._examples = list(client.list_examples(dataset_id=target.id))
-        if not self._examples:
-            raise BadInput(f"The dataset {dataset!r} has no examples.")
+        self._examples = examples_of(client, target)
         self._plain = [fields_of_example(example) for example in self._examples]
         self._agent = Agent(spec, settings.folder, [example["outputs"] or {} for example in self._plain])
         scorers += [trajectory_scorer(mode, self._agent.expected_trajectory, settings.folder) for mode in matches]
-        rules = [rule for rule in list_rules(api, target) if is_on(rule)]
-        self._attached = [
-            r["display_name"] for r in rules if r.get("evaluator_id") or r.get("code_evaluators") or r.get("evaluators")
-        ]
+        self._attached = attached_to(api, target)
         self._scorers = [scorer for scorer in scorers if scorer.name not in self._attached]
         self._skipped = [scorer.name for scorer in scorers if scorer.name in self._attached]
         if len({scorer.name for scorer in self._scorers}) < len(self._scorers):
@@ -74,11 +71,7 @@ class Experiment:
 
     def quote(self, *, with_known_cases: bool = False) -> Quote:
         runs = [example_run(example, self.trial.outputs | (example["outputs"] or {})) for example in self._plain]
-        judges = [scorer.judge for scorer in self._scorers if scorer.judge]
-        # What the agent will answer is not known yet, so no verdict can be counted on as cached.
-        each = len(runs) + KNOWN_CASES if with_known_cases else len(runs)
-        calls = [call for judge in judges for call in [judge.usual_call(runs)] * each]
-        return quote_for("Running the judges", self._model, calls) if calls else Quote()
+        return quote_judges(self._model, self._scorers, runs, with_known_cases=with_known_cases)
 
     def known_cases(self) -> dict[str, tuple[Score | None, Score | None]]:
         """Each scorer's score for the reference itself, and for an output whose fields are all empty."""
@@ -120,3 +113,27 @@ class Experiment:
         with suppress(Exception, SystemExit), tracing_context(enabled=False):  # the experiment itself reports crashes
             return scorer.score(example_run(self.trial.example, outputs), None, None)[0]
         return None
+
+
+def examples_of(client: Client, dataset: Target) -> list[Example]:
+    progress.report(f"Reading examples of {dataset.name}")
+    if not (examples := list(client.list_examples(dataset_id=dataset.id))):
+        raise BadInput(f"The dataset {dataset.name!r} has no examples.")
+    return examples
+
+
+def attached_to(api: Api, dataset: Target) -> list[str]:
+    """The names of the evaluators that LangSmith runs by itself on each experiment."""
+    return [
+        rule["display_name"]
+        for rule in list_rules(api, dataset)
+        if is_on(rule) and (rule.get("evaluator_id") or rule.get("code_evaluators") or rule.get("evaluators"))
+    ]
+
+
+def quote_judges(model: str, scorers: Sequence[Scorer], runs: Sequence[Run], *, with_known_cases: bool) -> Quote:
+    judges = [scorer.judge for scorer in scorers if scorer.judge]
+    # What the agent will answer is not known yet, so no verdict can be counted on as cached.
+    each = len(runs) + KNOWN_CASES if with_known_cases else len(runs)
+    calls = [call for judge in judges for call in [judge.usual_call(runs)] * each]
+    return quote_for("Running the judges", model, calls) if calls else Quote()

@@ -7,17 +7,24 @@ import select
 import subprocess
 import threading
 import tomllib
-from contextlib import asynccontextmanager
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from mcp import Client, StdioServerParameters
+from frontends.assistant import (
+    PROTOCOLS,
+    call,
+    connected,
+    file_of,
+    fits,
+    go_on,
+    in_this_process,
+    paused_at,
+    reply,
+    willing,
+)
 from mcp_types import ElicitResult
-from rich.cells import cell_len
 from support import (
-    ANSWERS,
-    CARD,
     NOT_EMPTY,
     PROGRAM,
     advance,
@@ -34,55 +41,9 @@ from evalsmith.common.display import Code, Facts, Table, Text
 from evalsmith.frontends.mcp import jobs
 from evalsmith.frontends.mcp.dialog import Dialog
 from evalsmith.frontends.mcp.ide_setup import CLIENTS
-from evalsmith.frontends.mcp.server import build_server
 from evalsmith.practice.server import Response
 from evalsmith.settings import Settings
 from evalsmith.steps.questions import LABEL_QUESTION, Question
-
-PROTOCOLS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
-
-
-@asynccontextmanager
-async def connected(mode="auto", person=None):
-    server = StdioServerParameters(command=PROGRAM[0], args=[*PROGRAM[1:], "mcp"], env=dict(os.environ), cwd=Path.cwd())
-    async with Client(server, mode=mode, elicitation_callback=person) as client:
-        assert client.protocol_version == PROTOCOLS[mode]
-        yield client
-
-
-def fits(message):
-    return len(message.splitlines()) <= 12 and max(map(cell_len, message.splitlines())) <= 80
-
-
-def file_of(message):
-    return Path(message.splitlines()[-1])
-
-
-async def call(client, tool, **arguments):
-    result = await client.call_tool(tool, arguments)
-    assert not result.is_error, result.content
-    assert len(json.dumps(result.structured_content)) < 5000 and CARD not in str(result)
-    return result.structured_content
-
-
-async def reply(client, turn, **arguments):
-    return await call(client, "answer", conversation=turn["conversation"], question=turn["question"]["id"], **arguments)
-
-
-async def go_on(client, turn, until=lambda question: False):
-    while turn["question"] and not until(turn["question"]):
-        turn = await reply(client, turn, text=ANSWERS.get(turn["question"]["key"], ""))
-        assert not turn["rejected"]
-    return turn
-
-
-def willing(seen):
-    async def person(_, asked):
-        seen.append(asked.message)
-        is_approval = "approve" in asked.requested_schema["properties"]
-        return ElicitResult(action="accept", content={"approve": True} if is_approval else {"answer": "0.25"})
-
-    return person
 
 
 def type_in_terminal(arguments, answers):
@@ -202,7 +163,8 @@ def test_the_assistant_stands_in_for_the_model_and_misdirected_answers_are_error
     async def assist():
         async with connected() as client:
             tools = (await client.list_tools()).tools
-            assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["start", "answer"]
+            acting = [tool.name for tool in tools if not tool.annotations.read_only_hint]
+            assert acting == ["start", "answer", "allow_spending", "experiment"]
             assert "said" not in tools[1].input_schema["properties"] and all(tool.output_schema for tool in tools)
             assert len((await client.list_resources()).resources) == 3
             assert "start" in only((await client.get_prompt("add_evaluator")).messages).content.text
@@ -263,16 +225,6 @@ def test_one_set_of_answers_gives_the_same_writes_through_every_front_end(worksp
     assert len(sent[0]) == 2 and sent == [sent[0]] * 4
 
 
-def in_this_process(person=None, mode="auto"):
-    return Client(build_server(Settings.load()), mode=mode, elicitation_callback=person)
-
-
-def paused_at(key):
-    conversation = Conversation.start("shop")
-    advance(conversation, key)
-    return {"conversation": conversation.id, "question": {"id": conversation.question.id}}
-
-
 def dialog_of(question, **settings):
     return Dialog(Settings(**settings), "0123abcd", question.model_copy(update={"id": "asked.1.abcdef"})).message()
 
@@ -296,7 +248,7 @@ def test_a_run_to_label_shows_each_part_however_long(filler):
     message = dialog_of(LABEL_QUESTION.model_copy(update={"details": [Facts(title="Run 1", facts=parts)]}))
     assert fits(message) and "(pass, fail, skip, done)" in message and message.count("…") == 2
     assert re.findall(r"^(request|tools|answer):", message, re.MULTILINE) == list(parts)
-    assert parts["answer"].strip() in file_of(message).read_text()
+    assert parts["answer"].strip().replace("\n", "\n  ") in file_of(message).read_text()
 
 
 def test_a_long_table_and_a_long_question_fit():
@@ -364,6 +316,7 @@ def stall(workspace, monkeypatch):
         ("inspect", {"project": "shop"}, "root_runs"),
         ("backtest", {"project": "shop", "file": "mine.py"}, "problems"),
         ("list", {}, "text"),
+        ("search_runs", {"project": "shop"}, "text"),
     ],
 )
 def test_a_slow_call_returns_and_its_result_is_fetched_later(stall, tool, arguments, field):

@@ -13,14 +13,13 @@ from ...errors import BadInput
 from ...evaluators.candidates import Proposal
 from ...steps.questions import Question
 from ...steps.words import explicit
-from .dialog import Dialog
+from .dialog import FILE_WAS_CHANGED, Consent, Dialog
 from .jobs import Pages
 from .results import Progress, declined, progress_of
 from .tools import Call, Tools, can_elicit
 
 
-class Approval(BaseModel):
-    approve: bool = Field(title="I approve exactly this")
+class Approval(Consent):
     change: str = Field("", title="Or say what to change")
 
 
@@ -49,8 +48,12 @@ def answer_tool(tools: Tools) -> Callable[..., Any]:
         question: Annotated[str, Field(description="The id of the open question")],
         said: Annotated[ElicitationResult[Any], Resolve(ask_person)],
         text: Annotated[str, Field(description="The user's words; blank for the default. It cannot approve")] = "",
-        proposals: Annotated[list[Proposal] | None, Field(description="Two or three of your own, at `choice`")] = None,
-        draft: Annotated[str | None, Field(description="Python with perform_eval, or a judge's YAML")] = None,
+        proposals: Annotated[
+            list[Proposal] | None, Field(description="One to three of your own, at `choice` or any interview question")
+        ] = None,
+        draft: Annotated[
+            str | None, Field(description="Python with perform_eval, or a judge's YAML. A first one needs one proposal")
+        ] = None,
     ) -> Progress:
         """Answer the open question. One that is `for_person` is put to the user directly, and their approval may write
         to LangSmith. At `approve_config`, `text` or `draft` can ask for a change instead."""
@@ -82,8 +85,7 @@ def _answer_as_person(conversation: Conversation, asked: Question, words: str) -
     dialog = Dialog(conversation.settings, conversation.id, asked)
     if asked.is_approval and explicit(words) and not dialog.file_is_intact():
         dialog.write_file()
-        why = "The file that the dialog named had been changed, so nothing was approved. It is restored; ask again."
-        return conversation.turn.model_copy(update={"rejected": why})
+        return conversation.turn.model_copy(update={"rejected": FILE_WAS_CHANGED})
     return conversation.answer(words, question=asked.id, by="person")
 
 

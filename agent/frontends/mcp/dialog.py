@@ -3,6 +3,8 @@
 from itertools import takewhile
 from pathlib import Path
 
+from mcp.server.mcpserver import AcceptedElicitation, ElicitationResult
+from pydantic import BaseModel, Field
 from rich.console import Console
 from rich.text import Text as Styled
 
@@ -15,13 +17,20 @@ from .results import as_text
 
 LINES, WIDTH = 12, 80
 QUESTION_LINES = 4
+FILE_WAS_CHANGED = (
+    "The file that the dialog named had been changed, so nothing was approved. It is restored; ask again."
+)
+
+
+class Consent(BaseModel):
+    approve: bool = Field(title="I approve exactly this")
 
 
 class Dialog:
-    def __init__(self, settings: Settings, conversation: str, question: Question) -> None:
+    def __init__(self, settings: Settings, subject: str, question: Question) -> None:
         self._settings, self._question = settings, question
         # A question's id changes with its content, so a file never comes to describe something else.
-        self._name = f"{conversation}-{question.id}.txt"
+        self._name = f"{subject}-{question.id}.txt"
 
     def message(self) -> str:
         """The leading details, the question, and the file. It may be asked for again while the dialog is open."""
@@ -32,6 +41,15 @@ class Dialog:
         pointer = [lead, self._path.relative_to(self._settings.folder).as_posix()]
         items = [self._settings.without_keys(item) for item in _summary(self._question.details)]
         return "\n".join([*_fitted(items, LINES - len(asking) - len(pointer)), *asking, *pointer])
+
+    def refusal(self, said: ElicitationResult[Consent]) -> str | None:
+        """Why this is not an approval, or None if it is one."""
+        if not (isinstance(said, AcceptedElicitation) and said.data and said.data.approve):
+            return "The user did not approve, or the dialog was never shown."
+        if not self.file_is_intact():
+            self.write_file()
+            return FILE_WAS_CHANGED
+        return None
 
     def write_file(self) -> None:
         write_whole(self._path, self._whole)

@@ -9,13 +9,13 @@ from itertools import count
 
 from ...common import progress
 from ...errors import BadInput
-from .results import Page
+from .results import Result
 
 PATIENCE_SECONDS = 40.0
 """Some clients give a tool call one minute."""
 KEPT_AFTER_FETCHING = 20
 
-type Pages = Callable[[int], Page]
+type Pages = Callable[[int], Result]
 """A result, of which any page can be had without doing the work again."""
 
 

@@ -5,11 +5,16 @@ from mcp.server.mcpserver.resources import TextResource
 from mcp_types import ToolAnnotations
 
 from ...common import texts
+from ...exploring.tools import TOOLS
 from ...settings import Settings
 from .answering import answer_tool
+from .experimenting import experiment_tool
+from .exploring import exploring_tool
+from .spending import spending_tool
 from .tools import Tools
 
 READS = ToolAnnotations(read_only_hint=True)
+RUNS_USERS_CODE = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=True)
 
 
 def build_server(settings: Settings) -> MCPServer:
@@ -19,6 +24,10 @@ def build_server(settings: Settings) -> MCPServer:
     server.tool(annotations=ToolAnnotations(read_only_hint=False, destructive_hint=True))(answer_tool(tools))
     for tool in (tools.status, tools.wait, tools.inspect, tools.backtest, tools.list):
         server.tool(annotations=READS)(tool)
+    for kind in TOOLS:
+        server.tool(annotations=READS)(exploring_tool(tools, kind))
+    server.tool(annotations=ToolAnnotations(read_only_hint=False, destructive_hint=False))(spending_tool(tools))
+    server.tool(annotations=RUNS_USERS_CODE)(experiment_tool(tools))
     for name in texts.REFERENCES:
         uri = f"evalsmith://references/{name}"
         server.add_resource(TextResource(uri=uri, name=name, mime_type="text/markdown", text=texts.reference(name)))

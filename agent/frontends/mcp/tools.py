@@ -8,25 +8,36 @@ from typing import Any
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 
-from ... import api
+from ...backtest.allowance import Allowance, AllowanceReached
+from ...backtest.setup import set_up_file
 from ...conversation import Conversation
 from ...errors import EvalsmithError
 from ...manage.inventory import inventory
 from ...settings import Settings
 from ...views.backtest import report_view
-from ...views.inspection import inspection_view
+from ...views.inspection import inspection_view, tools_view
 from ...views.workspace import inventory_view
 from ...workspace.connection import connect
 from .jobs import Job, Jobs, Pages
-from .results import Awaited, Inspected, Page, Progress, Tested, paged, progress_of, still_working
+from .open_sources import OpenSources
+from .results import Awaited, Inspected, Page, Progress, Result, Tested, paged, progress_of, still_working
+from .terms import reworded
 
 Call = Context[Any, Any]
+
+AFTER_INSPECTING = (
+    "Find runs with search_runs, read one with open_run, count with tally_runs, and try an evaluator with try_draft. "
+    "To add one, call start."
+)
 
 
 class Tools:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.jobs = Jobs()
+        self.sources = OpenSources(settings)
+        self.allowance = Allowance()
+        """One for the server's life, or an assistant could spend any amount by repeating a call."""
 
     async def start(
         self,
@@ -67,15 +78,27 @@ class Tools:
             return await self.result(ctx, Awaited, self.jobs.find(job), page)
 
     async def inspect(
-        self, ctx: Call, project: str | None = None, traces: str | None = None, page: int = 1
+        self,
+        ctx: Call,
+        project: str | None = None,
+        traces: str | None = None,
+        dataset: str | None = None,
+        page: int = 1,
     ) -> Inspected:
-        """What a project's traces (or the export at `traces`) hold, and what is already failing in them."""
+        """Start here. What a project's traces (or the export at `traces`, or a dataset) hold: the tools called, what
+        is already failing, and the fields. It reads the newest runs, which the other tools then look into."""
 
         def work() -> Pages:
-            inspection = api.inspect(project, traces=traces, settings=self.settings)
-            heading, *details, findings = inspection_view(project or "Traces", inspection)
-            blocks = [heading, findings, *details]
-            return lambda page: Inspected(**paged(blocks, page).model_dump(), root_runs=inspection.root_runs)
+            with self.sources.using((project, traces, dataset), afresh=page == 1) as source:
+                inspection, _ = source.inspect()
+            heading, *details, findings = inspection_view(project or dataset or "Traces", inspection)
+            tools = tools_view(inspection.tools, inspection.scanned)
+            blocks = [heading, *tools, findings, *(block for block in details if block not in tools)]
+            return lambda page: Inspected(
+                **paged(blocks, page).model_dump(exclude={"next"}),
+                root_runs=inspection.root_runs,
+                next=AFTER_INSPECTING,
+            )
 
         return await self.result(ctx, Inspected, self.jobs.add(work), page)
 
@@ -85,17 +108,24 @@ class Tools:
         file: str,
         project: str | None = None,
         traces: str | None = None,
+        dataset: str | None = None,
+        function: str | None = None,
         labels: str | None = None,
         pass_at: float | None = None,
         limit: int | None = None,
         page: int = 1,
     ) -> Tested:
-        """Test an evaluator file (.py, .js, .ts, or a judge's .yaml) on a project's runs or an export. `labels` is a
-        CSV file with run_id and label. A judge calls the user's model, and is refused above $1."""
+        """Test an evaluator file (.py, .js, .ts, or a judge's .yaml) on a project's runs, an export or a dataset.
+        `function` picks one of several in the file. `labels` is a CSV file with run_id and label. A judge calls the
+        user's model, within the $1 that it shares with try_draft."""
 
         def work() -> Pages:
-            options: Any = {"traces": traces, "labels": labels, "pass_at": pass_at, "limit": limit}
-            report = api.backtest(file, project, **options, settings=self.settings)
+            options: Any = {"function": function, "labels": labels, "pass_at": pass_at, "limit": limit}
+            test = set_up_file(self.settings, file, project=project, traces=traces, dataset=dataset, **options)
+            test.tester.allowance = self.allowance
+            if not self.allowance.covers(quote := test.quote()):
+                raise AllowanceReached(f"{quote.text} That is above what is allowed, so no call was made.")
+            report = test.run()
             blocks = report_view(report)[::-1]  # the verdict and the problems first
             counts = {"verdict": report.verdict, "problems": len(report.problems), "warnings": len(report.warnings)}
             return lambda page: Tested.model_validate(paged(blocks, page).model_dump() | counts)
@@ -110,7 +140,7 @@ class Tools:
     def open(self, conversation: str) -> Conversation:
         return Conversation.open(conversation or "(blank)", settings=self.settings)
 
-    async def result[Shape: Page](self, ctx: Call, shape: type[Shape], job: Job, page: int = 1) -> Shape:
+    async def result[Shape: Result](self, ctx: Call, shape: type[Shape], job: Job, page: int = 1) -> Shape:
         """The job's result if it comes in time, and otherwise how to wait for it."""
         with self.as_tool_errors():
             pages = await job.fetch(lambda step, message: ctx.report_progress(step, message=message))
@@ -121,8 +151,11 @@ class Tools:
     def as_tool_errors(self) -> Iterator[None]:
         try:
             yield
+        except AllowanceReached as reached:
+            fewer = "" if self.allowance.was_reached else " Or set a lower `limit`."
+            raise ToolError(f"{reached} Call allow_spending to ask the user for more.{fewer}") from None
         except (EvalsmithError, OSError) as error:
-            raise ToolError(self.settings.without_keys(str(error))) from None
+            raise ToolError(self.settings.without_keys(reworded(str(error)))) from None
 
 
 def can_elicit(ctx: Call) -> bool:
