@@ -103,8 +103,8 @@ def test_a_judge_sees_masked_data_and_is_cached(backtest, model):
     assert {"masked", "other_model"} <= set(kinds(first["warnings"])) and first["usage"]["repeated"] == 5
     model.requests.clear()
     assert (backtest("mine.yaml", ON_TOPIC).json["results"], model.requests) == (first["results"], [])
-    backtest("mine.yaml", ON_TOPIC.replace("addresses", "{{reply}} answers"))
-    assert "{{reply}} answers" in model.requests[0]["messages"][0]["content"]
+    backtest("mine.yaml", ON_TOPIC.replace("addresses", "<reply> answers"))
+    assert "<reply> answers" in model.requests[0]["messages"][0]["content"]
 
 
 def test_a_judge_that_obeys_an_order_to_pass_is_warned_of(backtest, model):
