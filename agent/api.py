@@ -10,23 +10,61 @@ from .backtest.results import Report
 from .backtest.setup import set_up_file
 from .conversation import Conversation, Turn
 from .errors import BadInput, EvalsmithError, EvaluatorFault, InfrastructureError
+from .exploring.explorer import Explorer
+from .exploring.records import RUNS_FOR_A_PROGRAM, Matches
 from .graph import build_graph
 from .settings import Settings
 from .sources import open_source
 from .steps.questions import Question
 from .traces.records import Inspection
+from .traces.transcript import Passage, transcript_of
 
 __all__ = [
-    "BadInput", "Conversation", "EvalsmithError", "EvaluatorFault", "InfrastructureError", "Inspection", "Question",
-    "Report", "Settings", "Turn", "abacktest", "ainspect", "backtest", "build_graph", "inspect",
+    "BadInput", "Conversation", "EvalsmithError", "EvaluatorFault", "InfrastructureError", "Inspection", "Matches",
+    "Passage", "Question", "Report", "Settings", "Turn", "abacktest", "ainspect", "aruns", "atranscript", "backtest",
+    "build_graph", "inspect", "runs", "transcript",
 ]  # fmt: skip
 
 
 def inspect(
-    project: str | None = None, *, traces: str | Path | None = None, settings: Settings | None = None
+    project: str | None = None,
+    *,
+    traces: str | Path | None = None,
+    dataset: str | None = None,
+    settings: Settings | None = None,
 ) -> Inspection:
-    """What a project's traces, or an export's, hold."""
-    return open_source(settings or Settings.load(), project, traces).inspect()[0]
+    """What a project's traces, an export's or a dataset's examples hold."""
+    return open_source(settings or Settings.load(), project, traces, dataset).inspect()[0]
+
+
+def runs(
+    project: str | None = None,
+    *,
+    traces: str | Path | None = None,
+    dataset: str | None = None,
+    search: str = "",
+    tool: str = "",
+    finding: str = "",
+    filter: str = "",
+    limit: int = RUNS_FOR_A_PROGRAM,
+    settings: Settings | None = None,
+) -> Matches:
+    """The runs that meet every condition given, masked. `matched` counts those beyond the limit too."""
+    explorer = _explorer(settings, project, traces, dataset)
+    found = explorer.search(text=search, tool=tool, finding=finding, matching=filter, keep=slice(0, limit))
+    return Matches.of(found, explorer.source.window)
+
+
+def transcript(
+    run_id: str,
+    project: str | None = None,
+    *,
+    traces: str | Path | None = None,
+    dataset: str | None = None,
+    settings: Settings | None = None,
+) -> list[Passage]:
+    """One run from top to bottom, whole and masked."""
+    return transcript_of(_explorer(settings, project, traces, dataset).open(run_id))
 
 
 def backtest(
@@ -68,5 +106,20 @@ async def ainspect(project: str | None = None, **options: Any) -> Inspection:
     return await asyncio.to_thread(inspect, project, **options)
 
 
+async def aruns(project: str | None = None, **options: Any) -> Matches:
+    return await asyncio.to_thread(runs, project, **options)
+
+
+async def atranscript(run_id: str, project: str | None = None, **options: Any) -> list[Passage]:
+    return await asyncio.to_thread(transcript, run_id, project, **options)
+
+
 async def abacktest(file: str | Path, project: str | None = None, **options: Any) -> Report:
     return await asyncio.to_thread(backtest, file, project, **options)
+
+
+def _explorer(
+    settings: Settings | None, project: str | None, traces: str | Path | None, dataset: str | None
+) -> Explorer:
+    settings = settings or Settings.load()
+    return Explorer(settings, open_source(settings, project, traces, dataset), is_owner=True)

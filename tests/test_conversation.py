@@ -75,8 +75,8 @@ def test_labels_hide_the_verdict_and_outlive_the_process(workspace):
     conversation.answer("label")
     for _ in range(12):
         facts = only(conversation.question.details).facts
-        assert set(facts) == {"request", "answer"}
-        conversation.answer("fail" if facts["answer"] == "(none)" else "pass")
+        assert set(facts) == {"1 user", "2 assistant"}
+        conversation.answer("fail" if facts["2 assistant"] == "(empty)" else "pass")
     assert Path(".evalsmith/labels/empty-answers.csv").read_text().count("\n") == 14
     assert "True failure rate: 20%" in said(Conversation.resume().answer("done"))
 

@@ -5,17 +5,24 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ..sources.selection import Selection
+from ..traces.abridging import selected
 from ..traces.masking import preview
 from ..traces.reading.roles import Reading
 from ..traces.records import Run
+from ..traces.transcript import masked_role, transcript_of
+from .offence import Rescoring, offending_turn
 from .results import ChangedVerdict, Comparison, Excerpt, Result
 
 WORST_SHOWN = 5
 CHANGES_SHOWN = 3
 SHOWN_CHARACTERS = 300
+TURN_CHARACTERS = 1200
 
 
-def worst_of(results: Sequence[Result], sample: Sequence[Run], selection: Selection) -> list[Excerpt]:
+def worst_of(
+    results: Sequence[Result], sample: Sequence[Run], selection: Selection, score: Rescoring | None = None
+) -> list[Excerpt]:
+    """`score`, where scoring again is free, finds the turn at fault."""
     at_hand = {run["id"] for run in sample}
     poor = (result for result in results if result.outcome in ("fail", "scored"))
     # Among equals, runs already at hand save reading the source again.
@@ -23,7 +30,9 @@ def worst_of(results: Sequence[Result], sample: Sequence[Run], selection: Select
     wanted = {result.run_id for result in worst}
     source = sample if wanted <= at_hand else selection.runs
     runs = {run["id"]: run for run in islice((run for run in source if run["id"] in wanted), len(worst))}
-    return [_excerpt(result, selection.reader.read(runs[result.run_id])) for result in worst if result.run_id in runs]
+    return [
+        _excerpt(result, selection.reader.read(runs[result.run_id]), score) for result in worst if result.run_id in runs
+    ]
 
 
 def comparison_of(before: Sequence[Result], after: Sequence[Result], readings: Sequence[Reading]) -> Comparison:
@@ -39,9 +48,11 @@ def comparison_of(before: Sequence[Result], after: Sequence[Result], readings: S
     return Comparison(compared=len(before), changed=len(changed), examples=examples)
 
 
-def _excerpt(result: Result, reading: Reading) -> Excerpt:
+def _excerpt(result: Result, reading: Reading, score: Rescoring | None = None) -> Excerpt:
+    passages = transcript_of(reading)
     return Excerpt(
         result=result.model_copy(update={"comment": preview(result.comment, SHOWN_CHARACTERS)}),
-        request=preview(reading.shown("request") or "", SHOWN_CHARACTERS),
-        answer=preview(reading.shown("answer") or "", SHOWN_CHARACTERS),
+        request=preview(masked_role(reading, "request"), SHOWN_CHARACTERS),
+        answer=preview(masked_role(reading, "answer"), SHOWN_CHARACTERS),
+        turn=selected(passages, offending_turn(reading, passages, result, score), TURN_CHARACTERS),
     )

@@ -4,15 +4,17 @@ import math
 from collections.abc import Container, Mapping, Sequence
 
 from ..common.records import Data, fingerprint
-from ..traces.masking import preview
+from ..traces.abridging import abridged
 from ..traces.records import Run
+from ..traces.transcript import transcript_of
 from .agreement import ROUND_SIZE, draw_for_labelling
 from .draws import Stratum
 from .engine import Backtest
 from .labels import Label
 from .results import Report, Result
 
-SHOWN_CHARACTERS = 1500
+SHOWN_CHARACTERS = 8000
+"""Of each run. A paused conversation stores the whole round."""
 
 
 class Unlabelled(Data):
@@ -86,5 +88,4 @@ def _with_parts(test: Backtest, drawn: Sequence[Unlabelled]) -> list[Unlabelled]
 
 
 def _parts(test: Backtest, run: Run) -> dict[str, str]:
-    parts = test.evaluator.parts_to_label(test.selection.reader.read(run))
-    return {name: preview(value or "(none)", SHOWN_CHARACTERS) for name, value in parts.items()}
+    return abridged(transcript_of(test.selection.reader.read(run)), SHOWN_CHARACTERS)

@@ -1,68 +1,103 @@
 """Finds the turn of a flagged run at which it went wrong, so that an example need not show "You're welcome"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from ..traces.masking import mask
 from ..traces.reading.messages import messages_in, text_of
 from ..traces.reading.rewording import with_value
 from ..traces.reading.roles import Reading
 from ..traces.records import Run
-from ..traces.transcript import Passage, transcript_of
-from .tester import Scoring
+from ..traces.transcript import Passage
+from .results import Result
 
-MOST_CUTS = 60
+MOST_CUTS = 40
 FEWEST_SHARED_PHRASES = 2
+STEPS_SHOWN = 3
+
+type Rescoring = Callable[[Sequence[Run]], list[Result]]
 
 
-def offending_turn(reading: Reading, comment: str, score: Scoring | None) -> tuple[int, list[Passage], int]:
-    """Its first passage's number, its passages, and how many the run has. `score` is given only where it is free."""
-    passages = transcript_of(reading)
-    replies = [index for index, passage in enumerate(passages) if passage.part == "assistant"]
-    at = _first_flagged(reading, replies, score) if score else None
-    if at is None:
-        at = _spoken_of(passages, comment)
-    if at is None:
-        at = replies[-1] if replies else len(passages) - 1
-    start = next((index for index in range(at, -1, -1) if passages[index].part == "user"), at)
-    end = next((index for index in replies if index >= at), at)
-    errors = [passage for passage in passages[end + 1 : end + 2] if passage.part == "error"]
-    return start + 1, [*passages[start : end + 1], *errors], len(passages)
+def offending_turn(reading: Reading, passages: Sequence[Passage], result: Result, score: Rescoring | None) -> list[int]:
+    """Which passages to show: what the user said, the last steps taken, and the reply.
+
+    Give `score` only where scoring again is free. With no sign of where the fault is, it is the last turn.
+    """
+    flagged_from = _first_flagged(reading, passages, result, score) if score else None
+    earliest = 0 if flagged_from is None else _start_of_turn(passages, flagged_from)
+    for at in (_spoken_of(passages, mask(result.comment), earliest), flagged_from, _last_act(passages)):
+        if at is not None:
+            return _turn_around(passages, at)
+    return list(range(len(passages)))[-STEPS_SHOWN:]
 
 
-def _first_flagged(reading: Reading, replies: Sequence[int], score: Scoring) -> int | None:
-    """The run is cut after each reply. The reply from which on it is always flagged is the one at fault."""
+def _turn_around(passages: Sequence[Passage], at: int) -> list[int]:
+    start = end = _start_of_turn(passages, at)
+    for index in range(at, len(passages)):
+        part = passages[index].part
+        if part == "user":
+            break
+        if part in ("assistant", "tool", "error"):
+            end = index
+        if part == "assistant":
+            break
+    steps = range(start + 1, end)
+    failures = [index for index in steps if passages[index].failed]
+    closing = [index for index, passage in enumerate(passages) if passage.part in ("error", "reference")]
+    return [start, *failures[-STEPS_SHOWN:], *steps[-STEPS_SHOWN:], at, end, *closing]
+
+
+def _start_of_turn(passages: Sequence[Passage], at: int) -> int:
+    return max((index for index in range(at + 1) if passages[index].part == "user"), default=0)
+
+
+def _last_act(passages: Sequence[Passage]) -> int | None:
+    acts = [index for index, passage in enumerate(passages) if passage.part in ("user", "assistant", "tool")]
+    return acts[-1] if acts else None
+
+
+def _first_flagged(reading: Reading, passages: Sequence[Passage], result: Result, score: Rescoring) -> int | None:
+    """The run is cut short after each reply. The reply from which on it always gets its final score is at fault."""
     cuts = _cut_after_each_reply(reading)[-MOST_CUTS:]
-    flags = [result.outcome == "fail" for result in score(cuts)] if len(cuts) > 1 else []
-    if all(flags) or not flags[-1]:
+    if len(cuts) <= 2:
         return None
-    replies_after = flags[::-1].index(False) - 1
-    return replies[-1 - replies_after] if replies_after < len(replies) else None
+    is_flagged = [each.score == result.score for each in score([run for _, run in cuts])]
+    if all(is_flagged) or not is_flagged[-1]:
+        return None
+    last_sound = max(index for index, flagged in enumerate(is_flagged) if not flagged)
+    reply = mask(cuts[last_sound + 1][0])
+    alike = [index for index, each in enumerate(passages) if each.part == "assistant" and each.text == reply]
+    said_again = sum(text == cuts[last_sound + 1][0] for text, _ in cuts[last_sound + 2 :])
+    return alike[-1 - said_again] if said_again < len(alike) else None
 
 
-def _cut_after_each_reply(reading: Reading) -> list[Run]:
-    place = reading.conversation[-1] if reading.conversation else None
-    messages = place.value(reading.run) if place else None
-    if not (place and isinstance(messages, list)):
+def _cut_after_each_reply(reading: Reading) -> list[tuple[str, Run]]:
+    """Each reply, with the run as it stood then. First comes the run at its opening message."""
+    if not reading.conversation:
         return []
-    ends = [
-        end
-        for end, message in enumerate(messages, start=1)
-        if any(role == "assistant" and text_of(fields) for role, fields in messages_in(message))
-    ]
-    return [with_value(reading.run, place, messages[:end]) for end in ends]
+    place = reading.conversation[-1]
+    messages = place.value(reading.run)
+    if not isinstance(messages, list):
+        return []
+    cuts = []
+    for end, message in enumerate(messages, start=1):
+        replies = [text_of(fields) for role, fields in messages_in(message) if role == "assistant"]
+        if end == 1 or any(replies):
+            cuts.append(("".join(replies), with_value(reading.run, place, messages[:end])))
+    return cuts
 
 
-def _spoken_of(passages: Sequence[Passage], comment: str) -> int | None:
+def _spoken_of(passages: Sequence[Passage], comment: str, earliest: int) -> int | None:
     """The failed call that the comment names, or else the passage that it quotes most of."""
-    for index, passage in enumerate(passages):
+    said = _phrases(comment)
+    best, most_shared = None, FEWEST_SHARED_PHRASES
+    for index, passage in enumerate(passages[earliest:], earliest):
         if passage.failed and passage.title and passage.title in comment:
             return index
-    said = _phrases(comment)
-    shared = {
-        n: len(said & _phrases(each.body)) for n, each in enumerate(passages) if each.part in ("assistant", "tool")
-    }
-    best = max(shared, key=shared.__getitem__, default=None)
-    return best if best is not None and shared[best] >= FEWEST_SHARED_PHRASES else None
+        shared = len(said & _phrases(passage.body))
+        if passage.part in ("assistant", "tool") and shared >= most_shared:
+            best, most_shared = index, shared
+    return best
 
 
 def _phrases(text: str) -> set[tuple[str, ...]]:

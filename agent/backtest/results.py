@@ -95,6 +95,8 @@ class Excerpt(Data):
     result: Result
     request: str
     answer: str
+    turn: dict[str, str] = {}
+    """The passages of its transcript at which it went wrong, by heading."""
 
 
 class ChangedVerdict(Data):

@@ -14,7 +14,7 @@ def pages_of(text: str, page_bytes: int) -> list[str]:
     pages, size = [""], 0
     for line in text.splitlines(keepends=True):
         # A character has at most four bytes, so each piece fits on a page.
-        for piece in [line] if len(line) <= page_bytes // 4 else map("".join, batched(line, page_bytes // 4)):
+        for piece in map("".join, batched(line, page_bytes // 4)):
             length = len(piece.encode(errors="replace"))
             if size + length > page_bytes:
                 pages.append("")

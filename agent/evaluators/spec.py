@@ -2,15 +2,13 @@
 
 import ast
 import re
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, FiniteFloat
 
 from ..common import yaml_text
 from ..common.records import Data
 from ..errors import BadInput
-from ..traces.reading.roles import Reading
-from .paths import resolve
 from .scales import SCALES, Scale
 from .scales import ScoreType as ScoreType
 
@@ -93,14 +91,6 @@ class CodeEvaluator(Data):
         """What its file says of itself."""
         return {}
 
-    def parts_to_label(self, reading: Reading) -> dict[str, Any]:
-        parts: dict[str, Any] = {"request": reading.shown("request")}
-        for number, call in enumerate(reading.calls, start=1):
-            parts[f"tool {number}"] = {key: call[key] for key in ("name", "args", "result")}
-        if reading.run["error"]:
-            parts["error"] = reading.run["error"]
-        return parts | {"answer": reading.shown("answer")}
-
     def with_sentence(self, sentence: str) -> Self:
         raise BadInput(f"{self.name} is code, so it has no rubric to add to.")
 
@@ -145,10 +135,6 @@ class Judge(Data):
     @property
     def facts(self) -> dict[str, str]:
         return {"score": f"{self.score}; higher is better", "reads": ", ".join(self.variables.values())}
-
-    def parts_to_label(self, reading: Reading) -> dict[str, Any]:
-        """What the judge sees: the owner must not be asked to agree on less."""
-        return {name: resolve(path, reading.run) for name, path in self.variables.items()}
 
     def with_sentence(self, sentence: str) -> Self:
         return self.model_copy(update={"rubric": f"{self.rubric}\n{sentence}"})

@@ -76,11 +76,10 @@ class Explorer:
                     continue
                 reading = reader.read(run)
                 call = call_evidence(reading, tool, must_fail=finding == "failed_tool")
-                quote = None if call is None else words.quote(reading)
-                if quote is None:
+                if call is None or not words.is_in(reading):
                     continue
                 if keep.start <= matched < keep.stop:
-                    hits.append(Hit(reading, quote or mask(call or flagged.get(run["id"], ""))))
+                    hits.append(Hit(reading, words.quote(reading) or mask(call or flagged.get(run["id"], ""))))
                 matched += 1
         self.seen.update(hit.reading.run["id"] for hit in hits)
         return Found(searched, matched, hits)
@@ -89,7 +88,10 @@ class Explorer:
         """A root or a child run, by its id or an unambiguous start of it."""
         reader, root, run = self._find(run_id)
         self.seen.add(root["id"])
-        return reader.read(root) if run is root else Reading(run)
+        return reader.read(self.source.with_children(root)) if run is root else Reading(run)
+
+    def run_named(self, run_id: str) -> Run:
+        return self._find(run_id)[2]
 
     def group_of(self, run_id: str | None) -> Reader:
         """The runs of the same application as this one; with none named, the largest group."""
@@ -129,4 +131,4 @@ def masked_run(run: Run) -> Run:
 def _evidence_by_run(reader: Reader, finding: str) -> dict[str, str]:
     if not finding:
         return {}
-    return {each.run["id"]: each.evidence for each in flagged_in(reader) if each.kind == finding}
+    return {each.run["id"]: each.evidence for each in flagged_in(reader, finding)}

@@ -1,38 +1,67 @@
 """Whether one run meets a search's condition. Each test gives its evidence, or None where the run does not."""
 
-import json
+import re
 
-from ..traces.masking import mask
+from ..traces.masking import masked
+from ..traces.reading.messages import text_of
+from ..traces.reading.places import messages_at
 from ..traces.reading.roles import Reading
 from ..traces.records import Run
-from ..traces.transcript import transcript_of
+from ..traces.transcript import masked_role, transcript_of
 
 AROUND_A_MATCH = 70
 
 
 class TextSearch:
+    """`is_owner` also finds text that masking hides."""
+
     def __init__(self, text: str, is_owner: bool) -> None:
-        self._text = text
-        self._wanted = (mask(text) if is_owner else text).lower()
-        self._first_word = next((word for word in text.lower().split() if word.isalnum() and word.isascii()), "")
+        self._wanted = _one_line(text).lower()
+        self._is_owner = is_owner
+        self._longest_word = max(re.findall(r"\w+", self._wanted), key=len, default="")
 
     def may_be_in(self, run: Run) -> bool:
         """A transcript is slow to make, and most runs can be ruled out without one."""
-        if not self._first_word or "[" in self._text:
+        if not self._longest_word or "[" in self._wanted:  # a placeholder is in no run, only in its transcript
             return True
-        return self._first_word in json.dumps(run, default=str).lower()
+        # An answer that was streamed is a list of pieces, which can split a word.
+        whole = repr(run).replace("', '", "").lower()
+        may_be_escaped = not self._longest_word.isascii() and "\\u" in whole
+        return may_be_escaped or self._longest_word in whole
+
+    def is_in(self, reading: Reading) -> bool:
+        """Masking a whole transcript is the slow part, so the likeliest places are looked at first."""
+        if not self._wanted:
+            return True
+        for role in ("answer", "request"):
+            if self._is_part_of(reading.text(role)) and (
+                self._is_owner or self._is_part_of(masked_role(reading, role))
+            ):
+                return True
+        if self._is_owner:
+            said = [text_of(fields) for _, fields in messages_at(reading.conversation, reading.run)]
+            if any(map(self._is_part_of, [*said, *reading.tools, reading.context])):
+                return True
+        return self.quote(reading) is not None
 
     def quote(self, reading: Reading) -> str | None:
         """The masked words around the first match."""
         if not self._wanted:
             return ""
         for passage in transcript_of(reading):
-            said = f"{passage.title} {passage.body}"
+            said = _one_line(passage.body)
             at = said.lower().find(self._wanted)
             if at >= 0:
                 around = said[max(at - AROUND_A_MATCH, 0) : at + len(self._wanted) + AROUND_A_MATCH]
-                return f"{passage.part}: …{' '.join(around.split())}…"
-        return None
+                return f"{passage.part}: …{around}…"
+        return "in text that is masked" if self._is_owner and self._is_masked_in(reading.run) else None
+
+    def _is_part_of(self, text: str | None) -> bool:
+        return self._wanted in _one_line(text or "").lower()
+
+    def _is_masked_in(self, run: Run) -> bool:
+        fields = [run["inputs"], run["outputs"], run["error"]]
+        return self._wanted in repr(fields).lower() and self._wanted not in repr(masked(fields)).lower()
 
 
 def call_evidence(reading: Reading, tool: str, *, must_fail: bool) -> str | None:
@@ -44,3 +73,7 @@ def call_evidence(reading: Reading, tool: str, *, must_fail: bool) -> str | None
     if not calls or (must_fail and not failures):
         return None
     return f"{tool} -> {(failures or calls)[0]['result']}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

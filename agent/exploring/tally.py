@@ -10,7 +10,7 @@ from ..evaluators.spec import CodeEvaluator
 from ..traces.masking import masked
 from ..traces.reading.roles import Reading
 from ..traces.records import Run
-from ..traces.transcript import transcript_of
+from ..traces.transcript import masked_role, transcript_of
 
 # The sandbox runs evaluators, so the function's values travel in a comment, which has a limited length.
 _AS_EVALUATOR = """
@@ -69,7 +69,7 @@ def tally(code: str, runs: Sequence[Run]) -> Tallied:
 def for_tally(reading: Reading) -> Run:
     run = reading.run
     given = masked({key: run.get(key) for key in ("name", "inputs", "outputs", "error", "tags")})
-    given |= masked({"request": reading.shown("request") or "", "answer": reading.shown("answer") or ""})
+    given |= {role: masked_role(reading, role) for role in ("request", "answer")}
     given |= {"id": run["id"], "calls": masked(reading.calls)}
     given["turns"] = [passage.model_dump() for passage in transcript_of(reading)]
     return {"id": run["id"], "inputs": given}

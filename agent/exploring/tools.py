@@ -67,7 +67,9 @@ class SearchRuns(Tool):
         return [*found_view(found.searched, found.matched, found.hits, keep.start), *_window(explorer)]
 
     def result(self, explorer: Explorer, page_bytes: int) -> str:
-        return as_data(visible(plain_text(self.blocks(explorer))))
+        """Its pages are of runs, so what does not fit is left out."""
+        first, *rest = pages_of(visible(plain_text(self.blocks(explorer))), page_bytes)
+        return as_data(first) + ("\nThe rest of this page did not fit. Narrow the search." if rest else "")
 
 
 class OpenRun(Tool):
@@ -86,7 +88,7 @@ class OpenRun(Tool):
 
 
 class TallyRuns(Tool):
-    """Count something over all the runs. Use this for every number that you state.
+    """Count something over the runs. Use this for every number that you state.
 
     `code` is Python (standard library only) that defines tally(run), which returns a value, a list of values to count
     one by one, or None to skip the run. `run` is a dict: id, name, inputs, outputs, error, request, answer,
@@ -105,17 +107,16 @@ class TallyRuns(Tool):
     def blocks(self, explorer: Explorer) -> list[Block]:
         if not re.search(r"^(def tally\(|tally *=)", self.code, re.MULTILINE):
             raise BadInput("The code must define tally(run).")
-        runs = [for_tally(reading) for reading in islice(explorer.readings(), MOST_RUNS_TALLIED)]
-        values, crashes, left_out = tally(self.code, runs)
+        readings = list(islice(explorer.readings(), MOST_RUNS_TALLIED + 1))
+        values, crashes, left_out = tally(self.code, [for_tally(each) for each in readings[:MOST_RUNS_TALLIED]])
         rows = []
         for each in values[:VALUES_SHOWN]:
             explorer.seen.update(each.run_ids[:IDS_SHOWN])
             rows.append([each.value, str(each.times), str(len(each.run_ids)), ", ".join(each.run_ids[:IDS_SHOWN])])
-        blocks: list[Block] = [
-            Table(title=_counted_on(len(runs)), columns=["Value", "Times", "Runs", "Such as"], rows=rows)
-        ]
+        columns = ["Value", "Times", "Runs", "Such as"]
+        blocks: list[Block] = [Table(title=_counted_on(len(readings)), columns=columns, rows=rows)]
         if hidden := left_out + len(values[VALUES_SHOWN:]):
-            blocks.append(Text(text=f"{counted(hidden, 'more value')} are not shown. Return fewer kinds of value."))
+            blocks.append(Text(text=f"Not shown: {counted(hidden, 'more value')}. Return fewer kinds of value."))
         if crashes:
             blocks.append(Text(text=f"It crashed on {counted(len(crashes), 'run')}: {preview(crashes[0], 300)}"))
         return [*blocks, *_window(explorer)]
@@ -140,6 +141,7 @@ class TryDraft(Tool):
         blocks = [*remarks_view(report.problems, report.warnings), *results_view(report)]
         if flagged:
             blocks.append(Text(text=f"It flags {len(flagged)}, such as: {', '.join(flagged[:FLAGGED_NAMED])}"))
+        blocks.append(Text(text="It was given masked text, so a check for private data will flag more for real."))
         if left_out:
             blocks.append(Text(text=f"It was not tried on {counted(left_out, 'more run')}. Choose some with run_ids."))
         return blocks
@@ -154,8 +156,8 @@ def as_data(text: str) -> str:
 
 
 def _counted_on(count: int) -> str:
-    if count == MOST_RUNS_TALLIED:
-        return f"Counted on the first {counted(count, 'run')}"
+    if count > MOST_RUNS_TALLIED:
+        return f"Counted on only the first {MOST_RUNS_TALLIED:,} runs"
     return f"Counted on {counted(count, 'run')}"
 
 

@@ -26,7 +26,7 @@ class Tried(NamedTuple):
 def try_draft(explorer: Explorer, draft: str, run_ids: Sequence[str]) -> Tried:
     """On the runs named, or else on the largest group."""
     group = explorer.group_of(run_ids[0] if run_ids else None)
-    chosen = [explorer.open(run_id).run for run_id in dict.fromkeys(run_ids)] or group.runs
+    chosen = [explorer.run_named(run_id) for run_id in dict.fromkeys(run_ids)] or group.runs
     finished = list(FinishedRuns(chosen))
     if not finished:
         raise BadInput("There is no finished run to try it on.")
@@ -38,7 +38,8 @@ def try_draft(explorer: Explorer, draft: str, run_ids: Sequence[str]) -> Tried:
     test = Backtest(explorer.settings, evaluator, selection, for_dataset=explorer.source.target.kind == "dataset")
     test.tester.allowance = explorer.allowance
     report = _verdicts_only(test, runs) if evaluator.calls_model else test.run()
-    return Tried(report, len(finished) - len(kept))
+    not_chosen = 0 if run_ids else sum(1 for _ in explorer.source.roots()) - len(chosen)
+    return Tried(report, not_chosen + len(finished) - len(kept))
 
 
 def _verdicts_only(test: Backtest, runs: list[Run]) -> Report:

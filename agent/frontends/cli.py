@@ -174,17 +174,45 @@ def demo(
 def inspect(
     project: Project = None,
     traces: Traces = None,
+    dataset: Dataset = None,
     each: Annotated[bool, Option("--each", help="Also give every run's request, answer and tools.")] = False,
-    run: Annotated[str | None, Option(metavar="ID", help="Show this one run.")] = None,
+    run: Annotated[str | None, Option(metavar="ID", help="Show this run's whole transcript.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what the traces hold, and what is already failing."""
     from ..sources import open_source
-    from .commands.inspect import inspect
+    from .commands.inspect import inspect, show_run
 
-    _run(
-        as_json, lambda screen, settings: inspect(screen, open_source(settings, project, traces), each=each, run_id=run)
-    )
+    def command(screen: "Screen", settings: "Settings") -> int:
+        source = open_source(settings, project, traces, dataset)
+        return show_run(screen, settings, source, run, each=each) if run else inspect(screen, source, each=each)
+
+    _run(as_json, command)
+
+
+@app.command()
+def runs(
+    project: Project = None,
+    traces: Traces = None,
+    dataset: Dataset = None,
+    search: Annotated[str, Option(metavar="TEXT", help="Words in the transcript, in any letter case.")] = "",
+    tool: Annotated[str, Option(metavar="NAME", help="A tool that the run called.")] = "",
+    finding: Annotated[str, Option(metavar="KIND", help="A failure from the scan, such as failed_tool.")] = "",
+    matching: Annotated[str, Option("--filter", metavar="F", help='A LangSmith filter, such as eq(name, "x").')] = "",
+    limit: Annotated[int | None, Option(metavar="N", min=1, help="How many to list: 20, or 1,000 as JSON.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the runs that meet every condition given."""
+    from ..sources import open_source
+    from .commands.inspect import find_runs
+
+    def command(screen: "Screen", settings: "Settings") -> int:
+        source = open_source(settings, project, traces, dataset)
+        return find_runs(
+            screen, settings, source, text=search, tool=tool, finding=finding, matching=matching, limit=limit
+        )
+
+    _run(as_json, command)
 
 
 @app.command()

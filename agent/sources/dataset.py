@@ -43,7 +43,7 @@ class DatasetSource(Source):
 
     @property
     def window(self) -> str:
-        return f"At most the dataset's first {USUAL_EXAMPLES} examples were read."
+        return f"This covers up to {USUAL_EXAMPLES} of the dataset's examples."
 
     def inspect(self) -> tuple[Inspection, list[Run]]:
         if not (runs := self.roots()):

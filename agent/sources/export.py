@@ -1,6 +1,7 @@
 """Runs from a file or folder of exported traces."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from ..common import progress
@@ -8,8 +9,9 @@ from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
 from ..traces.exports import Export
-from ..traces.inspection import SAMPLE_SIZE
+from ..traces.inspection import SAMPLE_SIZE, readers_of
 from ..traces.pace import DAY, WEEK, Week, daily_pace
+from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
 from ..traces.run import moment
 from ..workspace.runs import SUCCEEDED
@@ -35,6 +37,14 @@ class ExportSource(Source):
 
     def roots(self) -> Export:
         return self._export
+
+    def readers(self) -> Iterable[Reader]:
+        """An export that is small enough to hold is read only once."""
+        return self._held_readers if len(self._export) <= SAMPLE_SIZE else readers_of(self._export)
+
+    @cached_property
+    def _held_readers(self) -> list[Reader]:
+        return list(readers_of(self._export))
 
     def look_up(self, run_id: str) -> Run | None:
         return self._export.find(run_id)

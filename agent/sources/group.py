@@ -54,10 +54,13 @@ class GroupSource(Source):
 
     @property
     def window(self) -> str:
-        return f"Only the {counted(len(self.roots()), 'run')} of this conversation's sample were read."
+        return f"This covers the {counted(len(self.roots()), 'run')} that the conversation has read."
 
     def look_up(self, run_id: str) -> Run | None:
         return None if self.has_tried_agent else self.whole.look_up(run_id)
+
+    def with_children(self, root: Run) -> Run:
+        return self.whole.with_children(root)
 
     def inspect(self) -> tuple[Inspection, list[Run]]:
         return inspect_runs(self.roots())

@@ -54,12 +54,15 @@ class ProjectSource(Source):
 
     @property
     def window(self) -> str:
-        return f"Only the project's {counted(len(self._roots), 'most recent run')} were read."
+        return f"This covers the project's {counted(len(self._roots), 'most recent run')}."
 
     def look_up(self, run_id: str) -> Run | None:
         if not _RUN_ID.fullmatch(run_id):
             return None
         return next(iter(runs.runs_by_id(self.api, self.project, [run_id])), None)
+
+    def with_children(self, root: Run) -> Run:
+        return root if root.get("parent_run_id") else runs.with_its_children(self.api, self.project, root)
 
     def inspect(self) -> tuple[Inspection, list[Run]]:
         if not self._roots:

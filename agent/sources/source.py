@@ -45,6 +45,10 @@ class Source(Protocol):
         """A run beyond the window."""
         return None
 
+    def with_children(self, root: Run) -> Run:
+        """With every child step, where `roots` leaves some out."""
+        return root
+
     def inspect(self) -> tuple[Inspection, list[Run]]:
         """Also gives the runs that were scanned."""
 

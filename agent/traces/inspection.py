@@ -12,7 +12,8 @@ from .exports import Export
 from .masking import mask, masked_field, preview
 from .reading.reader import Reader
 from .reading.roles import Reading
-from .records import FieldProfile, Group, Inspection, Run, ToolUse
+from .records import FieldProfile, Group, Inspection, Run, ToolCount
+from .run import thread_of
 from .scan import Checks, Flagged, findings_in, scan
 
 SAMPLE_SIZE = 1000
@@ -41,6 +42,7 @@ def survey_runs(runs: Iterable[Run], checks: Checks) -> tuple[Inspection, list[R
         groups=groups,
         findings=findings_in(all_flagged),
         tools=tools_in(readings),
+        threads=len({thread_of(run) for run in sample} - {None}),
         notes=list(_hidden(sample)),
     )
     return inspection, sample
@@ -53,7 +55,7 @@ def readers_of(runs: Iterable[Run]) -> Iterator[Reader]:
             yield Reader(members)
 
 
-def tools_in(readings: Iterable[Reading]) -> list[ToolUse]:
+def tools_in(readings: Iterable[Reading]) -> list[ToolCount]:
     """Most called first."""
     calls: Counter[str] = Counter()
     failed: Counter[str] = Counter()
@@ -61,7 +63,7 @@ def tools_in(readings: Iterable[Reading]) -> list[ToolUse]:
         for call in reading.calls:
             calls[call["name"]] += 1
             failed[call["name"]] += bool(call["failed"])
-    return [ToolUse(name=mask(name), calls=count, failed=failed[name]) for name, count in calls.most_common()]
+    return [ToolCount(name=mask(name), calls=count, failed=failed[name]) for name, count in calls.most_common()]
 
 
 def runs_of(group: Group, runs: Iterable[Run]) -> list[Run]:

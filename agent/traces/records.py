@@ -62,7 +62,7 @@ class Finding(Data):
     example: str
 
 
-class ToolUse(Data):
+class ToolCount(Data):
     name: str
     calls: int
     failed: int
@@ -85,7 +85,7 @@ class Group(Data):
     example_input: str
     example_output: str
     findings: list[Finding]
-    tools: list[ToolUse] = []
+    tools: list[ToolCount] = []
 
 
 class Inspection(Data):
@@ -95,8 +95,10 @@ class Inspection(Data):
     groups: list[Group]
     """Largest first."""
     findings: list[Finding]
-    tools: list[ToolUse] = []
+    tools: list[ToolCount] = []
     """In the runs scanned."""
+    threads: int = 0
+    """How many conversations the runs scanned belong to, by the thread ids in their metadata."""
     skipped_lines: int = 0
     notes: list[str] = []
     """Broken lines by file and number, hidden inputs and the like."""

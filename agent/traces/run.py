@@ -81,6 +81,11 @@ def hosted_view(run: Run) -> Json:
     return view | {"tags": run.get("tags") or [], "attachments": {}, "feedback": {}}
 
 
+def thread_of(run: Run) -> str | None:
+    thread = at(run, "extra", "metadata", "thread_id") or at(run, "extra", "metadata", "session_id")
+    return str(thread) if thread else None
+
+
 def moment(time: str) -> datetime:
     """LangSmith's times are UTC, whether or not they say so."""
     when = datetime.fromisoformat(time)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from ..common.records import Data, Json
-from .masking import mask, masked, masked_field
+from .masking import mask, masked, masked_field, preview
 from .reading.calls import CALL_KEYS, call_record, tool_calls, tool_traffic
 from .reading.messages import Message, messages_in, text_of
 from .reading.places import Place
@@ -16,6 +16,8 @@ type Part = Literal["system", "user", "assistant", "tool", "document", "input", 
 
 SHORT_FIELD = 60
 """Fields up to this long share one passage."""
+STEP_ERROR = 200
+"""A child step is one line. It has a transcript of its own."""
 
 _ROLES = ("request", "answer", "context", "instructions", "tools")
 
@@ -29,17 +31,18 @@ class Passage(Data):
     result: str | None = None
     failed: bool = False
 
-    @property
-    def heading(self) -> str:
-        return f"{self.part} {self.title}".strip()
+    def heading(self, index: int) -> str:
+        """`index` is its place in the transcript."""
+        return f"{index + 1} {self.part}"
 
     @property
     def body(self) -> str:
         if self.part != "tool":
-            return self.text or "(empty)"
-        if self.result is None:
-            return f"{self.text}\n-> (no result)"
-        return f"{self.text}\n-> {'FAILED: ' if self.failed else ''}{self.result}"
+            return f"{self.title}:\n{self.text}" if self.title else self.text or "(empty)"
+        outcome = "(no result)" if self.result is None else self.result
+        if self.failed:
+            outcome = f"FAILED: {outcome}"
+        return f"{self.title} {self.text}\n-> {outcome}".strip()
 
 
 def transcript_of(reading: Reading) -> list[Passage]:
@@ -58,39 +61,64 @@ def transcript_of(reading: Reading) -> list[Passage]:
     return passages
 
 
-def numbered(passages: Sequence[Passage], start: int = 1) -> dict[str, str]:
+def numbered(passages: Sequence[Passage]) -> dict[str, str]:
     """Each passage's text under its heading, as a Facts block holds them."""
-    lines = {}
-    for number, passage in enumerate(passages, start):
-        if passage.part == "document" and passage.title:  # a source is often a long address
-            lines[f"{number} document"] = f"{passage.title}\n{passage.body}"
-        else:
-            lines[f"{number} {passage.heading}"] = passage.body
-    return lines
+    return {passage.heading(index): passage.body for index, passage in enumerate(passages)}
+
+
+def masked_role(reading: Reading, role: str) -> str:
+    """The request, answer or instructions. Its field's name can be the only sign that it is private."""
+    text = reading.shown(role)
+    if not text:
+        return ""
+    places = reading.places(role) or Reading(reading.run).places(role)
+    keys = [step for place in places[:1] for step in place.steps if isinstance(step, str)]
+    return str(masked_field(keys[-1] if keys else "", text))
 
 
 def _exchange(reading: Reading) -> list[Passage]:
     """The messages, with the roles that lie outside them put where they belong."""
-    passages = list(_spoken(_messages(reading)))
-    parts = {passage.part for passage in passages}
+    spoken = list(_spoken(_messages(reading)))
+    instructions, request, answer = (_own_text(reading, role) for role in ("instructions", "request", "answer"))
     opening = []
-    if "system" not in parts and (instructions := reading.text("instructions")):
-        opening.append(Passage(part="system", text=mask(instructions)))
-    request = mask(reading.request or "")
-    is_request_spoken = any(passage.part == "user" and passage.text == request for passage in passages)
-    if request and not is_request_spoken:
+    if instructions and not any(passage.part == "system" for passage in spoken):
+        opening.append(Passage(part="system", text=instructions))
+    asking = Passage(part="user", text=request)
+    if request and asking not in spoken:
         # Messages that came in beside the request are the thread so far. Those that came out follow it.
-        has_history = any(place.steps[0] == "inputs" for place in reading.conversation)
-        (passages if has_history else opening).append(Passage(part="user", text=request))
-    answer = mask(reading.answer or "")
-    ends_on_answer = bool(passages) and passages[-1].part == "assistant" and passages[-1].text == answer
-    closing = [passages.pop()] if ends_on_answer else []
-    is_answer_spoken = any(passage.part == "assistant" and passage.text == answer for passage in passages + closing)
-    if reading.places("answer") and not is_answer_spoken:
-        closing.append(Passage(part="assistant", text=answer))
-    shown_calls = [(passage.title, passage.result) for passage in passages if passage.part == "tool"]
-    unspoken = [call for call in map(_call, reading.calls) if (call.title, call.result) not in shown_calls]
-    return [*opening, *passages, *unspoken, *_documents(reading), *closing]
+        if any(place.steps[0] == "inputs" for place in reading.conversation):
+            spoken.append(asking)
+        else:
+            opening.append(asking)
+    reply = Passage(part="assistant", text=answer)
+    closing = []
+    if spoken[-1:] == [reply]:
+        closing.append(spoken.pop())
+    elif reading.places("answer") and reply not in spoken:
+        closing.append(reply)
+    return [*opening, *spoken, *_unspoken_calls(reading, spoken), *_documents(reading), *closing]
+
+
+def _own_text(reading: Reading, role: str) -> str:
+    return masked_role(reading, role) if reading.text(role) else ""
+
+
+def _unspoken_calls(reading: Reading, spoken: Sequence[Passage]) -> list[Passage]:
+    """Those that only child runs or a list of steps show."""
+    shown = [passage for passage in spoken if passage.part == "tool"]
+    unspoken = []
+    for call in map(_call, reading.calls):
+        # A child run and a message can word the arguments or the result of one call differently.
+        same = [
+            each
+            for each in shown
+            if each.title == call.title and (each.text == call.text or each.result == call.result)
+        ]
+        if same:
+            shown.remove(same[0])
+        else:
+            unspoken.append(call)
+    return unspoken
 
 
 def _messages(reading: Reading) -> list[Message]:
@@ -126,9 +154,9 @@ def _spoken(messages: Sequence[Message]) -> Iterator[Passage]:
 
 
 def _call(call: Json) -> Passage:
-    result = None if call["result"] is None else _text(text_of(call["result"]) or call["result"])
-    if isinstance(call["result"], dict):
-        result = _text(call["result"])
+    result = call["result"]
+    if result is not None:
+        result = _text(result if isinstance(result, dict) else text_of(result) or result)
     return Passage(
         part="tool", title=mask(call["name"]), text=_text(call["args"]), result=result, failed=call["failed"]
     )
@@ -179,8 +207,8 @@ def _without(fields: Any, places: Sequence[Place], depth: int) -> Json:
 
 
 def _step(child: Json) -> str:
-    line = f"{child['id']} {child['name']} ({child['run_type']})"
-    return mask(f"{line} FAILED: {child['error'].strip().splitlines()[0]}" if (child["error"] or "").strip() else line)
+    line = f"{child['id']} {mask(child['name'])} ({mask(child['run_type'])})"
+    return f"{line} FAILED: {preview(child['error'], STEP_ERROR)}" if child["error"] else line
 
 
 def _text(value: Any) -> str:

@@ -40,7 +40,9 @@ def results_view(report: Report) -> list[Block]:
 
 
 def excerpt_view(case: Excerpt) -> Facts:
-    facts = {"request": case.request or "(none)", "answer": case.answer or "(none)", "comment": case.result.comment}
+    facts = dict(case.turn) or {"request": case.request or "(none)", "answer": case.answer or "(none)"}
+    if case.result.comment:
+        facts["comment"] = case.result.comment
     return Facts(title=f"Scored {case.result.score}: run {case.result.run_id}", facts=facts)
 
 

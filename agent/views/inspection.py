@@ -1,11 +1,14 @@
 """What the traces hold."""
 
 from ..common.display import Block, Facts, Table, Text, counted
+from ..traces.abridging import abridged
 from ..traces.masking import preview
 from ..traces.reading.roles import Reading
-from ..traces.records import Finding, Group, Inspection, Role, ToolUse
+from ..traces.records import Finding, Group, Inspection, Role, ToolCount
+from ..traces.transcript import transcript_of
 
 TOOLS_SHOWN = 30
+GLANCE_CHARACTERS = 3000
 
 _ROLES = ("request", "answer", "context", "instructions", "tools")
 _WITHOUT = {
@@ -18,6 +21,8 @@ _WITHOUT = {
 def inspection_view(source: str, inspection: Inspection, group: Group | None = None) -> list[Block]:
     """Every group in full, or only the one given."""
     heading = f"{source}: {counted(inspection.root_runs, 'root run')}"
+    if inspection.threads and inspection.scanned == inspection.root_runs:
+        heading += f" in {counted(inspection.threads, 'thread')}"
     if inspection.scanned < inspection.root_runs:
         heading += f"; the scan used a uniform sample of {inspection.scanned:,}"
     blocks: list[Block] = [Text(text=heading, tone="heading")]
@@ -63,7 +68,7 @@ def group_view(group: Group) -> list[Block]:
     ]
 
 
-def tools_view(tools: list[ToolUse], scanned: int) -> list[Block]:
+def tools_view(tools: list[ToolCount], scanned: int) -> list[Block]:
     """Nothing where no tool was called. Those that fail come first."""
     if not tools:
         return []
@@ -94,9 +99,5 @@ def _where(role: Role) -> str:
 
 
 def run_view(reading: Reading, title: str) -> Facts:
-    run = reading.run
-    parts = {"request": reading.shown("request"), "tools": ", ".join(reading.tools), "error": run["error"]}
-    facts = {name: preview(value, 600) for name, value in parts.items() if value}
-    return Facts(
-        title=f"{title}: {run['id']}", facts=facts | {"answer": preview(reading.shown("answer") or "(none)", 600)}
-    )
+    """The transcript, abridged."""
+    return Facts(title=f"{title}: {reading.run['id']}", facts=abridged(transcript_of(reading), GLANCE_CHARACTERS))

@@ -18,6 +18,7 @@ LONGEST_WINDOW_DAYS = 400
 ENOUGH_RUNS = 20
 """With this many in the last month, older runs would add only shapes that the application has outgrown."""
 CHILD_LIMITS = {"TOOL": 4000, "RETRIEVER": 2000, "LLM": 200}
+MOST_RUNS_IN_A_TRACE = 25_000
 QUERY_PATH = "/api/v2/runs/query"
 
 _FIELDS = "id name run_type status start_time end_time error extra inputs outputs trace_id dotted_order tags"
@@ -61,6 +62,15 @@ def add_children(api: Api, project: Target, roots: list[Run], until: datetime | 
         for child in _query(api, project, limit, since=since, until=until, is_root=False, run_type=run_type)
     }
     return list(with_children(roots, children.values()))
+
+
+def with_its_children(api: Api, project: Target, root: Run) -> Run:
+    since = moment(root["start_time"])
+    until = min(datetime.now(UTC), since + timedelta(days=LONGEST_WINDOW_DAYS))
+    trace = _query(
+        api, project, MOST_RUNS_IN_A_TRACE, since=since, until=until, trace_id=root.get("trace_id", root["id"])
+    )
+    return with_children([root], trace)[0]
 
 
 def start_times(api: Api, project: Target, limit: int, since: datetime, match: Json) -> list[datetime]:
@@ -110,6 +120,7 @@ def _older_pages(api: Api, query: Json) -> Iterator[Json]:
         "start_time": query["min_start_time"],
         "end_time": query["max_start_time"],
         "id": query.get("ids"),
+        "trace": query.get("trace_id"),
         "run_type": query.get("run_type", "").lower() or None,
         "is_root": query.get("is_root"),
         "filter": query.get("filter"),

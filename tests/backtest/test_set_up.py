@@ -25,9 +25,9 @@ def test_the_chosen_answer_field_holds_for_the_report_labelling_and_planted_defe
     conversation.answer("label")
     shown = set()
     while conversation.question.key == "label":
-        shown.add(only(conversation.question.details).facts["answer"])
+        shown.add(only(conversation.question.details).facts["2 assistant"])
         conversation.answer("skip")
-    assert shown == {run["outputs"]["response"] or "(none)" for run in runs}
+    assert shown == {run["outputs"]["response"] or "(empty)" for run in runs}
     later = cli("backtest", "evaluators/has-answer.py", "--traces", "runs.jsonl")
     assert "caught 9 of 9" in later.text and "internal note" not in later.text
 

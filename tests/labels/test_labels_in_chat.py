@@ -45,7 +45,7 @@ def test_labels_that_make_it_wrong_stop_it_until_they_are_corrected():
     conversation.answer("relabel")
     for _ in range(6):
         turn = conversation.answer(
-            "fail" if only(conversation.question.details).facts["answer"] == "(none)" else "pass"
+            "fail" if only(conversation.question.details).facts["2 assistant"] == "(empty)" else "pass"
         )
     assert "Wrong:" not in said(turn)
     assert conversation.answer("continue").question.key == "sampling_rate"

@@ -1,6 +1,7 @@
 """Inspects runs with the catalogue's own checks, so that the scan and an evaluator cannot disagree."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from ...traces.inspection import survey_runs
@@ -11,7 +12,7 @@ from ...traces.scan import KINDS_WITHOUT_A_CHECK, Flagged, findings_in, scan
 from ...traces.signals import listed_results
 from ..generation.roles import RoleReaders
 from . import BY_NAME
-from .entry import CodeEntry
+from .entry import CodeEntry, Symptom
 
 _SYMPTOMS = {entry: entry.symptom for entry in BY_NAME.values() if isinstance(entry, CodeEntry) and entry.symptom}
 FINDING_KINDS = (*(symptom.kind for symptom in _SYMPTOMS.values()), *KINDS_WITHOUT_A_CHECK)
@@ -24,18 +25,20 @@ def inspect_runs(runs: Iterable[Run]) -> tuple[Inspection, list[Run]]:
 
 def findings_of(reader: Reader) -> list[Finding]:
     """For one group, such as after its answer's field has been chosen."""
-    return findings_in(flagged_in(reader))
+    return findings_in(scan(reader, _failed_checks))
 
 
-def flagged_in(reader: Reader) -> list[Flagged]:
-    return scan(reader, _failed_checks)
+def flagged_in(reader: Reader, kind: str) -> list[Flagged]:
+    """Runs only the check that finds this kind."""
+    symptoms = {entry: symptom for entry, symptom in _SYMPTOMS.items() if symptom.kind == kind}
+    return [each for each in scan(reader, partial(_failed_checks, symptoms=symptoms)) if each.kind == kind]
 
 
-def _failed_checks(reader: Reader) -> Iterator[Flagged]:
+def _failed_checks(reader: Reader, symptoms: Mapping[CodeEntry, Symptom] = _SYMPTOMS) -> Iterator[Flagged]:
     readers = RoleReaders(reader)
-    roles = {role for entry in _SYMPTOMS for role in entry.roles if role in readers}
+    roles = {role for entry in symptoms for role in entry.roles if role in readers}
     each_run = [_values(reading, readers, roles) for reading in reader.readings]
-    for entry, symptom in _SYMPTOMS.items():
+    for entry, symptom in symptoms.items():
         for reading, comment in entry.complaints(reader, each_run):
             evidence = symptom.evidence(reading, comment)
             yield Flagged(symptom.kind, symptom.title, symptom.severity, reading.run, evidence)

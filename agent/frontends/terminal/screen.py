@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +36,15 @@ class Screen:
         for block in blocks:
             self.console.print(render(block))
             self.console.print()
+
+    def show_paged(self, block: Block) -> None:
+        """In the user's pager, if it is taller than their terminal."""
+        if self.is_interactive and len(self.console.render_lines(render(block))) > self.console.height:
+            # The pager looks at standard output, which a command has redirected.
+            with redirect_stdout(self._shown_on), self.console.pager():
+                self.show(block)
+        else:
+            self.show(block)
 
     def say(self, text: str, tone: Tone = "plain") -> None:
         """One line that is never folded, so that a command or a link in it can be copied."""
