@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..common.display import counted
 from ..evaluators.remark import Remark
 from .chance import chance_of_at_least
-from .label_evidence import by_labels
+from .label_evidence import TOLERATED_MISSES, by_labels
 from .results import Report, Verdict
 
 FEWEST_OF_EACH = 3
@@ -122,6 +122,8 @@ def _what_is_lacking(report: Report, tallies: list[Tally]) -> str | None:
         return f"It must catch {FEWEST_OF_EACH} known failures and pass {FEWEST_OF_EACH} good runs."
     if labels and labels.mistakes > MOST_DOUBTFUL_LABELS * labels.labelled:
         return f"It differs from {labels.mistakes} of your {counted(labels.labelled, 'label')}: too few to say."
+    if any(each.failures - each.caught > TOLERATED_MISSES * each.failures for each in tallies):
+        return "It misses too many known failures to pass."
     if chance_of_at_least(caught + passed, tried, 0.5) >= COIN_BY_LUCK:
         return "Its record could be luck."
     return None
