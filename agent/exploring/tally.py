@@ -19,7 +19,7 @@ def perform_eval(run, example=None):
     import json
 
     value = tally(run["inputs"])
-    values = list(value) if isinstance(value, (list, set)) else [value]
+    values = list(value) if isinstance(value, (list, set)) or hasattr(value, "__next__") else [value]
     times = {}
     for each in values:
         if each is not None:

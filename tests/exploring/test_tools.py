@@ -8,7 +8,7 @@ from evalsmith.exploring.explorer import Explorer
 from evalsmith.exploring.tools import OpenRun, SearchRuns, TallyRuns, TryDraft
 from evalsmith.sources.group import GroupSource
 
-FAILED_CALLS = "def tally(run):\n    return [call['name'] for call in run['calls'] if call['failed']]"
+FAILED_CALLS = "def tally(run):\n    return (call['name'] for call in run['calls'] if call['failed'])"
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from .spelling import PlainSpelling
 
 MOST_PASSES = 4
 LONGEST_REMEMBERED = 200
+LONGEST_RECENT = 20_000
 
 # Where two find the same text, the earlier one names it.
 _NUMBER_FINDERS = (ibans.find, cards.find, national_ids.find, phones.find)
@@ -26,7 +27,9 @@ _VALUE_KEYS = ("value", "number")
 
 
 def mask(text: str) -> str:
-    return _mask_short(text) if len(text) <= LONGEST_REMEMBERED else _mask(text)
+    if len(text) <= LONGEST_REMEMBERED:
+        return _mask_short(text)
+    return _mask_recent(text) if len(text) <= LONGEST_RECENT else _mask(text)
 
 
 def masked(value: Any) -> Any:
@@ -118,6 +121,8 @@ def _mask(text: str) -> str:
 
 
 _mask_short = lru_cache(maxsize=4096)(_mask)
+# A run repeats its messages, and every run repeats the system prompt.
+_mask_recent = lru_cache(maxsize=256)(_mask)
 
 
 def _with_json_masked(text: str) -> str:
