@@ -16,7 +16,9 @@ from .steps import (
     cases,
     drafting,
     examples,
+    going_back,
     inspecting,
+    interpreting,
     interview,
     labelling,
     proposing,
@@ -31,7 +33,7 @@ from .steps.state import Start, State
 type Graph = CompiledStateGraph[State, None, Start, State]
 
 # Outcomes that several steps share. Any step may also go "back", to ask the last question again.
-ANYWHERE = {"stop": "finish", "aside": "answer_aside"}
+ANYWHERE = {"stop": "finish", "interpret": "interpret"}
 CHANGES = {"change": "draft", "cases": "change_cases"}
 REFUSALS = {"no": "approve_remove", "review": "review"}
 VERDICTS = {
@@ -67,6 +69,7 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "count_flags":       (proposing.count_flags,        {"next": "ask_choice"}),
     "ask_choice":        (proposing.ask_choice,         {"chosen": "draft", "other_concern": "propose",
                                                          "supplied": "count_flags"}),
+    "take_queued":       (proposing.take_queued,        {"next": "draft"}),
     # 5. Approve config
     "draft":             (drafting.draft,               {"again": "draft", "needs_author": "ask_revision",
                                                          "gave_up": "offer_catalogue", **VERDICTS}),
@@ -117,13 +120,22 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "offer_wait":        (attaching.offer_wait,         {"yes": "verify", "no": "review"}),
     # 10. Review
     "review":            (review.review,                {"approve": "finish", "revise": "ask_revision",
-                                                         "drop": "approve_remove", "next": "propose", **CHANGES}),
+                                                         "drop": "approve_remove", "next": "propose",
+                                                         "queued": "take_queued", **CHANGES}),
     "approve_remove":    (building.approve_remove,      {"yes": "remove", "no": "offer_another",
                                                          "nothing_built": "offer_another"}),
     "remove":            (building.remove,              {"next": "offer_another"}),
-    "offer_another":     (review.offer_another,         {"yes": "propose", "no": "finish"}),
+    "offer_another":     (review.offer_another,         {"yes": "propose", "no": "finish", "queued": "take_queued",
+                                                         "reopen": "reopen"}),
     "finish":            (review.finish,                {"next": END}),
     # From any question
+    "interpret":         (interpreting.interpret,       {"aside": "answer_aside", "reopen": "reopen",
+                                                         "leave_built": "approve_remove", "review": "review"}),
+    "reopen":            (going_back.reopen,            {"project": "suggest_projects", "group": "ask_group",
+                                                         "answer_field": "read_roles", "interview": "interview",
+                                                         "choice": "ask_choice", "after_backtest": "ask_next",
+                                                         "sampling_rate": "price", "spend_limit": "ask_spend_limit",
+                                                         "backfill": "ask_backfill"}),
     "answer_aside":      (asides.answer_aside,          {}),
 }
 # fmt: on

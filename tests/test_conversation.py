@@ -16,6 +16,7 @@ from evalsmith.steps.checkpoints import exclusively
 WORDS = [
     *["", "1", "2", "3", "yes", "no", "ok", "yes, but stricter", "yes?", "why?", "show me a failing trace", "150%"],
     *["make it stricter", "empty replies", "tone", "0.5", "10%", "rate 20%", "next", "drop", "revise", "label", "pass"],
+    *["back", "back", "1 and 2", "show more", "change the concern", "change the prefix to acme", "change the rate"],
 ]
 
 
@@ -30,7 +31,7 @@ def test_random_answers_never_write_what_was_not_approved(workspace, seed):
         shown = " ".join(getattr(block, "text", "") or str(block) for block in question.details)
         workspace.requests.clear()
         conversation.answer(text, by=by)
-        if by == "person" and question.key in ("sampling_rate", "approve_attach"):
+        if by == "person" and (question.key in ("sampling_rate", "approve_attach") or text == "rate 20%"):
             stated_rates.add({"0.25": 0.25, "0.5": 0.5, "1": 1, "10%": 0.1, "rate 20%": 0.2}.get(text))
         approvals += bool(writes(workspace))
         for request in writes(workspace):

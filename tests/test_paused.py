@@ -148,7 +148,7 @@ def assert_attached(store, turn, name, rate):
     assert (built.name, built.id, built.rule_id, built.sampling_rate) == (name, hosted["id"], rule["id"], rate)
     assert (hosted["name"], rule["display_name"], rule["evaluator_id"]) == (name, name, hosted["id"])
     assert (rule["sampling_rate"], rule["is_enabled"]) == (rate, True)
-    assert list(Path("evaluators").glob(f"{name}*")) == [Path(built.file)]
+    assert set(Path("evaluators").glob(f"{name}*")) - {Path(f"evaluators/{name}.cases.yaml")} == {Path(built.file)}
     assert Path("evaluators/rules.yaml").read_text().count(f"name: {name}\n") == 1
     if built.kind == "code":
         assert hosted["code_evaluator"]["code"] == Path(built.file).read_text()

@@ -2,20 +2,20 @@
 
 import re
 
-from ..backtest.results import Excerpt
 from ..common import progress, texts
 from ..common.display import Block, Facts, Text
 from ..common.records import Data
 from ..llm import client
-from ..views.backtest import excerpt_view
-from ..views.cases import cases_view
 from ..views.evaluators import about
-from ..views.inspection import findings_view, group_view, run_view
+from .browsing import show
+from .meanings import Look
+from .phrases import PHRASES_HELP, asks_about_tools
 from .services import Services
 from .state import State, known
 from .words import chosen
 
-_HELP = 'You can ask "why?", "show me a failing trace" or "show the fields" at any question.'
+_WITH_A_MODEL = "With OPENAI_API_KEY set, a model would read the traces to answer."
+WORDS_IN_A_PLAIN_WHY = 3
 
 
 class AsideReply(Data):
@@ -23,13 +23,24 @@ class AsideReply(Data):
 
 
 def answer_aside(state: State, services: Services) -> str:
-    said, state.aside = known(state.aside).lower(), None
-    if re.search(r"\b(show|see)\b", said):
-        state.shown += _show(state, services, said)
-    elif services.settings.has_model and state.group and said not in ("?", "help"):
-        state.shown += _ask_model(state, services, said)
-    else:
+    asked, state.aside = known(state.aside), None
+    state.last_aside, state.last_aside_turn = asked, state.turn
+    said = asked.lower()
+    if said in ("?", "help"):
         state.shown += _why(state, said)
+    elif services.settings.has_model and state.group:
+        state.shown += _ask_model(state, services, asked)
+    elif asks_about_tools(asked):
+        state.shown += show(state, services, Look(at="tools"))
+        state.say(f'To read the runs behind a count, say "search" and a tool\'s name. {_WITH_A_MODEL}', "quiet")
+    elif said.startswith("why"):
+        if len(said.split()) > WORDS_IN_A_PLAIN_WHY:
+            state.say(f"Without a model, this is all that I can explain. {_WITH_A_MODEL}", "quiet")
+        state.shown += _why(state, said)
+    elif not state.group:
+        state.say(f"No traces have been read yet, so I cannot answer that. {PHRASES_HELP}")
+    else:
+        state.say(f"I cannot answer that without a model. {_WITH_A_MODEL} {PHRASES_HELP}")
     return "back"
 
 
@@ -40,36 +51,10 @@ def _why(state: State, said: str) -> list[Block]:
         number = re.search(r"\b[1-3]\b|first|second|third", said)
         name = chosen(number[0] if number else said.rstrip("?"), question.options)
         candidate = next((each for each in state.candidates if each.name == name), state.candidates[0])
-    blocks: list[Block] = [Text(text=question.why), Text(text=_HELP, tone="quiet")]
+    blocks: list[Block] = [Text(text=question.why), Text(text=PHRASES_HELP, tone="quiet")]
     if candidate and (question.key in ("choice", "approve_config", "review") or "this one" in said):
         blocks[0] = Facts(title=candidate.name, facts=about(candidate))
     return blocks
-
-
-def _show(state: State, services: Services, said: str) -> list[Block]:
-    if not state.group:
-        return [Text(text="No traces have been read yet.")]
-    if "field" in said:
-        return group_view(state.group)
-    if "case" in said and state.work.draft:
-        return cases_view(services.cases(state), services.reader(state))
-    if "finding" in said:
-        return [findings_view(state.group.findings, state.group.count)]
-    readings = services.reader(state).readings
-    if named := next((each for each in readings if len(each.run["id"]) > 4 and each.run["id"].lower() in said), None):
-        return [run_view(named, "Run")]
-    if not re.search("fail|bad|wrong|flag|broken|worst", said):
-        return [run_view(readings[state.turn % len(readings)], "Run")]
-    # The evaluator's own verdicts would bias the labels.
-    worst: list[Excerpt] = state.work.report.worst if state.work.report and not state.work.unlabelled else []
-    if worst:
-        return [excerpt_view(worst[state.turn % len(worst)])]
-    examples = [
-        (each, f.title) for f in state.group.findings for each in readings if each.run["id"] == f.example_run_id
-    ]
-    return [
-        run_view(*examples[state.turn % len(examples)]) if examples else Text(text="The scan found no failing run.")
-    ]
 
 
 def _ask_model(state: State, services: Services, said: str) -> list[Block]:

@@ -1,6 +1,5 @@
 """How a step waits for an answer. A step that asks has no side effects, since it restarts from its top on resume."""
 
-import re
 from collections.abc import Callable
 
 from langgraph.types import interrupt
@@ -10,11 +9,7 @@ from ..common.records import explain, fingerprint
 from .intents import Intent, No, Yes, intent_of
 from .questions import Answer, Given, Question
 from .state import State
-from .words import yes_or_no
-
-_ASIDE = re.compile(
-    r"(\?|help|why\??|why\b.*\?|(can you |please )?show( me)?\b.*\b(trace|run|example|field|finding|case)s?\W*)"
-)
+from .words import explicit, is_casual_yes, plain, yes_or_no
 
 
 class Detour(Exception):
@@ -27,24 +22,15 @@ class Detour(Exception):
 def ask[T](state: State, question: Question, understand: Callable[[Answer], T]) -> T:
     """`understand` raises ValueError to have the question asked again."""
     question.id = f"{question.key}.{state.turn}.{fingerprint(question)[:6]}"
-    if not question.is_approval and (given := state.given.pop(question.key, None)):
-        return _use(state, question, given, understand)
-    payload = {
-        "question": question.model_dump(mode="json"),
-        **state.model_dump(mode="json", include={"shown", "rejected"}),
-    }
-    reply = interrupt(payload)
-    state.turn, state.shown, state.rejected = state.turn + 1, [], None
-    state.last_question = question
+    waiting = _waiting_answer(state, question)
+    reply = None if waiting else interrupt(_payload(state, question))
+    state.turn, state.last_question = state.turn + 1, question
     try:
-        answer = Answer.model_validate(reply) if isinstance(reply, dict) else Answer(text=str(reply))
-        state.by, answer.text = answer.by, answer.text.strip()
-        if _is_aside(question, answer):
-            state.aside = answer.text
-            raise Detour("aside")
+        answer = waiting.answer if waiting else _heard(state, question, reply)
         value = understand(_completed(question, answer))
     except ValueError as error:
-        state.rejected = explain(error) if isinstance(error, ValidationError) else str(error)
+        reason = explain(error) if isinstance(error, ValidationError) else str(error)
+        state.rejected = f"{reason} {waiting.if_refused}".strip() if waiting else reason
         raise Detour("back") from None
     if answer.by == "script":
         state.script_answers[question.key] = state.script_answers.get(question.key, 0) + 1
@@ -74,21 +60,36 @@ def approval[T](state: State, question: Question, change: Callable[[Intent], T |
     return ask(state, question, understand)
 
 
-def _use[T](state: State, question: Question, given: Given, understand: Callable[[Answer], T]) -> T:
-    state.turn, state.last_question = state.turn + 1, question
-    try:
-        return understand(_completed(question, given.answer))
-    except ValueError as error:
-        state.rejected = f"{error} {given.if_refused}".strip()
-        raise Detour("back") from None
+def _payload(state: State, question: Question) -> dict[str, object]:
+    return {
+        "question": question.model_dump(mode="json"),
+        **state.model_dump(mode="json", include={"shown", "rejected"}),
+    }
 
 
-def _is_aside(question: Question, answer: Answer) -> bool:
-    said = answer.text.lower()
-    if answer.by == "script" or answer.draft or answer.proposals:
-        return False
-    is_request = re.match(r"(can|could|would|will) (you|we|it) (make|add|change|be|use|also|drop|remove)\b", said)
-    return bool(_ASIDE.fullmatch(said)) or (said.endswith("?") and not question.free_text and not is_request)
+def _waiting_answer(state: State, question: Question) -> Given | None:
+    """One given ahead, or a reply that has been interpreted. A yes to an approval can be neither."""
+    given = state.given.pop(question.key, None)
+    if given and question.is_approval and explicit(given.answer.text):
+        return None
+    return given
+
+
+def _heard(state: State, question: Question, reply: object) -> Answer:
+    state.shown, state.rejected = [], None
+    answer = Answer.model_validate(reply) if isinstance(reply, dict) else Answer(text=str(reply))
+    state.by, answer.text = answer.by, answer.text.strip()
+    if not _is_bare_answer(question, answer):
+        state.heard = answer.text
+        raise Detour("interpret")
+    return answer
+
+
+def _is_bare_answer(question: Question, answer: Answer) -> bool:
+    if answer.by == "script" or answer.draft or answer.proposals or not answer.text:
+        return True
+    is_option = plain(answer.text) in (plain(option.value) for option in question.options)
+    return is_option or answer.text.isdigit() or explicit(answer.text) is not None or is_casual_yes(answer.text)
 
 
 def _completed(question: Question, answer: Answer) -> Answer:

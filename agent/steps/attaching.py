@@ -6,7 +6,7 @@ from pathlib import Path
 from ..backtest import hosted
 from ..backtest.pricing import bill_for
 from ..common import progress
-from ..common.display import counted
+from ..common.display import Text, counted, percent
 from ..errors import BadInput
 from ..evaluators import rules_file
 from ..evaluators.remark import Remark
@@ -34,6 +34,8 @@ def approve_attach(state: State, _: Services) -> str:
     changes = '"rate 10%"' if state.is_dataset else '"rate 10%", "extend retention"'
     report = report_of(state)
     details = [*evidence_view(report), rule_view(rule, work.economics), *remarks_view([], report.warnings)]
+    if (read := state.rate_read) and read.rate == rule.sampling_rate:
+        details.append(Text(text=f'I read the rate, {percent(read.rate)}, from your words: "{read.words}"'))
     if plan.rule_edits:
         details.append(rule_edits_view(plan.rule_edits))
     question = Question(
@@ -79,6 +81,7 @@ def attach(state: State, services: Services) -> str:
         _note_in_rules_file(state, services.settings.folder)
     except BadInput as error:
         state.say(f"rules.yaml was left as it is. {error}", "warning")
+    state.rate_read = None
     _record(state, "planned" if state.dry_run else "attached")
     return "planned" if state.dry_run else "attached"
 

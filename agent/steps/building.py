@@ -96,6 +96,7 @@ def remove(state: State, services: Services) -> str:
         rules_file.forget(services.settings.folder, entry)
     state.evaluators = [built for built in state.evaluators if built.name != name]
     state.forget_writes(name)
+    state.without_rule.pop(name, None)
     work.held = work.rule_id = work.built = None
     state.say(f"Dropped {name}.")
     return "next"

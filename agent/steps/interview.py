@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 
+from ..common.display import Facts
+from ..traces.masking import preview
+from ..traces.transcript import masked_role
 from .asking import ask
 from .intents import parse_prefix
 from .proposing import take_supplied
 from .questions import Answer, Option, Question
 from .services import Services
 from .state import State, known
+from .words import explicit, is_casual_yes
 
+SUMMARY_CHARACTERS = 200
 OPTIONAL = ("application", "never", "prefix")
 
 
 def interview(state: State, services: Services) -> str:
-    question = next((each for each in _questions(state) if each.key not in state.interview), None)
+    question = next((each for each in _questions(state, services) if each.key not in state.interview), None)
     if question is None:
         return "next"
 
@@ -36,6 +41,8 @@ def skip(state: State, keys: Sequence[str] = OPTIONAL) -> None:
 def _value(question: Question, text: str) -> str:
     if question.key == "prefix":
         return parse_prefix(text)
+    if question.key == "application" and (explicit(text) is not None or is_casual_yes(text)):
+        return ""  # the traces speak for themselves, and their text is never kept as the person's
     numbered = {str(number): option.value for number, option in enumerate(question.options, start=1)}
     return numbered.get(text, text)
 
@@ -54,7 +61,21 @@ def _cut_short(state: State, services: Services, question: Question, answer: Ans
     return outcome
 
 
-def _questions(state: State) -> list[Question]:
+def _own_reading(state: State, services: Services) -> Facts:
+    group = known(state.group)
+    first = services.reader(state).readings[:1]
+    facts = {"runs": f"{group.count:,} of {', '.join(group.names[:3])}"}
+    for title, role in (("is told", "instructions"), ("is asked, for example", "request")):
+        if first and (text := masked_role(first[0], role)):
+            facts[title] = preview(text, SUMMARY_CHARACTERS)
+    if group.tools:
+        facts["calls"] = preview(", ".join(tool.name for tool in group.tools), SUMMARY_CHARACTERS)
+    if group.layout.context:
+        facts["answers from"] = "documents that it retrieves"
+    return Facts(title="The application, as its traces show it", facts=facts)
+
+
+def _questions(state: State, services: Services) -> list[Question]:
     group = known(state.group)
     seen = [
         Option(value=finding.title, label=f"{finding.count} of {group.count} runs") for finding in group.findings[:5]
@@ -63,10 +84,11 @@ def _questions(state: State) -> list[Question]:
     return [
         Question(
             key="application",
-            text="In a sentence, what does this application do?",
-            default="",
+            text="Is that a fair summary? If not, say in a sentence what it does. Or just say what to check for.",
+            details=[_own_reading(state, services)],
+            default="yes",
             free_text=True,
-            why="It helps me propose evaluators that suit the job. You can leave it blank.",
+            why="It helps me propose evaluators that suit the job, and the traces may not tell all of it.",
         ),
         Question(
             key="concern",

@@ -19,7 +19,7 @@ from .intents import Revise
 from .questions import Answer, Given, Option, Question
 from .services import Services
 from .state import State, Work, known
-from .words import chosen, plain
+from .words import chosen, plain, several_chosen
 
 _OUT_OF_SCOPE = "Harbor-style task evaluations are outside evalsmith. LangChain's `eval-engineering` skill covers them."
 _NOTHING_FITS = "None of them is aimed at your concern, so I recommend none."
@@ -28,6 +28,7 @@ _LEAVES_IT_TO_ME = re.compile(r"(the |your )?recommend\w*( one)?|yes|ok|you (cho
 
 
 def propose(state: State, services: Services) -> str:
+    state.put_work_down()
     recommender = _recommender(state, services)
     if re.search(r"\bharbor\b", recommender.concern, re.IGNORECASE):
         state.say(_OUT_OF_SCOPE, "warning")
@@ -69,7 +70,7 @@ def offer_catalogue(state: State, services: Services) -> str:
 
 
 def _recommender(state: State, services: Services) -> Recommender:
-    asks_for_another = state.last_question is not None and state.last_question.key != "choice"
+    asks_for_another = state.last_question is not None and state.last_question.key in ("review", "another")
     return Recommender(
         services.reader(state),
         state.fields,
@@ -98,7 +99,7 @@ def ask_choice(state: State, services: Services) -> str:
     recommended = candidates.recommended(state.candidates)
     question = Question(
         key="choice",
-        text="Which shall I draft? You can also name another concern, or an evaluator file of your own.",
+        text="Which shall I draft? You can choose several, name another concern, or an evaluator file of your own.",
         details=candidates_view(state.candidates) if state.candidates else [],
         options=[Option(value=candidate.name) for candidate in state.candidates],
         default="recommended" if recommended else None,
@@ -106,6 +107,7 @@ def ask_choice(state: State, services: Services) -> str:
     )
 
     def understand(answer: Answer) -> str:
+        state.queue = []
         if answer.proposals is not None:
             return take_supplied(state, services, answer)
         if is_evaluator_file(Path(answer.text)):
@@ -116,10 +118,13 @@ def ask_choice(state: State, services: Services) -> str:
             if answer.by == "script":
                 return state.stop(2, f"{problem} On offer: {', '.join(each.name for each in state.candidates)}.")
             raise ValueError(problem)
+        if (names := several_chosen(answer.text, question.options)) and not answer.draft:
+            return _take_several(state, names)
         if candidate := _meant(state, answer, question.options):
             state.work = Work(candidate=candidate, request=Revise(text=answer.draft))
             return "chosen"
-        is_concern = entries_named(answer.text) or " " in answer.text
+        is_numbers = re.fullmatch(r"([0-9, ]|and|or)+", answer.text)
+        is_concern = not is_numbers and (entries_named(answer.text) or " " in answer.text)
         if answer.by == "script" or not is_concern:
             numbers = f"a number up to {len(state.candidates)}, or " if state.candidates else ""
             if recommended:
@@ -131,6 +136,22 @@ def ask_choice(state: State, services: Services) -> str:
         return "other_concern"
 
     return ask(state, question, understand)
+
+
+def _take_several(state: State, names: list[str]) -> str:
+    by_name = {candidate.name: candidate for candidate in state.candidates}
+    first, *state.queue = (by_name[name] for name in names)
+    state.work = Work(candidate=first)
+    state.say(f"One at a time, each with its own verdict and approvals: {', then '.join(names)}.", "quiet")
+    return "chosen"
+
+
+def take_queued(state: State, _: Services) -> str:
+    state.put_work_down()
+    state.work = Work(candidate=state.queue.pop(0))
+    state.last_asker = "ask_choice"  # where a draft that fails leads back to
+    state.say(f"Now {known(state.work.candidate).name}.", "heading")
+    return "next"
 
 
 def report_rejections(state: State, drafter: Drafter) -> None:

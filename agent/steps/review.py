@@ -13,11 +13,14 @@ _STATUS = {"planned": "planned (dry run)", "attached": "attached, no score yet",
 
 
 def review(state: State, _: Services) -> str:
+    choices = [option.model_copy() for option in REVIEW_OPTIONS]
+    if state.queue:
+        choices[0].label = f"keep it, and go on to {state.queue[0].name}"
     question = Question(
         key="review",
         text="Is this what you wanted?",
         details=[_summary(state)],
-        options=REVIEW_OPTIONS,
+        options=choices,
         default="approve",
         why="Next reuses what the traces showed, and proposes another dimension.",
     )
@@ -33,25 +36,33 @@ def review(state: State, _: Services) -> str:
             return outcome
         raise ValueError("Answer approve, revise, drop or next, or say what to change in the evaluator.")
 
-    return ask(state, question, understand)
+    outcome = ask(state, question, understand)
+    return "queued" if state.queue and outcome in ("approve", "next") else outcome
 
 
 def offer_another(state: State, _: Services) -> str:
+    """After an evaluator was turned down or dropped."""
+    if state.going_back_to:
+        return "reopen"
+    state.put_work_down()
+    if state.queue:
+        return "queued"
     why = "The traces and your answers are kept, so the next one is quick."
-    return (
-        "yes" if offer(state, "another", "Look at other evaluators?", default=state.by != "script", why=why) else "no"
-    )
+    wants_more = offer(state, "another", "Look at other evaluators?", default=state.by != "script", why=why)
+    return "yes" if wants_more else "no"
 
 
 def finish(state: State, _: Services) -> str:
-    work = state.work
+    state.put_work_down()
     if state.planned_writes:
         rows = [[f"{write.action} {write.object}", write.name, write.detail] for write in state.planned_writes]
         state.shown.append(
             Table(title="Dry run: these writes were not made", columns=["Write", "Name", "Detail"], rows=rows)
         )
-    if work.built and work.held and not (work.rule_id or work.was_live or state.dry_run):
-        state.say(f"{work.built.name} exists with no rule. To remove it: evalsmith delete {work.held.id}", "warning")
+    for name, evaluator_id in state.without_rule.items():
+        state.say(f"{name} exists with no rule. To remove it: evalsmith delete {evaluator_id}", "warning")
+    if state.queue:
+        state.say(f"Chosen, but not drafted: {', '.join(each.name for each in state.queue)}.", "warning")
     for built in state.evaluators:
         state.say(f"{built.name}: {_STATUS[built.status]}; {built.verdict}. Saved as {built.file}.", "good")
     return "next"

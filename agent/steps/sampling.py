@@ -20,6 +20,8 @@ def price(state: State, services: Services) -> str:
     work, source = state.work, services.source(state)
     if state.is_dataset:
         work.rule = state.plan.with_rule(enabled=True).rule
+        if given := state.given.pop("sampling_rate", None):  # a dataset's rate is not asked for
+            known(work.rule).sampling_rate = parse_sampling_rate(given.answer.text)
         return "dataset"
     if source.api:  # a filter that LangSmith cannot read would only switch the rule off, so it is tried first
         source_of(source.api, source.target, _filter(state)).recent(1)

@@ -21,6 +21,7 @@ from ..workspace.definitions import Definition
 from ..workspace.rules import RulePlan
 from ..workspace.targets import Target
 from .intents import EditCases, EditLabels, Revise
+from .meanings import Look
 from .questions import Given, Option, Question, Speaker
 from .upgrades import upgraded
 
@@ -114,6 +115,13 @@ class Built(Data):
     """Both are None when unknown."""
 
 
+class RateRead(Data):
+    """A sampling rate that was taken from a sentence, which the rule's approval points out."""
+
+    rate: float
+    words: str
+
+
 class State(Start):
     format: int = 0
     """Of the release that last wrote it. 0 until a step has."""
@@ -121,7 +129,15 @@ class State(Start):
     turn: int = 0
     shown: list[Block] = []
     rejected: str | None = None
+    heard: str | None = None
+    """A reply that waits to be interpreted."""
     aside: str | None = None
+    last_aside: str | None = None
+    last_aside_turn: int = 0
+    last_look: Look | None = None
+    """The runs last listed, from which "show more" goes on."""
+    going_back_to: str | None = None
+    rate_read: RateRead | None = None
     last_question: Question | None = None
     last_asker: str = "ask_project"
     script_answers: dict[str, int] = {}
@@ -146,6 +162,10 @@ class State(Start):
     measured: list[str] = []
     candidates: list[Candidate] = []
     work: Work = Field(default_factory=Work)
+    queue: list[Candidate] = []
+    """Chosen together with the one in hand, and drafted after it."""
+    without_rule: dict[str, str] = {}
+    """The ids, by name, of evaluators that were created and then left."""
     evaluators: list[Built] = []
     planned_writes: list[Write] = []
     exit_code: int = 0
@@ -184,9 +204,19 @@ class State(Start):
     @property
     def ids_in_langsmith(self) -> list[str]:
         evaluators = [*(built.id for built in self.evaluators), self.work.held and self.work.held.id]
+        evaluators += self.without_rule.values()
         rules = [*(built.rule_id for built in self.evaluators), self.work.rule_id]
         named = [f"evaluator {each}" for each in evaluators if each] + [f"rule {each}" for each in rules if each]
         return list(dict.fromkeys(named))
+
+    def put_work_down(self) -> None:
+        """Remembers whatever it leaves in LangSmith."""
+        work = self.work
+        if work.built and work.held:
+            self.without_rule.pop(work.built.name, None)
+            if not (work.rule_id or work.was_live or self.dry_run):
+                self.without_rule[work.built.name] = work.held.id
+        self.work, self.last_look = Work(), None
 
     def note_writes(self, plan: Plan) -> None:
         """A dry run lists what it would write."""

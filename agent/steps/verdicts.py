@@ -32,7 +32,7 @@ def conclude(state: State, report: Report) -> str:
     """Keeps a report that has been shown. Nothing that is broken or wrong gets any nearer to being attached."""
     work = state.work
     work.report = _for_storage(report)
-    work.faults = work.report.problems
+    work.faults, state.last_look = work.report.problems, None
     if report.is_fit:
         if not state.draft_is_built:
             return "approve"

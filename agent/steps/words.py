@@ -79,6 +79,17 @@ def chosen(text: str, among: Sequence[Option]) -> str | None:
     return named[0] if len(named) == 1 and not _NEGATION.search(said) else None
 
 
+def several_chosen(text: str, among: Sequence[Option]) -> list[str]:
+    """Two or more options, as in "1 and 2" or "all". Empty unless every part picks one."""
+    if plain(text) in ("all", "all of them") or (plain(text) == "both" and len(among) == 2):
+        picked = [option.value for option in among]
+    else:
+        parts = [part for part in re.split(r",|&|\+|\band\b|(?<=[0-9]) (?=[0-9])", text.lower()) if part.strip()]
+        picked = [chosen(part, among) or "" for part in parts]
+    distinct = list(dict.fromkeys(picked))
+    return distinct if len(distinct) > 1 and all(distinct) else []
+
+
 def one_of(text: str, among: Sequence[Option]) -> str:
     if (value := chosen(text, among)) is None:
         raise ValueError(f"{text!r} is not one of: {', '.join(option.value for option in among)}.")

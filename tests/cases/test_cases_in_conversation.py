@@ -11,6 +11,7 @@ PROPOSALS = {
     "proposals": [
         dict.fromkeys(("name", "dimension", "passes", "fails", "why"), name)
         | {"catalogue": "", "kind": "code", "score": "bool", "fields": [{"path": "outputs.answer", "use": "it"}]}
+        | {"measures_concern": True}
         for name in ("not-empty", "other")
     ]
 }
@@ -96,7 +97,7 @@ def test_a_repair_of_the_evaluator_leaves_the_cases_alone(workspace, model):
 def test_cases_follow_a_revision_in_words(workspace, model):
     stricter = {"python_code": NOT_EMPTY.replace("bool(answer.strip())", "len(answer.strip()) > 4")}
     changes = {"remove": [4], "add": [written("fail", "Yes"), written("pass", "Today")]}
-    model.replies = [PROPOSALS, DRAFT, {"cases": SIX}, stricter, changes]
+    model.replies = [PROPOSALS, DRAFT, {"cases": SIX}, {"act": "as_is"}, stricter, changes]
     conversation = at_approval()
     shown = said(conversation.answer("Ask for five characters"))
     assert "Removed: It says 'Yes' (should pass)" in shown and "Added case 6: It says 'Yes' (should fail)" in shown

@@ -29,7 +29,8 @@ def test_a_models_draft_that_quotes_a_trace_is_handed_back(model):
     conversation = Conversation.start(traces=export(personal_runs()))
     model.otherwise = lambda _: 401  # no proposals, so the catalogue's are offered
     advance(conversation, "approve_config", choice=write("mine.py", NOT_EMPTY))
-    model.replies = [{"python_code": NOT_EMPTY.replace("checked", words)} for words in (WORDS, "looked")]
+    model.replies = [{"act": "as_is"}]
+    model.replies += [{"python_code": NOT_EMPTY.replace("checked", words)} for words in (WORDS, "looked")]
     turn = conversation.answer("Say more in the comment")
     assert "copies text from a trace" in said(turn) and "looked" in configuration(turn.question)
 

@@ -85,6 +85,7 @@ def test_a_revision_that_changes_only_its_quotes_is_refused(workspace, model):
     stricter = NOT_EMPTY.replace("bool(answer.strip())", "len(answer) > 20")
     model.replies = [PROPOSALS, {"python_code": NOT_EMPTY}, CASES]
     model.replies += [
+        {"act": "as_is"},
         {"python_code": NOT_EMPTY.replace('"', "'")},
         {"python_code": stricter},
         {"remove": [], "add": []},

@@ -62,7 +62,7 @@ def test_a_models_proposal_is_recommended_only_if_it_says_that_it_measures_the_c
     blank |= {"kind": "code", "score": "bool", "fields": []}
     nearby = blank | {"catalogue": "has-answer", "measures_concern": False}
     model.replies = [{"proposals": [nearby, blank | {"catalogue": "tone", "measures_concern": says}]}]
-    turn = advance(Conversation.start("shop"), "choice", concern="It sounds snarky")
+    turn = advance(Conversation.start("shop"), "choice", concern="Snark")
     table = only([block for block in turn.question.details if block.title == "Candidates"])
     assert [row[1] for row in table.rows if "recommended" in row[1]] == expected
 
