@@ -21,6 +21,7 @@ from .steps import (
     interpreting,
     interview,
     labelling,
+    permissions,
     proposing,
     review,
     sampling,
@@ -33,7 +34,7 @@ from .steps.state import Start, State
 type Graph = CompiledStateGraph[State, None, Start, State]
 
 # Outcomes that several steps share. Any step may also go "back", to ask the last question again.
-ANYWHERE = {"stop": "finish", "interpret": "interpret"}
+ANYWHERE = {"stop": "finish", "interpret": "interpret", "permission": "ask_permission"}
 CHANGES = {"change": "draft", "cases": "change_cases"}
 REFUSALS = {"no": "approve_remove", "review": "review"}
 VERDICTS = {
@@ -128,6 +129,8 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "offer_another":     (review.offer_another,         {"yes": "propose", "no": "finish", "queued": "take_queued",
                                                          "reopen": "reopen"}),
     "finish":            (review.finish,                {"next": END}),
+    # Before any step that calls the model
+    "ask_permission":    (permissions.ask_permission,   {}),
     # From any question
     "interpret":         (interpreting.interpret,       {"aside": "answer_aside", "reopen": "reopen",
                                                          "leave_built": "approve_remove", "review": "review"}),

@@ -1,6 +1,7 @@
 """What several test files share: sample runs, a scripted model and ways to drive the program."""
 
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -130,8 +131,32 @@ def verdict_on(body):
     return {"comment": "read it", key: "Friday" in body["messages"][-1]["content"]}
 
 
+class ToolCalls(list):
+    """A reply that calls tools: pairs of a name and its arguments."""
+
+    def as_message(self):
+        functions = [
+            {"name": name, "arguments": given if isinstance(given, str) else json.dumps(given)} for name, given in self
+        ]
+        calls = [
+            {"index": index, "id": f"call-{uuid.uuid4().hex[:8]}", "type": "function", "function": function}
+            for index, function in enumerate(functions)
+        ]
+        return {"role": "assistant", "content": None, "tool_calls": calls}
+
+
+def as_events(answer):
+    """A completion as a stream, a word at a time."""
+    message = answer["choices"][0]["message"]
+    deltas = [{"content": word} for word in re.findall(r"\s*\S+", message["content"] or "")]
+    chunks = [{"choices": [{"index": 0, "delta": delta}]} for delta in [message | {"content": ""}, *deltas]]
+    chunks.append({"choices": [], "usage": answer["usage"]})
+    common = {"id": "reply", "object": "chat.completion.chunk", "model": answer["model"]}
+    return "".join(f"data: {json.dumps(common | chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
+
+
 class ScriptedModel(ThreadingHTTPServer):
-    """Speaks OpenAI's protocol. A reply is a JSON object, text, or an HTTP status; `replies` go first."""
+    """Speaks OpenAI's protocol. A reply is a JSON object, text, ToolCalls or an HTTP status; `replies` go first."""
 
     api_key = "sk-scripted-0123456789abcdefABCDEF"
     request_queue_size = 64
@@ -163,6 +188,8 @@ class _ModelHandler(BaseHTTPRequestHandler):
         reply = model.replies.pop(0) if model.replies else model.otherwise(body)
         time.sleep(model.delay)
         message = {"role": "assistant", "content": reply if isinstance(reply, str) else json.dumps(reply)}
+        if isinstance(reply, ToolCalls):
+            message = reply.as_message()
         answer = {
             "id": "reply",
             "object": "chat.completion",
@@ -172,9 +199,12 @@ class _ModelHandler(BaseHTTPRequestHandler):
         }
         failed = isinstance(reply, int)
         payload = json.dumps({"error": {"message": f"Failed for {model.api_key}"}} if failed else answer).encode()
+        streams = body.get("stream") and not failed
+        if streams:
+            payload = as_events(answer).encode()
         self.send_response(reply if failed else 200)
         for name, value in {
-            "Content-Type": "application/json",
+            "Content-Type": "text/event-stream" if streams else "application/json",
             "Content-Length": len(payload),
             "retry-after-ms": 1,
         }.items():

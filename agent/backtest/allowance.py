@@ -37,6 +37,11 @@ def charge_for(model: str, call: Tokens) -> float:
     return call.total / UNPRICED_TOKENS_PER_DOLLAR if usd is None else usd
 
 
+def in_words(model: str, charge: float) -> str:
+    is_priced = price(model, Tokens()) is not None
+    return dollars(charge) if is_priced else f"{charge * UNPRICED_TOKENS_PER_DOLLAR:,.0f} tokens"
+
+
 def quote_for(subject: str, model: str, calls: Iterable[Tokens]) -> Quote:
     calls = list(calls)
     charge = sum(charge_for(model, call) for call in calls)
@@ -54,6 +59,7 @@ class Allowance:
         self.limit = limit
         self.spent = 0.0
         self.was_reached = False
+        self.on_pay: Callable[[float, Tokens], None] = lambda charge, call: None
         self._in_flight: list[float] = []
         self._changed = threading.Condition()
 
@@ -71,7 +77,9 @@ class Allowance:
 
     def pay(self, model: str, call: Tokens) -> None:
         with self._changed:
-            self.spent += charge_for(model, call)
+            charge = charge_for(model, call)
+            self.spent += charge
+            self.on_pay(charge, call)
 
     @contextmanager
     def room_for(self, model: str, expected: Callable[[], Tokens], at_most: Tokens) -> Iterator[None]:
@@ -94,8 +102,5 @@ class Allowance:
                 self._changed.notify_all()
 
     def stopped(self, model: str) -> AllowanceReached:
-        if price(model, Tokens()) is None:
-            spent, limit = (f"{each * UNPRICED_TOKENS_PER_DOLLAR:,.0f} tokens" for each in (self.spent, self.limit))
-        else:
-            spent, limit = dollars(self.spent), dollars(self.limit)
+        spent, limit = in_words(model, self.spent), in_words(model, self.limit)
         return AllowanceReached(f"Stopped after {spent} of the {limit} allowed. The verdicts so far are kept.")

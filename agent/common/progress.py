@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_listener: ContextVar[Callable[[str], None]] = ContextVar("progress", default=lambda _: None)
+
+def _nobody(_: str) -> None:
+    """Listens when no front end does."""
+
+
+_listener: ContextVar[Callable[[str], None]] = ContextVar("progress", default=_nobody)
+
+
+def is_watched() -> bool:
+    return listener() is not _nobody
 
 
 def listener() -> Callable[[str], None]:

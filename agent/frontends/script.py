@@ -21,8 +21,12 @@ from ..steps.words import explicit, one_of, parse_approval, yes_or_no
 REQUIRED = ("concern", "choice", "approve_config", "sampling_rate", "approve_attach")
 _BOOLEANS = {"true": "yes", "on": "yes", "false": "no", "off": "no"}
 _FREE_TEXT = ("project", "dataset", "group", "application", "concern", "never", "examples_dataset")
-_SAFE = {"approve_cost": "no", "approve_examples": "no", "approve_remove": "yes", "label": "done", "revision": "no"}
-"""For questions with no default of their own. A script reaches `approve_remove` only by asking to drop."""
+_SAFE = {
+    **dict.fromkeys(("approve_cost", "approve_examples", "approve_spend", "send_runs", "revision"), "no"),
+    "approve_remove": "yes",
+    "label": "done",
+}
+"""Where a default, if any, needs someone watching. A script reaches `approve_remove` only by asking to drop."""
 _USED_ONCE = ("review", "after_backtest", "another", "revision", "label")
 """One answer to these, repeated, would go round for ever."""
 
@@ -49,8 +53,8 @@ _CHECKS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys((*_FREE_TEXT, "agent", "answer_field", "choice", "approve_config", "revision"), str),
     "after_backtest": _after_backtest,
     "label": intents.parse_label,
-    **dict.fromkeys(("approve_cost", "approve_examples", "approve_remove"), parse_approval),
-    **dict.fromkeys(("backtest", "wait", "another"), yes_or_no),
+    **dict.fromkeys(("approve_cost", "approve_examples", "approve_remove", "approve_spend"), parse_approval),
+    **dict.fromkeys(("backtest", "wait", "another", "send_runs"), yes_or_no),
     "prefix": intents.parse_prefix,
     "sampling_rate": intents.parse_sampling_rate,
     "spend_limit": intents.parse_weekly_limit,

@@ -9,6 +9,7 @@ from ..traces.records import Group
 MAX_BYTES = 4500
 """Under 3,000 tokens even for dense text such as ids, at one and a half bytes a token."""
 QUOTED_WORDS = 8
+MOST_TOOLS = 25
 
 
 def brief(group: Group, fields: Fields) -> str:
@@ -17,6 +18,7 @@ def brief(group: Group, fields: Fields) -> str:
         f"{group.count} runs of {group.label}",
         *(f"{name} is in {role.path}" for name, role in fields.items() if name != role.path),
         *(f"seen {finding.count} times: {finding.title}" for finding in group.findings),
+        *(f"tool {tool.name}: {tool.calls} calls, {tool.failed} failed" for tool in group.tools[:MOST_TOOLS]),
         f"an input: {group.example_input}",
         f"its output: {group.example_output}",
         *(f"{field.path}: {'/'.join(field.types)}, in {field.present} runs: {field.example}" for field in group.fields),

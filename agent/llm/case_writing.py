@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
@@ -28,6 +28,7 @@ SHORTEST_TELLING_TEXT = 20
 
 _PATH_STEP = re.compile(r"\[(?P<index>-?[0-9]{1,3})\]|(?P<key>[^.\[\]]+)")
 _WORD = re.compile(r"\w[\w-]{4,}")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _OPTIONAL_PARTS = ("context", "instructions", "reference")
 
 
@@ -93,7 +94,7 @@ class CaseWriter:
                 raise Rejection(*problems, f"Give at least {FEWEST_OF_A_VERDICT} different cases of each verdict.")
             return cases
 
-        return self._drafter.with_repairs("evaluator-design", self._task, WrittenCases, accept, CASE_REPAIRS)
+        return self._ask(self._task, WrittenCases, accept)
 
     def follow(self, request: str, current: Sequence[Case]) -> tuple[list[Case], list[Case]]:
         """The cases to add and those to remove, now that the person has asked for this change."""
@@ -112,7 +113,11 @@ class CaseWriter:
         shown = [mask(case.model_dump_json(exclude_defaults=True))[:1500] for case in current]
         listed = "\n".join(f"{number}. {case}" for number, case in enumerate(shown, start=1))
         task = f"{self._task}\n\n{texts.prompt('revise_cases', cases=listed or 'None yet.', request=request)}"
-        return self._drafter.with_repairs("evaluator-design", task, CaseChanges, accept, CASE_REPAIRS)
+        return self._ask(task, CaseChanges, accept)
+
+    def _ask[Reply: Data, T](self, task: str, reply_type: type[Reply], accept: Callable[[Reply], T]) -> T:
+        dialogue = self._drafter.dialogue("evaluator-design", task, reply_type, offers_tools=False)
+        return self._drafter.with_repairs(dialogue, accept, CASE_REPAIRS)
 
     def _checked(self, written: Sequence[WrittenCase]) -> tuple[list[Case], list[str]]:
         """Those that pass the checks, and what is wrong with the others."""
@@ -152,7 +157,7 @@ class CaseWriter:
 
 
 def _ids_in(text: str) -> set[str]:
-    return {word for word in _WORD.findall(text) if re.search("[0-9]", word)}
+    return {word for word in _WORD.findall(text) if re.search("[0-9]", word) and not _DATE.match(word)}
 
 
 def _as_example(case: WrittenCase) -> Example:

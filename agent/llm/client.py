@@ -1,14 +1,16 @@
 """Structured calls to any OpenAI-compatible model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ValidationError
 
 from ..common.records import Json, explain
 from ..settings import Settings
+from .budget import Budget, OutOfBudget
 from .endpoint import ModelUnavailable, RequestRefused, call_model, chat_model, quoted
 from .formats import Messages, ReplyFormat, object_in, reply_formats, with_schema
 
@@ -45,12 +47,26 @@ class EndpointHabits:
     """It refused the reply formats before this one."""
     ignores_formats: bool = False
     """It took a schema and did not keep to it, so the model may never have been shown it."""
+    streams: bool = True
 
 
 def ask[Reply: BaseModel](
     settings: Settings, messages: Messages, reply_type: type[Reply], billing: Billing | None = None
 ) -> Reply:
     value = complete(settings, messages, reply_type.model_json_schema(), billing=billing).value
+    return validated(settings, value, reply_type)
+
+
+def ask_within[Reply: BaseModel](
+    budget: Budget, settings: Settings, messages: Messages, reply_type: type[Reply]
+) -> Reply:
+    request = "\n".join([*(text for _, text in messages), str(reply_type.model_json_schema())])
+    if not budget.affords(request):
+        raise OutOfBudget("Another call to the model would cost more than has been allowed.")
+    return ask(settings, messages, reply_type, partial(budget.record, request))
+
+
+def validated[Reply: BaseModel](settings: Settings, value: Json, reply_type: type[Reply]) -> Reply:
     try:
         return reply_type.model_validate(value)
     except ValidationError as error:
@@ -64,7 +80,7 @@ def complete(
     habits = habits_of(settings.model_url, settings.model)
     sent_without_schema = not habits.ignores_formats
     reply = _first_accepted(settings, habits, messages, schema, retries)
-    input_tokens, output_tokens = _tokens_of(reply)
+    input_tokens, output_tokens = tokens_of(reply)
     if billing:
         billing(input_tokens, output_tokens)
     if reply.response_metadata.get("was_cut_off"):
@@ -112,12 +128,21 @@ def _send(settings: Settings, messages: Messages, reply_format: ReplyFormat, ret
     import openai
 
     model = chat_model(settings)
+    with unreadable_replies(settings):
+        try:
+            return call_model(
+                settings, lambda: model.invoke(messages, {"callbacks": []}, **reply_format.options), retries=retries
+            )
+        except openai.LengthFinishReasonError as error:
+            return _cut_off(error.completion)
+
+
+@contextmanager
+def unreadable_replies(settings: Settings) -> Iterator[None]:
+    import openai
+
     try:
-        return call_model(
-            settings, lambda: model.invoke(messages, {"callbacks": []}, **reply_format.options), retries=retries
-        )
-    except openai.LengthFinishReasonError as error:
-        return _cut_off(error.completion)
+        yield
     except (openai.OpenAIError, ValueError, TypeError, LookupError, AttributeError) as error:
         # The libraries raise all of these on a body that is not a chat completion.
         said = getattr(getattr(error, "response", None), "text", None) or str(error)
@@ -138,7 +163,7 @@ def _cut_off(completion: "ChatCompletion") -> "AIMessage":
     return reply
 
 
-def _tokens_of(reply: "AIMessage") -> tuple[int, int]:
+def tokens_of(reply: "AIMessage") -> tuple[int, int]:
     if not (usage := reply.usage_metadata):
         return 0, 0
     # Some providers count reasoning only in the total.

@@ -23,7 +23,6 @@ class CodeReply(Data):
     python_code: str
 
     form: ClassVar[str] = "Python source"
-    suffix: ClassVar[str] = ".py"
 
     @staticmethod
     def instructions(fields: Fields, **about: str) -> str:
@@ -49,7 +48,6 @@ class JudgeReply(Data):
     variables: list[Variable] = Field(json_schema_extra={"maxItems": candidates.MOST_FIELDS})
 
     form: ClassVar[str] = "YAML with rubric, score and variables"
-    suffix: ClassVar[str] = ".yaml"
 
     @staticmethod
     def instructions(fields: Fields, **about: str) -> str:

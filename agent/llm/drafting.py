@@ -1,30 +1,32 @@
 """The model proposes and drafts; code checks, and hands each error back a bounded number of times."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from ..common import progress, texts
+from ..common import texts
 from ..common.display import counted
 from ..common.records import Data
 from ..errors import BadInput
-from ..evaluators import candidates, files
+from ..evaluators import candidates
 from ..evaluators.candidates import Candidate, Proposal, Rejection
 from ..evaluators.catalogue import Entry
+from ..evaluators.drafts import parse_draft
 from ..evaluators.fields import Fields
-from ..evaluators.generation.fitting import with_readers
-from ..evaluators.spec import CodeEvaluator, Evaluator, Kind
+from ..evaluators.spec import Evaluator, Kind
 from ..settings import Settings
 from ..traces.reading.reader import Reader
 from ..traces.records import Group
 from . import client
 from .brief import brief, quotes_from
+from .budget import Budget
+from .dialogue import Dialogue, Prose
 from .draft_forms import DRAFT_FORMS, CodeReply, JudgeReply
+from .tool_loop import Toolbox
 
 REPAIRS = 3
+SECOND_LOOKS = 2
 
 
 class Proposals(Data):
@@ -43,6 +45,12 @@ class Drafter:
     reader: Reader
     fields: Fields
     interview: dict[str, str]
+    budget: Budget
+    toolbox: Toolbox | None = None
+    """None if the model may be sent only the summary."""
+    progress: str = ""
+    """The conversation so far, the draft in hand and its last backtest."""
+    notices: list[str] = field(default_factory=list)
     rejections: list[str] = field(default_factory=list)
     """Everything that the checks handed back, in order."""
 
@@ -55,25 +63,36 @@ class Drafter:
         request = texts.prompt(
             "propose",
             situation=self.situation,
+            progress=self.progress,
             catalogue="\n".join(f"- {entry.summary}" for entry in entries),
             measured=", ".join(measured)[:500] or "nothing",
             fields=", ".join(candidates.seen_paths(self.fields, self.group))[:1000],
         )
-        return self.with_repairs(
-            "trace-inspection",
-            request,
-            Proposals,
-            lambda reply: candidates.checked(reply.proposals, entries, self.fields, self.group, measured),
+
+        def accept(reply: Proposals) -> list[Candidate]:
+            for proposal in reply.proposals:
+                proposal.evidence = (proposal.evidence or []) if self.toolbox else None
+            if self.toolbox:
+                candidates.require_real_evidence(reply.proposals, self.toolbox.seen)
+            return candidates.checked(reply.proposals, entries, self.fields, self.group, measured)
+
+        return self.with_repairs(self.dialogue("trace-inspection", request, Proposals), accept)
+
+    def answer(self, question: str, screen: str) -> str:
+        request = texts.prompt(
+            "aside", situation=self.situation, progress=self.progress, screen=screen, question=question
         )
+        return self.with_repairs(self.dialogue("langsmith-api", request, Prose), lambda reply: reply.answer, repairs=1)
 
     def draft(
         self, candidate: Candidate, name: str, check: Callable[[Evaluator], None], change: tuple[Evaluator, str] | None
     ) -> Evaluator:
         """`check` raises Rejection. `change` is the current draft and what to do to it."""
-        request = self.instructions(candidate, name)
+        request = f"{self.instructions(candidate, name)}\n\n{self.progress}"
         current = change[0] if change else None
         if change:
             request += "\n\n" + texts.prompt("revise", draft=change[0].file_text, request=change[1])
+        dialogue = self.dialogue("evaluator-design", request, DRAFT_FORMS[candidate.kind])
 
         def accept(reply: CodeReply | JudgeReply) -> Evaluator:
             evaluator = self.supplied(reply.file_text(current), name, candidate.kind)
@@ -82,61 +101,66 @@ class Drafter:
                 raise Rejection("It does the same as the current draft. Make the change that was asked for.")
             return evaluator
 
-        return self.with_repairs("evaluator-design", request, DRAFT_FORMS[candidate.kind], accept)
+        def trial(reply: CodeReply | JudgeReply) -> str | None:
+            result = self.toolbox.trial_of(reply.file_text(current)) if self.toolbox and dialogue.uses_tools else None
+            return result and texts.prompt("tried", result=result)
+
+        return self.with_repairs(dialogue, accept, second_look=trial)
 
     def instructions(self, candidate: Candidate, name: str) -> str:
-        described = candidate.model_dump_json(include={"dimension", "score", "passes", "fails", "fields"})
+        described = candidate.model_dump_json(
+            include={"dimension", "score", "passes", "fails", "fields", "evidence"}, exclude_none=True
+        )
         return DRAFT_FORMS[candidate.kind].instructions(
             self.fields, situation=self.situation, candidate=described, name=name
         )
 
     def supplied(self, text: str, name: str, kind: Kind) -> Evaluator:
         """Python source or a judge's YAML, from a model or an assistant."""
-        text = re.sub(r"\A\s*```\w*\n|\n```\s*\Z", "", text).rstrip() + "\n"
-        path = Path("draft").with_suffix(DRAFT_FORMS[kind].suffix)
         try:
-            evaluator, _ = files.parse(text, path, name=name, prefix="", for_dataset="reference" in self.fields)
+            evaluator = parse_draft(text, name, self.reader, kind, self.fields)
         except BadInput as error:
             raise Rejection(str(error)) from None
-        self._require_own_words(evaluator)
-        if isinstance(evaluator, CodeEvaluator):
-            defined = re.findall(r"^def (\w+)_of\(", evaluator.source, re.MULTILINE)
-            called = [role for role in self.fields if f"{role}_of(" in text]
-            lacking = {role: self.fields[role] for role in called if role not in defined}
-            if lacking:
-                evaluator.source = with_readers(evaluator.source, lacking, self.reader)
+        if quotes_from(evaluator.file_text, self.trace_texts):
+            raise Rejection("It copies text from a trace. Describe what to look for in general terms.")
         return evaluator
 
     @property
     def trace_texts(self) -> list[str]:
         """All of the traces' own words that the model is shown."""
-        return [self.group.example_input, self.group.example_output, *(each.example for each in self.group.fields)]
+        in_brief = [self.group.example_input, self.group.example_output, *(each.example for each in self.group.fields)]
+        return in_brief + (self.toolbox.trace_texts if self.toolbox else [])
 
-    def _require_own_words(self, evaluator: Evaluator) -> None:
-        if quotes_from(evaluator.file_text, self.trace_texts):
-            raise Rejection("It copies text from a trace. Describe what to look for in general terms.")
+    def dialogue[Reply: BaseModel](
+        self, reference: str, request: str, reply_type: type[Reply], *, offers_tools: bool = True
+    ) -> Dialogue[Reply]:
+        return Dialogue(
+            self.settings, self.budget, reference, request, reply_type, self.toolbox, offers_tools, self.notices
+        )
 
     def with_repairs[Reply: BaseModel, T](
         self,
-        reference: str,
-        request: str,
-        reply_type: type[Reply],
+        dialogue: Dialogue[Reply],
         accept: Callable[[Reply], T],
         repairs: int = REPAIRS,
+        second_look: Callable[[Reply], str | None] = lambda _: None,
     ) -> T:
-        opening = [("system", texts.prompt("system", reference=texts.reference(reference))), ("human", request)]
-        correction: client.Messages = []
-        for attempt in range(1 + repairs):
-            purpose = f" for repair {attempt} of {repairs}" if attempt else ""
-            progress.report(f"Asking {self.settings.model}{purpose}")
-            said = []
+        """`second_look` gives what the model must read before an acceptable reply is taken."""
+        refusals = looks = 0
+        while refusals <= repairs:
+            reply = None
             try:
-                reply = client.ask(self.settings, opening + correction, reply_type)
-                said = [("ai", reply.model_dump_json())]
-                return accept(reply)
+                reply = dialogue.reply()
+                accepted = accept(reply)
+                to_read = second_look(reply) if looks < SECOND_LOOKS else None
+                if to_read is None:
+                    return accepted
+                looks += 1
+                dialogue.respond(reply, to_read)
             except (Rejection, client.UnusableReply) as error:
+                refusals += 1
                 self.rejections.append(str(error))
-                correction = [*said, ("human", texts.prompt("repair", problems=str(error)[:2000]))]
+                dialogue.respond(reply, texts.prompt("repair", problems=str(error)[:2000]))
             except client.ModelUnavailable as error:
                 raise GaveUp(str(error)) from None
         raise GaveUp(f"The model's work was still refused after {counted(repairs, 'repair')}.")

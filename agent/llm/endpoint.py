@@ -40,6 +40,10 @@ class RequestRefused(ModelUnavailable):
     """The endpoint does not take a request of this form, and may take another."""
 
 
+class RequestTooLong(ModelUnavailable):
+    """It does not fit in the model's context."""
+
+
 @cache
 def chat_model(settings: Settings) -> "ChatOpenAI":
     """Invoke it inside `call_model`, which sets the time limit, retries, and keeps the call out of traces."""
@@ -79,8 +83,7 @@ def call_model[T](settings: Settings, request: Callable[[], T], *, retries: int 
     except openai.APITimeoutError:
         raise _timed_out(settings) from None
     except openai.APIError as error:
-        failure = RequestRefused if _refuses_the_form(error) else ModelUnavailable
-        raise failure(
+        raise _failure_for(error)(
             f"The model {settings.model} failed: {quoted(settings, error.message).rstrip('.')}. "
             "Check OPENAI_API_KEY, OPENAI_BASE_URL and EVALSMITH_MODEL."
         ) from None
@@ -113,14 +116,27 @@ def _timed_out(settings: Settings) -> ModelTimedOut:
     )
 
 
-def _refuses_the_form(error: BaseException) -> bool:
-    import openai
+def _failure_for(error: BaseException) -> type[ModelUnavailable]:
+    if _is_too_long(error):
+        return RequestTooLong
+    return RequestRefused if _refuses_the_form(error) else ModelUnavailable
+
+
+def _is_too_long(error: BaseException) -> bool:
     from langchain_core.exceptions import ContextOverflowError
 
-    if not isinstance(error, openai.APIStatusError) or isinstance(error, ContextOverflowError):
+    # LangChain knows OpenAI's wording, and not llama.cpp's.
+    return isinstance(error, ContextOverflowError) or "exceed_context_size" in str(error)
+
+
+def _refuses_the_form(error: BaseException) -> bool:
+    import openai
+
+    if not isinstance(error, openai.APIStatusError) or _is_too_long(error):
         return False
     # Some local servers answer 500 to a format that they lack.
-    return error.status_code in (400, 422, 501) or (error.status_code == 500 and "response_format" in error.message)
+    names_a_format = "response_format" in error.message or "tools" in error.message
+    return error.status_code in (400, 422, 501) or (error.status_code == 500 and names_a_format)
 
 
 def _may_pass(error: BaseException) -> bool:

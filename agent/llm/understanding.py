@@ -9,6 +9,7 @@ from ..common import progress, texts
 from ..common.records import Data, Json
 from ..settings import Settings
 from . import client
+from .budget import Budget
 
 type AnswerKey = Literal["project", "application", "concern", "never", "prefix", "choice", "sampling_rate"]
 
@@ -31,8 +32,9 @@ class Understanding(Data):
     count: int = 0
 
 
-def understand(settings: Settings, reply: str, context: Json) -> Understanding:
+def understand(settings: Settings, budget: Budget, reply: str, context: Json) -> Understanding:
     """Raises UnusableReply or ModelUnavailable. It is not tried again, since the person is waiting."""
     progress.report(f"Asking {settings.model} what you mean")
     request = json.dumps(context | {"reply": reply[:LONGEST_REPLY]}, ensure_ascii=False, indent=1)
-    return client.ask(settings, [("system", texts.prompt("understand")), ("human", request)], Understanding)
+    messages = [("system", texts.prompt("understand")), ("human", request)]
+    return client.ask_within(budget, settings, messages, Understanding)

@@ -29,6 +29,8 @@ class GroupSource(Source):
     group: Group | None = None
     may_read_more: bool = False
     """The person asked for a sample of some size, which can be more than the conversation has read."""
+    cited: Collection[str] = ()
+    """Runs that were said to show the failure. Like labelled ones, they are added to any sample."""
 
     @property
     def target(self) -> Target:
@@ -68,9 +70,9 @@ class GroupSource(Source):
     def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
         usual = evaluator.usual_runs if evaluator.calls_model else None
         sample = self._sample(evaluator, limit or usual or len(self.roots()))
-        selection = select(
-            [*sample, *self._labelled_beyond(sample, evaluator, labelled)], len(sample), labelled, may_exceed=True
-        )
+        wanted = {*labelled, *self.cited}
+        beyond = self._labelled_beyond(sample, evaluator, wanted)
+        selection = select([*sample, *beyond], len(sample), wanted, may_exceed=True)
         selection.settled_reader, selection.has_real_outputs = self.reader, self.has_real_outputs
         return selection
 

@@ -24,7 +24,7 @@ def approve_config(state: State, _: Services) -> str:
         details.append(change_view(made.previous, made.definition))
     question = Question(
         key="approve_config",
-        text=f"It is {report.verdict}. {action} this evaluator? {_effect(state)} Answer yes, no, or what to change.",
+        text=f"Verdict: {report.verdict}. {action} this evaluator? {_effect(state)} Answer yes, no, or what to change.",
         details=details,
         why="Nothing is written to LangSmith until you approve this exact text. Any change needs a new approval.",
     )

@@ -2,12 +2,10 @@
 
 import re
 
-from ..common import progress, texts
 from ..common.display import Block, Facts, Text
-from ..common.records import Data
-from ..llm import client
 from ..views.evaluators import about
 from .browsing import show
+from .consulting import answer_with_model
 from .meanings import Look
 from .phrases import PHRASES_HELP, asks_about_tools
 from .services import Services
@@ -18,10 +16,6 @@ _WITH_A_MODEL = "With OPENAI_API_KEY set, a model would read the traces to answe
 WORDS_IN_A_PLAIN_WHY = 3
 
 
-class AsideReply(Data):
-    answer: str
-
-
 def answer_aside(state: State, services: Services) -> str:
     asked, state.aside = known(state.aside), None
     state.last_aside, state.last_aside_turn = asked, state.turn
@@ -29,7 +23,8 @@ def answer_aside(state: State, services: Services) -> str:
     if said in ("?", "help"):
         state.shown += _why(state, said)
     elif services.settings.has_model and state.group:
-        state.shown += _ask_model(state, services, asked)
+        answer = answer_with_model(state, services, asked)
+        state.shown += answer or _why(state, said)
     elif asks_about_tools(asked):
         state.shown += show(state, services, Look(at="tools"))
         state.say(f'To read the runs behind a count, say "search" and a tool\'s name. {_WITH_A_MODEL}', "quiet")
@@ -55,14 +50,3 @@ def _why(state: State, said: str) -> list[Block]:
     if candidate and (question.key in ("choice", "approve_config", "review") or "this one" in said):
         blocks[0] = Facts(title=candidate.name, facts=about(candidate))
     return blocks
-
-
-def _ask_model(state: State, services: Services, said: str) -> list[Block]:
-    progress.report(f"Asking {services.settings.model}")
-    screen = known(state.last_question).model_dump_json(include={"text", "why", "details"})[:3000]
-    request = texts.prompt("aside", situation=services.drafter(state).situation, screen=screen, question=said)
-    system = texts.prompt("system", reference=texts.reference("langsmith-api"))
-    try:
-        return [Text(text=client.ask(services.settings, [("system", system), ("human", request)], AsideReply).answer)]
-    except (client.UnusableReply, client.ModelUnavailable) as error:
-        return [Text(text=f"The model gave no answer: {error}", tone="warning"), *_why(state, said)]

@@ -79,6 +79,8 @@ def _heard(state: State, question: Question, reply: object) -> Answer:
     state.shown, state.rejected = [], None
     answer = Answer.model_validate(reply) if isinstance(reply, dict) else Answer(text=str(reply))
     state.by, answer.text = answer.by, answer.text.strip()
+    said = answer.text or question.default or "(nothing)"
+    state.remember(f"At the question {question.key}, the developer said", said)
     if not _is_bare_answer(question, answer):
         state.heard = answer.text
         raise Detour("interpret")

@@ -40,7 +40,7 @@ def approve_attach(state: State, _: Services) -> str:
         details.append(rule_edits_view(plan.rule_edits))
     question = Question(
         key="approve_attach",
-        text=f"It is {report.verdict}. {action}?{dry} Answer yes, no, or a change: {changes}.",
+        text=f"Verdict: {report.verdict}. {action}?{dry} Answer yes, no, or a change: {changes}.",
         details=details,
         why="The rule starts the scoring, and any cost. It is created exactly as shown, and then read back.",
     )

@@ -1,12 +1,12 @@
-"""Step 7: test the evaluator on real runs, and offer ways to prove it further."""
+"""Step 7: test the evaluator on real runs, and offer ways to test it further."""
 
-from ..backtest.allowance import Allowance, AllowanceReached, Quote
-from ..backtest.cost import ASK_ABOVE_USD
+from ..backtest.allowance import QUOTE_MARGIN, AllowanceReached, Quote
 from ..backtest.engine import Backtest
 from ..errors import InfrastructureError
 from ..views.backtest import report_view
 from .approving import refused, request_change
 from .asking import approval, ask
+from .consulting import show_spend
 from .intents import CasualYes, EditLabels, No, Pick, Revise, Yes, intent_of, is_one_stray_word
 from .labelling import keeps_last_backtest, request_labels_edit
 from .questions import AFTER_BACKTEST_OPTIONS, Answer, Question
@@ -48,7 +48,7 @@ def approve_cost(state: State, _: Services) -> str:
     question = Question(
         key="approve_cost",
         text=f"Backtest it on your recent runs? A rule scores only new traces. {state.work.quote}",
-        why="Any backtest over $1 needs your yes.",
+        why="It would take this conversation past the $1, or whatever you last allowed.",
     )
     if approval(state, question):
         _allow_the_quote(state)
@@ -75,6 +75,8 @@ def backtest(state: State, services: Services) -> str:
     except InfrastructureError as error:
         raise InfrastructureError(f"The backtest could not run; the evaluator is not at fault. {error}") from None
     state.shown += report_view(report)
+    if report.usage and report.usage.calls:
+        show_spend(state, services)
     if test.evaluator.calls_model and not state.draft_is_built:
         state.work.price = tested_price(state, services)
     return conclude(state, report)
@@ -88,7 +90,7 @@ def ask_next(state: State, services: Services) -> str:
         text="What next? You can also say what to change.",
         options=[option for option in AFTER_BACKTEST_OPTIONS if offered[option.value]],
         default="continue",
-        why="An evaluator that runs can still be wrong. Your own labels are the only proof that it agrees with you.",
+        why="An evaluator that runs can still be wrong. Your own labels show how far it agrees with you.",
     )
     if not report.is_fit:
         question.text = (
@@ -127,7 +129,9 @@ def quote_revision(state: State, services: Services) -> str:
 
 def approve_revision(state: State, _: Services) -> str:
     question = Question(
-        key="approve_cost", text=f"Try a revision? {state.work.quote}", why="Any revision over $1 needs your yes."
+        key="approve_cost",
+        text=f"Try a revision? {state.work.quote}",
+        why="It would take this conversation past what is allowed.",
     )
     if not approval(state, question):
         return "no"
@@ -154,19 +158,17 @@ def _improvement_quote(test: Backtest) -> Quote:
 
 def _note_quote(state: State, quote: Quote) -> None:
     work = state.work
-    work.quote, work.quoted_usd, work.allowed_usd = quote.text, quote.charge, ASK_ABOVE_USD
-    work.is_costly = quote.needs_consent
+    work.quote, work.quoted_usd = quote.text, quote.charge
+    work.is_costly = quote.charge > state.spend.left
 
 
 def _allow_the_quote(state: State) -> None:
-    allowance = Allowance()
-    allowance.grant(Quote(state.work.quoted_usd))
-    state.work.allowed_usd = allowance.limit
+    state.spend.allow(QUOTE_MARGIN * state.work.quoted_usd)
 
 
 def _allowed_backtest(state: State, services: Services) -> Backtest:
     test = services.backtest(state)
-    test.tester.allowance.limit = state.work.allowed_usd
+    state.spend.draw_on(test.tester.allowance)
     return test
 
 

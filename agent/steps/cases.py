@@ -14,6 +14,7 @@ from ..evaluators.spec import slug
 from ..llm.case_writing import CaseWriter
 from ..llm.drafting import GaveUp
 from ..views.cases import changes_view
+from .consulting import consulting
 from .intents import EditCases
 from .services import Services
 from .state import State, known
@@ -74,7 +75,8 @@ def _first_cases(state: State, services: Services) -> list[Case]:
     if not services.settings.has_model:
         return []
     try:
-        return CaseWriter(services.drafter(state), candidate).write()
+        with consulting(state, services) as drafter:
+            return CaseWriter(drafter, candidate).write()
     except GaveUp as error:
         state.say(f'It has no cases. {error} You can add some: "add case fail: a bad reply".', "warning")
         return []
@@ -91,7 +93,8 @@ def _following_the_request(state: State, services: Services, current: list[Case]
     if not services.settings.has_model or not (current or work.candidate):
         return [], []
     try:
-        return CaseWriter(services.drafter(state), work.candidate).follow(known(work.request.words), current)
+        with consulting(state, services) as drafter:
+            return CaseWriter(drafter, work.candidate).follow(known(work.request.words), current)
     except GaveUp as error:
         state.say(f"The cases are as they were. {error} Dismiss any that no longer hold.", "warning")
         return [], []

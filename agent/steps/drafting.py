@@ -23,8 +23,9 @@ from ..workspace.definitions import define
 from ..workspace.models import missing_secrets
 from ..workspace.prompts import find_prompt
 from .cases import supply_cases
+from .consulting import consulting
 from .intents import Revise
-from .proposing import report_rejections
+from .permissions import require_permission
 from .sampling import tested_price
 from .services import Services
 from .state import Draft, Origin, State, Work, known
@@ -32,6 +33,8 @@ from .verdicts import after_free_test, conclude, standing
 
 
 def draft(state: State, services: Services) -> str:
+    if services.settings.has_model and _is_the_models_task(state.work):
+        require_permission(state, services)
     before = state.work.model_copy(deep=True)
     has_author = services.settings.has_model or before.request != Revise()
     if not (before.draft or has_author or known(before.candidate).catalogue):
@@ -71,6 +74,12 @@ def repair(state: State, services: Services) -> str:
     return "redraft"
 
 
+def _is_the_models_task(work: Work) -> bool:
+    if work.draft or work.request.file:
+        return bool(work.request.words) and not work.request.sentence
+    return not known(work.candidate).catalogue
+
+
 def _put_in_hand(state: State, services: Services) -> None:
     evaluator, origin = _make(state, services)
     work, previous = state.work, state.work.draft
@@ -90,6 +99,8 @@ def _put_in_hand(state: State, services: Services) -> None:
         work.hosted_draft = work.draft
     work.price = tested_price(state, services)
     work.faults = []
+    if work.report and work.report.results and not work.request.is_repair:
+        work.earlier_results = work.report.results
     supply_cases(state, services)
 
 
@@ -196,12 +207,10 @@ def _from_model(state: State, services: Services, candidate: Candidate, name: st
         if problems := services.tester(state, evaluator).check(services.reader(state).runs).problems:
             raise Rejection(_listed(problems))
 
-    drafter, current = services.drafter(state), state.work.draft
+    current = state.work.draft
     change = (current.evaluator, known(state.work.request.words)) if current else None
-    try:
+    with consulting(state, services) as drafter:
         return drafter.draft(candidate, name, check, change)
-    finally:
-        report_rejections(state, drafter)
 
 
 def _planned(state: State, services: Services, evaluator: Evaluator) -> Plan:

@@ -1,7 +1,6 @@
 """Step 4: propose candidates, and take the choice."""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 from ..evaluators import candidates
@@ -11,11 +10,13 @@ from ..evaluators.catalogue.concerns import entries_named
 from ..evaluators.files import is_evaluator_file
 from ..evaluators.generation.fitting import fit
 from ..evaluators.recommending import Recommender
-from ..llm.drafting import Drafter, GaveUp
+from ..llm.drafting import GaveUp
 from ..sources.selection import FinishedRuns
 from ..views.evaluators import candidates_view
 from .asking import ask
+from .consulting import consulting
 from .intents import Revise
+from .permissions import require_permission
 from .questions import Answer, Given, Option, Question
 from .services import Services
 from .state import State, Work, known
@@ -43,11 +44,11 @@ def propose(state: State, services: Services) -> str:
 
 
 def _ask_the_model(state: State, services: Services, recommender: Recommender) -> None:
-    drafter = services.drafter(state)
+    require_permission(state, services)
     try:
-        state.work, state.candidates = Work(), drafter.propose(recommender.entries, state.already_measured)
+        with consulting(state, services) as drafter:
+            state.work, state.candidates = Work(), drafter.propose(recommender.entries, state.already_measured)
     except GaveUp as error:
-        report_rejections(state, drafter)
         state.say(f"{error} These are from the catalogue instead.", "warning")
         offer_catalogue(state, services)
         return
@@ -152,12 +153,6 @@ def take_queued(state: State, _: Services) -> str:
     state.last_asker = "ask_choice"  # where a draft that fails leads back to
     state.say(f"Now {known(state.work.candidate).name}.", "heading")
     return "next"
-
-
-def report_rejections(state: State, drafter: Drafter) -> None:
-    for rejection, times in Counter(drafter.rejections).items():
-        often = f" {times} times" if times > 1 else ""
-        state.say(f"The checks refused the model's work{often}: {rejection[:600]}", "quiet")
 
 
 def take_supplied(state: State, services: Services, answer: Answer) -> str:

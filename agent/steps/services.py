@@ -15,6 +15,8 @@ from ..common.background import in_background
 from ..common.records import fingerprint
 from ..evaluators.cases import Case, cases_beside, combined
 from ..evaluators.spec import Evaluator
+from ..exploring.explorer import Explorer
+from ..exploring.model_tools import ModelTools
 from ..llm.drafting import Drafter
 from ..settings import Settings
 from ..sources import Source, open_source
@@ -25,7 +27,9 @@ from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
 from ..workspace.api import Api
 from ..workspace.connection import connect
+from .briefing import progress_of, sample_ids
 from .questions import DATASET_PREFIX
+from .spend import Meter
 from .state import State, known
 
 FRESH_SECONDS = 600
@@ -92,10 +96,14 @@ class Services:
             looked_up=traces.looked_up,
             group=None if state.is_dataset else state.group,
             may_read_more=state.work.sample is not None,
+            cited=(state.work.candidate and state.work.candidate.evidence) or (),
         )
 
     def drafter(self, state: State) -> Drafter:
-        return Drafter(self.settings, known(state.group), self.reader(state), state.fields, state.interview)
+        group, reader, meter = known(state.group), self.reader(state), Meter(state.spend, self.settings.model)
+        explorer = Explorer(self.settings, self.source(state), allowance=meter.allowance)
+        tools = ModelTools(explorer, sample_ids(group, list(reader.runs))) if state.sends_runs else None
+        return Drafter(self.settings, group, reader, state.fields, state.interview, meter, tools, progress_of(state))
 
     def cases(self, state: State) -> list[Case]:
         """Once the evaluator is saved, the file beside it is read each time: the person may have edited it."""

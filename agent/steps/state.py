@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from ..backtest.cost import ASK_ABOVE_USD, Economics
+from ..backtest.cost import Economics
 from ..backtest.labelling import Unlabelled
-from ..backtest.results import Report, Verdict
+from ..backtest.results import Report, Result, Verdict
 from ..common.display import Block, Text, Tone
 from ..common.records import Data
 from ..evaluators.candidates import Candidate
@@ -16,6 +16,7 @@ from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
 from ..manage.ownership import Holding
 from ..manage.plan import Plan, Write
+from ..traces.masking import mask
 from ..traces.records import Group, Inspection
 from ..workspace.definitions import Definition
 from ..workspace.rules import RulePlan
@@ -23,7 +24,11 @@ from ..workspace.targets import Target
 from .intents import EditCases, EditLabels, Revise
 from .meanings import Look
 from .questions import Given, Option, Question, Speaker
+from .spend import Spend
 from .upgrades import upgraded
+
+REMEMBERED = 16
+LONGEST_REMEMBERED = 1500
 
 type Status = Literal["planned", "attached", "scoring"]
 type Origin = Literal["catalogue", "file", "model"]
@@ -80,12 +85,12 @@ class Work(Data):
     quote: str = ""
     is_costly: bool = False
     quoted_usd: float = 0
-    allowed_usd: float = ASK_ABOVE_USD
-    """For the calls that come next."""
     must_backtest: bool = False
     """A version of it was found unfit, or its cases have changed, so the next backtest cannot be skipped."""
     price: str = ""
     report: Report | None = None
+    earlier_results: list[Result] = []
+    """Of the version before this revision, until they have been compared."""
     unlabelled: list[Unlabelled] = []
     label: str | None = None
     examples_dataset: str | None = None
@@ -122,6 +127,16 @@ class RateRead(Data):
     words: str
 
 
+class Paused(Data):
+    """A step that waits for the person's permission, and the turn as that step found it."""
+
+    step: str
+    last_asker: str
+    last_question: Question | None
+    aside: str | None
+    by: Speaker
+
+
 class State(Start):
     format: int = 0
     """Of the release that last wrote it. 0 until a step has."""
@@ -144,6 +159,13 @@ class State(Start):
     """How many of a script's answers to each question are used up."""
     given: dict[str, Given] = {}
     """Answers that came before their questions, by the question's key."""
+    # The model
+    history: list[str] = []
+    """The latest things said, for the model."""
+    sends_runs: bool | None = None
+    """None until the person has been asked."""
+    spend: Spend = Field(default_factory=Spend)
+    paused: Paused | None = None
     # The traces
     suggestions: list[Option] = []
     target: Target | None = None
@@ -229,6 +251,9 @@ class State(Start):
 
     def say(self, text: str, tone: Tone = "plain") -> None:
         self.shown.append(Text(text=text, tone=tone))
+
+    def remember(self, speaker: str, text: str) -> None:
+        self.history = [*self.history, f"{speaker}: {mask(text)[:LONGEST_REMEMBERED]}"][-REMEMBERED:]
 
     def stop(self, exit_code: int, text: str) -> str:
         self.exit_code = exit_code

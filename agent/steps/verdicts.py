@@ -2,7 +2,7 @@
 
 from ..backtest.results import Report, Result
 from ..traces.masking import mask
-from ..views.backtest import case_results_view, masked_remarks, remarks_view, verdict
+from ..views.backtest import case_results_view, masked_remarks, remarks_view, revision_view, verdict
 from .services import Services
 from .state import State
 
@@ -17,7 +17,7 @@ def after_free_test(state: State, services: Services, report: Report) -> str:
         state.shown += [case_results_view(report.cases)] if report.cases else []
         state.shown += [*remarks_view(report.problems, report.warnings), verdict(report)]
         return conclude(state, report)
-    state.work.report = _for_storage(report)
+    _keep(state, report)
     return "backtest_first" if needs_backtest_first(state, services) else "approve"
 
 
@@ -31,8 +31,8 @@ def needs_backtest_first(state: State, services: Services) -> bool:
 def conclude(state: State, report: Report) -> str:
     """Keeps a report that has been shown. Nothing that is broken or wrong gets any nearer to being attached."""
     work = state.work
-    work.report = _for_storage(report)
-    work.faults, state.last_look = work.report.problems, None
+    work.faults = _keep(state, report).problems
+    state.last_look = None
     if report.is_fit:
         if not state.draft_is_built:
             return "approve"
@@ -51,6 +51,16 @@ def standing(state: State) -> str:
     if state.draft_is_built:
         return "Its rule is still live: fix it, or delete it."
     return "The live version was left as it is."
+
+
+def _keep(state: State, report: Report) -> Report:
+    work = state.work
+    if report.results:
+        if not report.comparison:  # the approval compares it with the live version
+            state.shown += revision_view(work.earlier_results, report.results)
+        work.earlier_results = []
+    work.report = _for_storage(report)
+    return work.report
 
 
 def _for_storage(report: Report) -> Report:

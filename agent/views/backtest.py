@@ -12,6 +12,8 @@ from ..evaluators.remark import Remark
 from ..traces.masking import mask
 
 BINS = 10
+CHANGES_LISTED = 10
+
 _TONES: dict[Verdict, Tone] = {"broken": "problem", "wrong": "problem", "untested": "warning", "passed": "good"}
 
 
@@ -123,6 +125,21 @@ def comparison_view(report: Report) -> list[Block]:
         shown.title = f"Was {_said(change.before)}, now {_said(change.after.result)}: run {change.before.run_id}"
         blocks.append(shown)
     return blocks
+
+
+def revision_view(before: Sequence[Result], after: Sequence[Result]) -> list[Block]:
+    """What a revision did to the runs on which both versions were tested."""
+    now = {result.run_id: result for result in after}
+    pairs = [(old, now[old.run_id]) for old in before if old.run_id in now]
+    rows = [[old.run_id, _said(old), _said(new)] for old, new in pairs if old.differs_from(new)]
+    if not pairs:
+        return []
+    title = f"Against the last version, {len(rows)} of {counted(len(pairs), 'verdict')} change"
+    if not rows:
+        return [Text(text=f"{title}.", tone="warning")]
+    if len(rows) > CHANGES_LISTED:
+        title += f", such as these {CHANGES_LISTED}"
+    return [Table(title=title, columns=["Run", "Was", "Now"], rows=rows[:CHANGES_LISTED])]
 
 
 def case_results_view(cases: Sequence[CaseResult]) -> Table:

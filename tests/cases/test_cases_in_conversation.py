@@ -37,7 +37,7 @@ def whys(conversation):
 
 def test_cases_are_saved_and_an_edit_counts_in_the_next_backtest(workspace):
     conversation = at_approval()
-    assert "It is passed" in conversation.question.text
+    assert "Verdict: passed" in conversation.question.text
     assert "Added case" in said(conversation.answer("add case pass: On its way"))
     advance(conversation, "backtest")
     assert read_cases(SAVED)[-1].outputs == {"answer": "On its way"}
@@ -56,7 +56,7 @@ def test_cases_follow_the_dial_and_a_dismissed_one_stays_away(workspace):
     conversation = at_approval()
     assert "One word is a reply" in said(conversation.answer("dismiss case 2"))
     assert "the limit is 20" in said(conversation.answer("make it stricter"))
-    assert "It is passed" in conversation.question.text
+    assert "Verdict: passed" in conversation.question.text
     conversation.answer("make it more lenient")
     assert "the limit is 20" not in whys(conversation) and "One word" not in whys(conversation)
     assert "One word" not in whys(at_approval())
@@ -78,20 +78,20 @@ def test_the_model_writes_cases_without_seeing_the_draft_and_code_checks_them(wo
     repair = model.requests[-1]["messages"][-1]["content"]
     assert "Case 5: It copies" in repair and "Case 6: No trace has outputs.mood" in repair
     assert "answer.strip()" not in json.dumps(model.requests[2:])
-    assert "It is passed" in conversation.question.text
+    assert "Verdict: passed" in conversation.question.text
 
 
 def test_after_one_repair_it_goes_on_without_cases_and_says_so(workspace, model):
     model.replies, model.otherwise = [PROPOSALS, DRAFT], lambda _: {"cases": SIX[:3]}
     conversation = at_approval()
     assert len(model.requests) == 4 and "It has no cases" in said(conversation.turn)
-    assert "It is untested" in conversation.question.text
+    assert "Verdict: untested" in conversation.question.text
 
 
 def test_a_repair_of_the_evaluator_leaves_the_cases_alone(workspace, model):
     lax = {"python_code": NOT_EMPTY.replace("answer.strip()", "answer")}
     model.replies = [PROPOSALS, lax, {"cases": SIX}, DRAFT]
-    assert "It is passed" in at_approval().question.text and len(model.requests) == 4
+    assert "Verdict: passed" in at_approval().question.text and len(model.requests) == 4
 
 
 def test_cases_follow_a_revision_in_words(workspace, model):
@@ -101,4 +101,4 @@ def test_cases_follow_a_revision_in_words(workspace, model):
     conversation = at_approval()
     shown = said(conversation.answer("Ask for five characters"))
     assert "Removed: It says 'Yes' (should pass)" in shown and "Added case 6: It says 'Yes' (should fail)" in shown
-    assert "answer.strip()" not in json.dumps(model.requests[-1]) and "It is passed" in conversation.question.text
+    assert "answer.strip()" not in json.dumps(model.requests[-1]) and "Verdict: passed" in conversation.question.text

@@ -72,7 +72,7 @@ def test_an_assistant_cannot_skip_the_backtest(workspace):
     assert "Only the person" in conversation.answer("no", by="assistant").rejected
     conversation.answer("no")
     turn = advance(conversation, "approve_attach")
-    assert turn.question.text.startswith("It is untested") and turn.question.details[0].text.startswith("Untested")
+    assert turn.question.text.startswith("Verdict: untested") and turn.question.details[0].text.startswith("Untested")
 
 
 def test_a_change_to_live_code_shows_what_changes_before_it_is_written(workspace):

@@ -1,30 +1,11 @@
 from datetime import timedelta
 
 import pytest
+from model_replies import CASES, PROPOSALS, proposal
 from support import NOT_EMPTY, advance, configuration, only, said, script, shop_runs, writes
 
 from evalsmith.api import Conversation
 
-
-def proposal(name, path="outputs.answer", kind="code"):
-    described = dict.fromkeys(("dimension", "passes", "fails", "why"), name)
-    return described | {
-        "catalogue": "",
-        "measures_concern": True,
-        "name": name,
-        "kind": kind,
-        "score": "bool",
-        "fields": [{"path": path, "use": "it"}],
-    }
-
-
-PROPOSALS = {"proposals": [proposal("not-empty"), proposal("kind", kind="judge")]}
-CASES = {
-    "cases": [
-        {"why": f"Reply {answer!r}", "expect": "pass" if answer.strip() else "fail", "request": "Hi", "answer": answer}
-        for answer in ("", " ", "\n", *(f"Your lamp will be with you {day}." for day in ("today", "soon", "later")))
-    ]
-}
 CRASHES = {"python_code": NOT_EMPTY.replace('(run.get("outputs") or {})', 'run["outputs"]')}
 
 

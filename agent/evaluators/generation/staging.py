@@ -5,6 +5,7 @@ Cases go into git, so the real runs lend only their structure: where each role s
 
 import json
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from ...common.records import Json
@@ -50,8 +51,13 @@ class Stage:
             raise DoesNotFit("The runs have no field for plain text.")
         given = {"expect": example.expect, "why": example.why, "error": example.error}
         case = Case.model_validate(run | given | {"reference_outputs": self._reference(example)})
-        self._read_back(case.as_run("case"), example)
+        self._read_back(case.as_run("case"), self._without_replaced(example, other_fields or {}))
         return case
+
+    def _without_replaced(self, example: Example, other_fields: dict[Steps, Any]) -> Example:
+        """Documents that are given whole, with their sources, take the place of the context's bare text."""
+        is_replaced = any(place.steps in other_fields for place in self._reader.places("context")[:1])
+        return replace(example, context=None) if is_replaced else example
 
     def values_at(self, place: Place) -> list[Any]:
         values = (place.value(run) for run in self._reader.runs)

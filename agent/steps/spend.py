@@ -1,0 +1,63 @@
+"""What a conversation has spent on the model, and what it may."""
+
+from ..backtest.allowance import Allowance, charge_for
+from ..backtest.cost import ASK_ABOVE_USD, dollars, price
+from ..backtest.tokens import Tokens, assumed_reply_tokens, tokens_in
+from ..common.display import counted
+from ..common.records import Data
+
+USUAL_TASK = Tokens(sent=60_000, received=3_000)
+"""Reading some runs and then answering, proposing or drafting."""
+REPLY_TOKENS = 1000
+"""A draft or a set of cases, beyond what a verdict takes."""
+
+
+class Spend(Data):
+    calls: int = 0
+    tokens: float = 0
+    charge: float = 0
+    """Dollars, or for a model with no known price, what stands in for them."""
+    limit: float = ASK_ABOVE_USD
+    declined_at_turn: int | None = None
+
+    @property
+    def left(self) -> float:
+        return max(self.limit - self.charge, 0)
+
+    def allow(self, more: float) -> None:
+        self.limit = max(self.limit, self.charge + more)
+
+    def draw_on(self, allowance: Allowance) -> None:
+        """The allowance gets what is left, and what it pays is counted here."""
+        allowance.limit, allowance.on_pay = allowance.spent + self.left, self._add
+
+    def _add(self, charge: float, call: Tokens) -> None:
+        self.calls += 1
+        self.tokens += call.total
+        self.charge += charge
+
+    def has_room_for(self, charge: float) -> bool:
+        return self.charge + charge <= self.limit
+
+    def summary(self, model: str) -> str:
+        usd = "an unknown price" if price(model, Tokens()) is None else dollars(self.charge)
+        return f"{counted(self.calls, 'call')} to {model}, {self.tokens:,.0f} tokens, at {usd}"
+
+
+class Meter:
+    """The budget of one task. A judge that the model tries draws on the same allowance."""
+
+    def __init__(self, spend: Spend, model: str) -> None:
+        self._model = model
+        self.allowance = Allowance()
+        spend.draw_on(self.allowance)
+
+    def affords(self, request: str, calls: int = 1) -> bool:
+        return calls * charge_for(self._model, self._expected(request)) <= self.allowance.left
+
+    def record(self, request: str, input_tokens: int, output_tokens: int) -> None:
+        used = Tokens(input_tokens, output_tokens) if input_tokens else self._expected(request)
+        self.allowance.pay(self._model, used)
+
+    def _expected(self, request: str) -> Tokens:
+        return Tokens(tokens_in(request), assumed_reply_tokens(self._model) + REPLY_TOKENS)
