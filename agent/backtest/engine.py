@@ -55,7 +55,7 @@ class Backtest:
     def tester(self) -> Tester:
         if isinstance(self.evaluator, Judge):
             return JudgeTester(self.evaluator, self.selection.reader, self.settings, self.hosted_model)
-        return CodeTester(self.evaluator, self.selection.reader, self.for_dataset)
+        return CodeTester(self.evaluator, self.selection.reader, self.for_dataset, self._case_runs)
 
     def run_for_free(self) -> Report:
         """As much as can be done without a call to a model: all of it, for code."""

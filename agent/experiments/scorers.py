@@ -9,6 +9,7 @@ from typing import Any
 from langsmith import EvaluationResult, RunEvaluator
 
 from ..backtest.allowance import Allowance
+from ..backtest.judge.checks import check_mapping
 from ..backtest.judge.runner import JudgeRunner
 from ..backtest.results import Result, Score
 from ..backtest.sandbox import metric_of, score_runs
@@ -82,7 +83,10 @@ def scorers_in(settings: Settings, path: Path, allowance: Allowance) -> list[Sco
         return [Scorer(evaluator.name, lambda run, *_: _verdict(score_runs(evaluator, [run])), settings.folder)]
     if not settings.has_model:
         raise BadInput(f"{path} is a judge, which needs a model: set OPENAI_API_KEY.")
-    judge = JudgeRunner(settings, JudgePrompt.of(evaluator), allowance=allowance)
+    prompt = JudgePrompt.of(evaluator)
+    if problems := check_mapping(evaluator.name, prompt, []).problems:
+        raise BadInput(f"{path}: {problems[0]}")
+    judge = JudgeRunner(settings, prompt, allowance=allowance)
 
     def grade(run: Run, *_: object) -> tuple[Score | None, str]:
         return (None, "The run errored.") if run["error"] else _verdict(judge.score([run]))

@@ -9,6 +9,7 @@ from .intents import Revise, intent_of, parse_prefix, parse_sampling_rate
 from .interview import OPTIONAL, skip
 from .meanings import Asks, AsSaid, Gives, GoBack, Look, Meaning, Picked, Unclear
 from .model_reading import read_by_model
+from .permissions import PERMISSIONS
 from .phrases import PHRASES_HELP, is_question, may_be_a_request, phrased
 from .questions import Answer, Given, Question
 from .services import Services
@@ -51,6 +52,8 @@ def interpret(state: State, services: Services) -> str:
 
 def _meaning(state: State, services: Services, question: Question, text: str) -> Meaning:
     """The model is asked only where the words leave a doubt."""
+    if question.key in PERMISSIONS:  # a step is waiting, so the conversation cannot move elsewhere
+        return Asks() if is_question(text) else AsSaid()
     if meaning := phrased(text, question.key, lambda name: _is_project(state, services, name)):
         return meaning
     if is_question(text) and not may_be_a_request(text):

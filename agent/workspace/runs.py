@@ -88,7 +88,7 @@ def _query(
 ) -> list[Run]:
     rows = _rows(api, project, limit, _SELECTS, since=since, until=until, **match)
     # A run still in flight has no output yet, which is not the same as an empty answer.
-    return [normalise(row) for row in rows if str(row.get("status")).lower() != "pending"]
+    return [run for run in map(normalise, rows) if not run.get("pending")]
 
 
 def _rows(

@@ -175,7 +175,8 @@ def test_an_unusable_reply_is_masked_and_short(model):
     with pytest.raises(client.UnusableReply) as failure:
         ask()
     message = str(failure.value)
-    assert "Card [CARD_NUMBER], key [API_KEY]." in message and "\x1b" not in message and len(message) < 400
+    assert "Card [CARD_NUMBER_" in message and "], key [API_KEY]." in message
+    assert "\x1b" not in message and len(message) < 400
 
 
 @pytest.mark.parametrize(("is_openai", "path"), [(True, "/v1/responses"), (False, "/v1/chat/completions")])

@@ -36,7 +36,7 @@ def judge(model=None):
 
 def report_usage(monkeypatch, sent, received):
     """The scripted model always reports 400 tokens in and 50 out."""
-    monkeypatch.setattr("evalsmith.llm.client._tokens_of", lambda _: (sent, received))
+    monkeypatch.setattr("evalsmith.llm.client.tokens_of", lambda _: (sent, received))
 
 
 def usd(model, sent=400, received=50):

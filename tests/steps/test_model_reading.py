@@ -37,7 +37,7 @@ def test_what_it_understood_is_echoed_and_its_rate_is_shown_in_the_approval(work
     reader.replies.append(gives(concern=("goes silent", "Empty replies"), sampling_rate=("one in ten", "0.1")))
     conversation = Conversation.start("shop")
     turn = conversation.answer("It goes silent now and then, so score one in ten")
-    assert turn.question.key == "choice" and "sampling rate 10%" in said(turn)
+    assert turn.question.key == "send_runs" and "sampling rate 10%" in said(turn)
     turn = advance(conversation, "approve_attach", choice=write("mine.py", NOT_EMPTY), backtest="no")
     assert "I read the rate, 10%" in turn.question.model_dump_json()
     assert len(readings(reader)) == 1

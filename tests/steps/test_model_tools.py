@@ -48,6 +48,7 @@ def test_the_endpoint_is_named_before_any_run_goes_to_it(workspace, model):
     conversation.answer("why is that needed?")
     assert conversation.question.key == "send_runs" and model.requests == []
     assert conversation.answer("yes", by="assistant").rejected and model.requests == []
+    assert "yes or no" in conversation.answer("go back").rejected and model.requests == []
 
 
 def test_a_person_who_declines_sends_only_the_summary(workspace, model):

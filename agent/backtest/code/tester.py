@@ -21,6 +21,7 @@ class CodeTester(Tester):
     code: CodeEvaluator
     reader: Reader
     for_dataset: bool
+    cases: Sequence[Run] = ()
     allowance: Allowance = field(default_factory=Allowance)
 
     runs_per_alteration = 10
@@ -38,7 +39,7 @@ class CodeTester(Tester):
         )
 
     def check(self, runs: Iterable[Run]) -> Report:
-        return check_code(self.code, runs, for_dataset=self.for_dataset, reader=self.reader)
+        return check_code(self.code, runs, for_dataset=self.for_dataset, reader=self.reader, cases=self.cases)
 
     def quote(self, runs: Iterable[Run], extra: int, previous: Definition | None) -> Quote:
         return Quote()
