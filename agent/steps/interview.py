@@ -84,7 +84,7 @@ def _questions(state: State, services: Services) -> list[Question]:
     return [
         Question(
             key="application",
-            text="Is that a fair summary? If not, say in a sentence what it does. Or just say what to check for.",
+            text="Is that what the application does? If not, say it in a sentence. Or just say what to check for.",
             details=[_own_reading(state, services)],
             default="yes",
             free_text=True,

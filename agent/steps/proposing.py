@@ -100,7 +100,7 @@ def ask_choice(state: State, services: Services) -> str:
     recommended = candidates.recommended(state.candidates)
     question = Question(
         key="choice",
-        text="Which shall I draft? You can choose several, name another concern, or an evaluator file of your own.",
+        text="Which shall I draft? You can choose several, or name another concern or a file of your own.",
         details=candidates_view(state.candidates) if state.candidates else [],
         options=[Option(value=candidate.name) for candidate in state.candidates],
         default="recommended" if recommended else None,
