@@ -88,7 +88,8 @@ class Backtest:
             message = f"Left out {counted(len(unfinished), 'unfinished run')}, which LangSmith would not score yet."
             report.warnings.append(Remark(kind="unfinished", message=message))
         report.has_real_outputs = self.selection.has_real_outputs
-        report.worst = worst_of(report.results, sample, self.selection)
+        free_scoring = None if self.evaluator.calls_model else self.tester.score
+        report.worst = worst_of(report.results, sample, self.selection, free_scoring)
         self.weigh_labels(report)
         return report
 

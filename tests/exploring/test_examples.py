@@ -15,7 +15,7 @@ NO_ERRORS = """def perform_eval(run):
 """
 
 
-@pytest.mark.parametrize("comment", ["The call to renew failed."])
+@pytest.mark.parametrize("comment", ["The call to renew failed.", ""])
 def test_a_failure_example_is_the_turn_at_fault(cli, comment):
     file = write("no-errors.py", NO_ERRORS % comment)
     ran = cli("backtest", file, "--traces", export(library_runs()), "--html", "report.html", "--json")
