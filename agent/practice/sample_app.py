@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import timedelta
 from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any
 
@@ -169,6 +170,7 @@ def send_traffic(server: "PracticeServer", count: int, seed: int = 0) -> None:
 
 def fill(server: "PracticeServer") -> None:
     send_traffic(server, 40)
+    server.store.spread_over(timedelta(hours=1))  # a burst of seconds has no price
     refund = ["lookup_order", "issue_refund"]
     cases = [
         ("Where is order 1187?", "Order 1187, your rain jacket, is in transit.", ["lookup_order"]),

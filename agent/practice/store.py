@@ -4,7 +4,8 @@ import threading
 import uuid
 from collections import defaultdict
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 
 from ..common.records import Json
 from ..evaluators.manifest import constructor
@@ -125,6 +126,16 @@ class Store:
             project["last_run_start_time"] = max(project.get("last_run_start_time") or "", run["start_time"])
         if run["end_time"] and not known.get("end_time"):
             self.new_runs.append(run)
+
+    def spread_over(self, span: timedelta) -> None:
+        """Moves the traces back in time, evenly and in their order, as if they had arrived over this span."""
+        roots = sorted((run for run in self.runs.values() if not run["parent_run_id"]), key=itemgetter("start_time"))
+        ages = {root["id"]: span * number / len(roots) for number, root in enumerate(reversed(roots))}
+        for run in self.runs.values():
+            for key in ("start_time", "end_time"):
+                run[key] = timestamp(datetime.fromisoformat(run[key]) - ages[run["trace_id"]])
+        for project in self.projects.values():
+            project["start_time"] = timestamp(datetime.now(UTC) - span)
 
     def feedback_by_run(self) -> dict[str, list[Json]]:
         by_run = defaultdict(list)
