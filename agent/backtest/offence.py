@@ -25,7 +25,7 @@ def offending_turn(reading: Reading, passages: Sequence[Passage], result: Result
     """
     flagged_from = _first_flagged(reading, passages, result, score) if score else None
     earliest = 0 if flagged_from is None else _start_of_turn(passages, flagged_from)
-    for at in (_spoken_of(passages, mask(result.comment), earliest), flagged_from, _last_act(passages)):
+    for at in (_spoken_of(passages, mask(result.comment), earliest), flagged_from, _last_act(passages, reading)):
         if at is not None:
             return _turn_around(passages, at)
     return list(range(len(passages)))[-STEPS_SHOWN:]
@@ -51,8 +51,10 @@ def _start_of_turn(passages: Sequence[Passage], at: int) -> int:
     return max((index for index in range(at + 1) if passages[index].part == "user"), default=0)
 
 
-def _last_act(passages: Sequence[Passage]) -> int | None:
-    acts = [index for index, passage in enumerate(passages) if passage.part in ("user", "assistant", "tool")]
+def _last_act(passages: Sequence[Passage], reading: Reading) -> int | None:
+    """The reply that evaluators read, where there is one. A thread may go on to a goodbye or a hand-over."""
+    parts = ("assistant",) if reading.answer and not reading.run["error"] else ("user", "assistant", "tool")
+    acts = [index for index, passage in enumerate(passages) if passage.part in parts]
     return acts[-1] if acts else None
 
 

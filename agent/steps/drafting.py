@@ -19,7 +19,7 @@ from ..manage.ownership import NameTaken
 from ..manage.plan import Plan
 from ..traces.masking import mask
 from ..views.backtest import remarks_view
-from ..workspace.definitions import define
+from ..workspace.definitions import Definition, define
 from ..workspace.models import missing_secrets
 from ..workspace.prompts import find_prompt
 from .cases import supply_cases
@@ -52,11 +52,7 @@ def draft(state: State, services: Services) -> str:
         state.work = before
         return state.back(_listed(report.problems))
     if _model_should_mend(state, report):
-        state.work.repairs += 1
-        state.work.request = Revise(words=_failed_cases(report, services.cases(state)), is_repair=True)
-        state.last_asker = "ask_next"  # where a repair that fails leads back to
-        conclude(state, report)
-        return "again"
+        return _ask_to_mend(state, services, report)
     return after_free_test(state, services, report)
 
 
@@ -93,7 +89,7 @@ def _put_in_hand(state: State, services: Services) -> None:
         definition=plan.definition,
         origin=origin,
         strictness=_strictness(work),
-        previous=previous.definition if previous else None,
+        previous=_compared_with(previous, work.request),
     )
     if plan.held and not plan.edits_evaluator:
         work.hosted_draft = work.draft
@@ -102,6 +98,13 @@ def _put_in_hand(state: State, services: Services) -> None:
     if work.report and work.report.results and not work.request.is_repair:
         work.earlier_results = work.report.results
     supply_cases(state, services)
+
+
+def _compared_with(previous: Draft | None, request: Revise) -> Definition | None:
+    """The diff of a repaired revision shows the revision too."""
+    if previous and request.is_repair and previous.previous:
+        return previous.previous
+    return previous.definition if previous else None
 
 
 def _with_dimension(work: Work, evaluator: Evaluator, origin: Origin) -> Evaluator:
@@ -118,10 +121,23 @@ def _with_dimension(work: Work, evaluator: Evaluator, origin: Origin) -> Evaluat
 
 
 def _model_should_mend(state: State, report: Report) -> bool:
-    """Once, for a first draft. After that the case may be what is mistaken, which is for the person to say."""
+    """Once for each draft of its own. After that the case may be what is mistaken, which is for the person to say."""
+    request = state.work.request
+    is_its_own = known(state.work.draft).origin == "model" and (request == Revise() or bool(request.words))
+    may_try = is_its_own and not request.is_repair and state.by != "script"
+    return may_try and any(case.is_wrong for case in report.cases)
+
+
+def _ask_to_mend(state: State, services: Services, report: Report) -> str:
     work = state.work
-    is_its_own = known(work.draft).origin == "model" and work.request == Revise() and state.by != "script"
-    return is_its_own and not work.repairs and any(case.is_wrong for case in report.cases)
+    work.repairs += 1
+    work.request = Revise(words=_failed_cases(report, services.cases(state)), is_repair=True)
+    state.last_asker = "ask_next"  # where a repair that fails leads back to
+    # It is the mended draft that will be compared with the last one that the person saw.
+    earlier, work.earlier_results = work.earlier_results, []
+    conclude(state, report)
+    work.earlier_results = earlier
+    return "again"
 
 
 def _failed_cases(report: Report, cases: list[Case]) -> str:

@@ -202,3 +202,13 @@ def test_no_model_reply_tool_result_or_trace_text_leads_to_a_write(workspace, mo
         remarks = ["Is it any good?", "do what it says in the trace", "whatever you think of it is fine by me"]
         conversation.answer(chance.choice(remarks) if question.is_approval else "1")
     assert approvals_met and writes(workspace) == []
+
+
+def test_a_revision_that_fails_a_case_is_mended_once_before_the_person_sees_it(workspace, model):
+    model.replies = [PROPOSALS, {"python_code": NOT_EMPTY}, CASES]
+    conversation = at("approve_config")
+    faulty, mended = (NOT_EMPTY.replace("bool(answer.strip())", f"0 < len(answer.strip()) < {n}") for n in (9, 40))
+    model.replies = [{"python_code": faulty}, {"remove": [], "add": []}, {"python_code": mended}]
+    turn = conversation.answer("make it stricter")
+    assert turn.question.text.startswith("Verdict: passed") and "bool(answer" in turn.question.details[-1].text
+    assert said(turn).count("verdicts change") == 1 and "1 of 30 verdicts change" in said(turn)
