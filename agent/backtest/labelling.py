@@ -14,7 +14,7 @@ from .labels import Label
 from .results import Report, Result
 
 SHOWN_CHARACTERS = 8000
-"""Of each run. A paused conversation stores the whole round."""
+"""Of each run."""
 
 
 class Unlabelled(Data):
@@ -42,6 +42,15 @@ def disputed(test: Backtest, report: Report) -> list[Unlabelled]:
     labels = test.labels.by_run
     differing = [r for r in report.results if {r.outcome, labels.get(r.run_id)} == {"pass", "fail"}]
     return _with_parts(test, [Unlabelled(run_id=result.run_id) for result in differing])
+
+
+def with_only_next_shown(test: Backtest, waiting: Sequence[Unlabelled]) -> list[Unlabelled]:
+    """For a conversation, which stores the round again at every step. A run that has since gone is dropped."""
+    bare = [each.model_copy(update={"parts": {}}) for each in waiting]
+    for position, each in enumerate(bare):
+        if shown := _with_parts(test, [each]):
+            return [*shown, *bare[position + 1 :]]
+    return []
 
 
 def draw_round(

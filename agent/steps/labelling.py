@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..backtest.label_warnings import unusable_labels
-from ..backtest.labelling import disputed, round_of
+from ..backtest.labelling import disputed, round_of, with_only_next_shown
 from ..backtest.labels import Label, read_given_labels
 from ..common.display import counted
 from ..errors import BadInput
@@ -18,7 +18,8 @@ from .verdicts import conclude
 
 def draw_runs(state: State, services: Services) -> str:
     work = state.work
-    work.unlabelled = round_of(services.backtest(state), known(work.report))
+    test = services.backtest(state)
+    work.unlabelled = with_only_next_shown(test, round_of(test, known(work.report)))
     if not work.unlabelled:
         state.say('Every run that it was tested on has a label. For more, say "sample" and a number.')
     return "next" if work.unlabelled else "done"
@@ -40,6 +41,8 @@ def keep_label(state: State, services: Services) -> str:
         store = services.label_store(state)
         store.keep(run.labelled(work.label, store.read().given))
         state.shown.append(revealed_view(known(work.report), run.run_id, work.label))
+    if work.unlabelled and not work.unlabelled[0].parts:
+        work.unlabelled = with_only_next_shown(services.backtest(state), work.unlabelled)
     return "more" if work.unlabelled else "done"
 
 
@@ -132,7 +135,8 @@ def _correct(state: State, services: Services, edit: EditLabels) -> str:
 
 
 def _relabel(state: State, services: Services, _: EditLabels) -> str:
-    state.work.unlabelled = disputed(services.backtest(state), known(state.work.report))
+    test = services.backtest(state)
+    state.work.unlabelled = with_only_next_shown(test, disputed(test, known(state.work.report)))
     if not state.work.unlabelled:
         raise BadInput('It differs from none of your labels. To change one, say "label RUN_ID pass", or fail.')
     return "relabel"

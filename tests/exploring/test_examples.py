@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 from explored import chat_run, exchange, explorer_of, library_runs, run_id
-from support import export, write
+from support import advance, export, shop_runs, write
 
+from evalsmith.conversation import Conversation
 from evalsmith.traces.abridging import abridged
 from evalsmith.traces.transcript import transcript_of
 
@@ -41,3 +42,18 @@ def test_abridging_a_very_long_run_keeps_both_ends():
     lines = abridged(transcript_of(explorer_of([chat_run(0, messages)]).open(run_id(0))), 8000)
     assert (lines["1 user"], lines["1000 assistant"]) == ("Question 0", "Answer 499")
     assert lines["left out"] == "920 of its 1,000 parts"
+
+
+def test_a_paused_round_stores_only_the_run_on_screen():
+    runs = shop_runs(10)
+    for run in runs:
+        run["inputs"]["question"] += " Please hurry." * 50 + " Yours, Ida."
+    conversation = Conversation.start(traces=export(runs))
+    advance(conversation, "after_backtest")
+
+    def copies():
+        return sum(path.read_bytes().count(b"Yours, Ida.") for path in Path(".evalsmith/conversations").iterdir())
+
+    before = copies()
+    conversation.answer("label")
+    assert 0 < copies() - before < len(runs)
