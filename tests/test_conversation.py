@@ -132,3 +132,13 @@ def test_the_graph_runs_as_a_subgraph(workspace):
             Command(resume={"text": (ANSWERS | {"wait": "no"}).get(asked[0].value["question"]["key"], "")}), config
         )
     assert only(state["evaluators"])["rule_id"] == only(workspace.store.rules)["id"]
+
+
+def test_a_long_conversation_does_not_grow_on_disk(workspace):
+    conversation = Conversation.start("shop")
+    advance(conversation, "approve_config")
+    file = only(Path(".evalsmith/conversations").glob("*.sqlite"))
+    size = file.stat().st_size
+    for _ in range(10):
+        conversation.answer("why?")
+    assert file.stat().st_size < 1.5 * size

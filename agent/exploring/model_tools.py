@@ -13,14 +13,14 @@ from ..common.plain_text import plain_text
 from ..common.records import Json, explain
 from ..errors import BadInput
 from ..evaluators.candidates import Rejection
+from ..traces.abridging import abridged
 from ..traces.masking import preview, visible
-from ..traces.transcript import numbered, transcript_of
+from ..traces.transcript import transcript_of
 from .explorer import Explorer
 from .tools import TOOLS, Tool, TryDraft, as_data
 
 PAGE_BYTES = 16_000
-SAMPLE_PASSAGES = 24
-SAMPLE_PASSAGE_CHARACTERS = 300
+SAMPLE_CHARACTERS = 5000
 
 
 @dataclass
@@ -75,21 +75,13 @@ class ModelTools:
 
     def _shortened(self, run_id: str) -> Facts:
         passages = transcript_of(self.explorer.open(run_id))
-        facts = {heading: _opening(text) for heading, text in numbered(passages[:SAMPLE_PASSAGES]).items()}
-        if left := len(passages[SAMPLE_PASSAGES:]):
-            facts["and"] = f"{left} more passages"
-        return Facts(title=f"Run: {run_id}", facts=facts)
+        return Facts(title=f"Run: {run_id}", facts=abridged(passages, SAMPLE_CHARACTERS))
 
 
 def _schema_of(tool: type[Tool]) -> Json:
     parameters = {key: value for key, value in tool.model_json_schema().items() if key not in ("description", "title")}
     function = {"name": tool.name, "description": cleandoc(tool.__doc__ or ""), "parameters": parameters}
     return {"type": "function", "function": function}
-
-
-def _opening(text: str) -> str:
-    left = len(text) - SAMPLE_PASSAGE_CHARACTERS
-    return f"{text[:SAMPLE_PASSAGE_CHARACTERS]} [{left} more characters]" if left > 0 else text
 
 
 def _gist(draft: str) -> str:

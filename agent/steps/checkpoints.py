@@ -37,6 +37,8 @@ def saver(root: Path, conversation_id: str, *, will_write: bool) -> Iterator[Sql
             if version < FORMAT and will_write:
                 database.execute(f"PRAGMA user_version = {FORMAT}")
             yield SqliteSaver(database)
+            if will_write:
+                _keep_only_the_latest(database)
     except sqlite3.Error as error:
         raise InfrastructureError(f"Cannot use .evalsmith/ in {root}: {error}. Check the disk's free space.") from None
 
@@ -52,6 +54,13 @@ def exclusively(root: Path, conversation_id: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _keep_only_the_latest(database: sqlite3.Connection) -> None:
+    """Each checkpoint holds the whole state, and nothing reads the earlier ones. Their ids sort by time."""
+    with database:
+        for table in ("writes", "checkpoints"):
+            database.execute(f"DELETE FROM {table} WHERE checkpoint_id < (SELECT max(checkpoint_id) FROM checkpoints)")
 
 
 def _path(root: Path, conversation_id: str) -> Path:

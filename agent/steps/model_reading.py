@@ -9,7 +9,7 @@ from .meanings import Asks, AsSaid, Gives, GoBack, Meaning, Picked, Unclear
 from .phrases import is_question, more_examples
 from .questions import DATASET_PREFIX, Question
 from .services import Services
-from .spend import Meter
+from .spend import TaskBudget
 from .state import State, known
 
 _WITH_OUR_OWN_OPTIONS = ("after_backtest", "review")
@@ -18,9 +18,9 @@ _WITH_OUR_OWN_OPTIONS = ("after_backtest", "review")
 
 def read_by_model(state: State, services: Services, text: str) -> Meaning | None:
     """None if the model fails."""
-    question, meter = known(state.last_question), Meter(state.spend, services.settings.model)
+    question, budget = known(state.last_question), TaskBudget(state.spend, services.settings.model)
     try:
-        understood = understand(services.settings, meter, text, _context(state, question))
+        understood = understand(services.settings, budget, text, _context(state, question))
     except (client.UnusableReply, client.ModelUnavailable) as error:
         state.say(f"The model could not read that, so I went by the words alone. {error}", "quiet")
         return None

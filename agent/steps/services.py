@@ -29,7 +29,7 @@ from ..workspace.api import Api
 from ..workspace.connection import connect
 from .briefing import progress_of, sample_ids
 from .questions import DATASET_PREFIX
-from .spend import Meter
+from .spend import TaskBudget
 from .state import State, known
 
 FRESH_SECONDS = 600
@@ -100,10 +100,10 @@ class Services:
         )
 
     def drafter(self, state: State) -> Drafter:
-        group, reader, meter = known(state.group), self.reader(state), Meter(state.spend, self.settings.model)
-        explorer = Explorer(self.settings, self.source(state), allowance=meter.allowance)
+        group, reader, budget = known(state.group), self.reader(state), TaskBudget(state.spend, self.settings.model)
+        explorer = Explorer(self.settings, self.source(state), allowance=budget.allowance)
         tools = ModelTools(explorer, sample_ids(group, list(reader.runs))) if state.sends_runs else None
-        return Drafter(self.settings, group, reader, state.fields, state.interview, meter, tools, progress_of(state))
+        return Drafter(self.settings, group, reader, state.fields, state.interview, budget, tools, progress_of(state))
 
     def cases(self, state: State) -> list[Case]:
         """Once the evaluator is saved, the file beside it is read each time: the person may have edited it."""

@@ -44,7 +44,7 @@ class Spend(Data):
         return f"{counted(self.calls, 'call')} to {model}, {self.tokens:,.0f} tokens, at {usd}"
 
 
-class Meter:
+class TaskBudget:
     """The budget of one task. A judge that the model tries draws on the same allowance."""
 
     def __init__(self, spend: Spend, model: str) -> None:

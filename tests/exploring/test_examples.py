@@ -57,3 +57,10 @@ def test_a_paused_round_stores_only_the_run_on_screen():
     before = copies()
     conversation.answer("label")
     assert 0 < copies() - before < len(runs)
+
+
+def test_an_example_is_the_reply_that_was_judged_and_not_a_goodbye_after_it(cli):
+    messages = [*exchange("Renew it.", "Error: no."), {"role": "user", "content": "Thanks, bye."}]
+    file = write("no-errors.py", NO_ERRORS % "It is bad.")
+    turn = cli("backtest", file, "--traces", export([chat_run(0, messages)]), "--json").json["worst"][0]["turn"]
+    assert turn["2 assistant"] == "Error: no." and "3 user" not in turn
