@@ -1,7 +1,7 @@
 """With no model: questions, several answers at once, going back and several choices."""
 
 import pytest
-from support import advance, only, said, shop_runs, writes
+from support import advance, only, said, script, shop_runs, writes
 
 from evalsmith.api import Conversation
 from evalsmith.steps.meanings import Asks, Gives, GoBack, Look
@@ -174,3 +174,9 @@ def test_turning_down_the_first_choice_leads_to_the_second(workspace):
     second = conversation.question.options[1].value
     conversation.answer("1, 2")
     assert second in details(conversation.answer("no")) and writes(workspace) == []
+
+
+@pytest.mark.parametrize(("choice", "count"), [("1 and 2", 2), (["1", "2"], 1)])
+def test_in_a_script_a_list_is_still_one_choice_each_time_it_is_asked(workspace, cli, choice, count):
+    ran = cli("chat", "--script", script(choice=choice, backtest="no"), "--yes")
+    assert (ran.code, len(workspace.store.rules)) == (0, count)
