@@ -1,5 +1,7 @@
 """What a backtest and a labelling round show of a run."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -52,11 +54,12 @@ def test_a_paused_round_stores_only_the_run_on_screen():
     advance(conversation, "after_backtest")
 
     def copies():
-        return sum(path.read_bytes().count(b"Yours, Ida.") for path in Path(".evalsmith/conversations").iterdir())
+        with closing(sqlite3.connect(f".evalsmith/conversations/{conversation.id}.sqlite")) as database:
+            return sum(blob.count(b"Yours, Ida.") for (blob,) in database.execute("SELECT checkpoint FROM checkpoints"))
 
     before = copies()
     conversation.answer("label")
-    assert 0 < copies() - before < len(runs)
+    assert conversation.question.key == "label" and copies() - before <= 1
 
 
 def test_an_example_is_the_reply_that_was_judged_and_not_a_goodbye_after_it(cli):
