@@ -74,7 +74,7 @@ def checked(
     """Raises Rejection unless each is grounded in the traces."""
     seen = seen_paths(fields, group)
     offered = {entry.name: entry for entry in entries}
-    problems = [] if 2 <= len(proposals) <= MOST else [f"Propose two or three evaluators, not {len(proposals)}."]
+    problems = [] if 1 <= len(proposals) <= MOST else [f"Propose one to three evaluators, not {len(proposals)}."]
     candidates = []
     for proposal in proposals:
         if proposal.catalogue in offered:

@@ -61,8 +61,14 @@ class Explorer:
         """Runs that meet every condition given. `keep` says which of the matches to return."""
         if finding and finding not in FINDING_KINDS:
             raise BadInput(f"There is no finding {finding!r}. The kinds are: {', '.join(FINDING_KINDS)}.")
+        # Every run repeats its system prompt, so a word in that would match them all.
+        found = self._search(TextSearch(text, self.is_owner), tool, finding, matching, keep)
+        if text and not found.matched:
+            return self._search(TextSearch(text, self.is_owner, in_system_prompt=True), tool, finding, matching, keep)
+        return found
+
+    def _search(self, words: TextSearch, tool: str, finding: str, matching: str, keep: slice) -> Found:
         passes = parse_filter(matching)
-        words = TextSearch(text, self.is_owner)
         searched, matched, hits = 0, 0, []
         for reader in self.source.readers():
             searched += len(reader.runs)

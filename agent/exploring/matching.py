@@ -15,7 +15,8 @@ AROUND_A_MATCH = 70
 class TextSearch:
     """`is_owner` also finds text that masking hides."""
 
-    def __init__(self, text: str, is_owner: bool) -> None:
+    def __init__(self, text: str, is_owner: bool, in_system_prompt: bool = False) -> None:
+        self._in_system_prompt = in_system_prompt
         self._wanted = _one_line(text).lower()
         self._is_owner = is_owner
         self._longest_word = max(re.findall(r"\w+", self._wanted), key=len, default="")
@@ -39,7 +40,8 @@ class TextSearch:
             ):
                 return True
         if self._is_owner:
-            said = [text_of(fields) for _, fields in messages_at(reading.conversation, reading.run)]
+            messages = messages_at(reading.conversation, reading.run)
+            said = [text_of(fields) for role, fields in messages if self._looks_in(role)]
             if any(map(self._is_part_of, [*said, *reading.tools, reading.context])):
                 return True
         return self.quote(reading) is not None
@@ -51,10 +53,13 @@ class TextSearch:
         for passage in transcript_of(reading):
             said = _one_line(passage.body)
             at = said.lower().find(self._wanted)
-            if at >= 0:
+            if at >= 0 and self._looks_in(passage.part):
                 around = said[max(at - AROUND_A_MATCH, 0) : at + len(self._wanted) + AROUND_A_MATCH]
                 return f"{passage.part}: …{around}…"
         return "in text that is masked" if self._is_owner and self._is_masked_in(reading.run) else None
+
+    def _looks_in(self, part: str) -> bool:
+        return self._in_system_prompt or part != "system"
 
     def _is_part_of(self, text: str | None) -> bool:
         return self._wanted in _one_line(text or "").lower()

@@ -19,7 +19,7 @@ from .tally import for_tally, tally
 from .trying import MOST_RUNS_JUDGED, try_draft
 
 MOST_RUNS_TALLIED = 1000
-VALUES_SHOWN = 40
+VALUES_SHOWN = 120
 IDS_SHOWN = 3
 FLAGGED_NAMED = 20
 
@@ -51,7 +51,7 @@ class SearchRuns(Tool):
 
     name = "search_runs"
 
-    text: str = Field("", description="Words that appear anywhere in the transcript, in any letter case")
+    text: str = Field("", description="Words in the transcript, in any case. System prompts are searched last")
     tool: str = Field("", description="The name of a tool that the run called")
     finding: str = Field("", description="A kind of failure from the scan, such as failed_tool or empty_answer")
     filter: str = Field("", description='A LangSmith filter, such as and(eq(name, "x"), has(tags, "y"))')
@@ -91,7 +91,8 @@ class TallyRuns(Tool):
     """Count something over the runs. Use this for every number that you state.
 
     `code` is Python (standard library only) that defines tally(run), which returns a value, a list of values to count
-    one by one, or None to skip the run. `run` is a dict: id, name, inputs, outputs, error, request, answer,
+    one by one, or None to skip the run. Values are cut at 160 characters.
+    `run` is a dict: id, name, inputs, outputs, error, request, answer,
     calls (each with name, args, result and failed) and turns (the transcript in order, each with part, title, text,
     result and failed; part is system, user, assistant, tool or document).
     """

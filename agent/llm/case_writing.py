@@ -96,7 +96,7 @@ class CaseWriter:
 
         return self._ask(self._task, WrittenCases, accept)
 
-    def follow(self, request: str, current: Sequence[Case]) -> tuple[list[Case], list[Case]]:
+    def follow(self, request: str, history: Sequence[str], current: Sequence[Case]) -> tuple[list[Case], list[Case]]:
         """The cases to add and those to remove, now that the person has asked for this change."""
 
         def accept(reply: CaseChanges) -> tuple[list[Case], list[Case]]:
@@ -112,7 +112,8 @@ class CaseWriter:
 
         shown = [mask(case.model_dump_json(exclude_defaults=True))[:1500] for case in current]
         listed = "\n".join(f"{number}. {case}" for number, case in enumerate(shown, start=1))
-        task = f"{self._task}\n\n{texts.prompt('revise_cases', cases=listed or 'None yet.', request=request)}"
+        change = texts.prompt("revise_cases", cases=listed or "None yet.", history="\n".join(history), request=request)
+        task = f"{self._task}\n\n{change}"
         return self._ask(task, CaseChanges, accept)
 
     def _ask[Reply: Data, T](self, task: str, reply_type: type[Reply], accept: Callable[[Reply], T]) -> T:

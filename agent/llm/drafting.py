@@ -70,6 +70,8 @@ class Drafter:
         )
 
         def accept(reply: Proposals) -> list[Candidate]:
+            if len(reply.proposals) < 2:
+                raise Rejection("Propose two or three evaluators, so that the developer has a choice.")
             for proposal in reply.proposals:
                 proposal.evidence = (proposal.evidence or []) if self.toolbox else None
             if self.toolbox:

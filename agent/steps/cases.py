@@ -94,7 +94,7 @@ def _following_the_request(state: State, services: Services, current: list[Case]
         return [], []
     try:
         with consulting(state, services) as drafter:
-            return CaseWriter(drafter, work.candidate).follow(known(work.request.words), current)
+            return CaseWriter(drafter, work.candidate).follow(known(work.request.words), state.history, current)
     except GaveUp as error:
         state.say(f"The cases are as they were. {error} Dismiss any that no longer hold.", "warning")
         return [], []
