@@ -90,3 +90,15 @@ def test_no_message_that_can_reach_an_assistant_keeps_a_flag():
     # A message that ends in a space goes on with a value, such as a conversation's id.
     left = [text for text in messages if FLAG.search(reworded(text + "1a" if text.endswith(" ") else text))]
     assert messages and left == []
+
+
+def test_a_turn_that_goes_on_says_how_to_get_the_rest(workspace, monkeypatch):
+    monkeypatch.setattr("evalsmith.frontends.mcp.results.PAGE_BYTES", 300)
+
+    async def assist():
+        async with in_this_process() as client:
+            first = await call(client, "start", project="shop")
+            return first, await call(client, "status", conversation=first["conversation"], page=first["pages"])
+
+    first, last = asyncio.run(assist())
+    assert "call status with page 2" in first["next"] and "goes on" not in last["next"]

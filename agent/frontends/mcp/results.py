@@ -85,14 +85,18 @@ def paged(blocks: Iterable[Block], page: int) -> Page:
 
 def progress_of(turn: Turn, can_elicit: bool, page: int = 1) -> Progress:
     asked = turn.question
+    shown = paged([*turn.shown, *(asked.details if asked else [])], page)
+    step = _next(turn, can_elicit)
+    if page < shown.pages:  # what the question is about comes last
+        step = f"The text goes on: call status with page {page + 1}. {step}"
     return Progress(
-        **paged([*turn.shown, *(asked.details if asked else [])], page).model_dump(exclude={"next"}),
+        **shown.model_dump(exclude={"next"}),
         conversation=turn.conversation,
         finished=turn.finished,
         question=_open(asked) if asked else None,
         rejected=turn.rejected and reworded(turn.rejected)[:1000],
         evaluators=[built.model_dump(exclude={"dimension"}) for built in turn.evaluators[-3:]],
-        next=_next(turn, can_elicit),
+        next=step,
     )
 
 
