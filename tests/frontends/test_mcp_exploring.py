@@ -4,7 +4,7 @@ import asyncio
 import inspect
 
 from frontends.assistant import call, in_this_process, refused
-from support import CARD, NOT_EMPTY, export, shop_runs, write, writes
+from support import CARD, NOT_EMPTY, export, only, shop_runs, write, writes
 
 from evalsmith.exploring.tools import TOOLS
 from evalsmith.frontends.mcp import open_sources
@@ -44,7 +44,7 @@ def test_a_project_is_read_once_until_it_is_inspected_again_or_grows_old(workspa
             for tool, arguments, expected in calls:
                 text = (await call(client, tool, project="shop", **arguments))["text"]
                 assert expected in text and text.startswith("<traces>")
-            assert workspace.requests == []
+            assert with_card in str(only(workspace.requests).body)  # the steps of the run that was opened
             workspace.store.add_runs(workspace.project, shop_runs(5))
             assert (await call(client, "inspect", project="shop"))["root_runs"] == 35
             workspace.store.add_runs(workspace.project, shop_runs(5))

@@ -151,7 +151,7 @@ def test_an_approved_experiment_runs_the_agent_as_it_now_is(workspace, parcels, 
 def test_an_experiment_is_not_made_once_its_judge_costs_more_than_was_approved(workspace, parcels, model, monkeypatch):
     monkeypatch.setenv("EVALSMITH_MODEL", MODEL)
     # The experiment has a process of its own, so it is the agent that makes the model report a dear call.
-    write("parcel_agent.py", f"{AGENT}import evalsmith.llm.client as c\nc._tokens_of = lambda _: (400, 40_000)\n")
+    write("parcel_agent.py", f"{AGENT}import evalsmith.llm.client as c\nc.tokens_of = lambda _: (400, 40_000)\n")
 
     async def assist():
         async with in_this_process(willing([])) as client:
