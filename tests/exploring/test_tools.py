@@ -124,6 +124,7 @@ def test_a_judge_is_not_called_past_the_allowance(model):
 @pytest.mark.parametrize("is_owner", [True, False])
 def test_a_system_prompt_is_searched_only_if_nothing_else_matches(is_owner):
     rules = {"role": "system", "content": "Never waive a fine. Be brief."}
-    runs = [chat_run(n, [rules, *exchange(asked, "No.")]) for n, asked in enumerate(["Waive my fine?", "Hi", "Hey"])]
+    threads = [[rules, *exchange(asked, "No.")] for asked in ("Waive my fine?", "Hi", "Hey")]
+    runs = [chat_run(number, thread, inputs={"messages": thread[:2]}) for number, thread in enumerate(threads)]
     explorer = explorer_of(runs, is_owner=is_owner)
     assert (explorer.search(text="waive").matched, explorer.search(text="be brief").matched) == (1, 3)
