@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 
-from frontends.assistant import call, in_this_process, refused
+from frontends.assistant import call, in_this_process, refused, reply
 from support import CARD, NOT_EMPTY, export, only, shop_runs, write, writes
 
 from evalsmith.exploring.tools import TOOLS
@@ -93,3 +93,17 @@ def test_a_dataset_can_be_inspected_searched_and_backtested_on(workspace):
 
     tested = asyncio.run(assist())
     assert tested["problems"] == 0 and " on 4 " in tested["text"]
+
+
+def test_a_proposal_with_its_draft_goes_from_the_first_question_to_the_approval(workspace):
+    described = dict.fromkeys(("name", "dimension", "passes", "fails", "why"), "not-empty")
+    fields = [{"path": "outputs.answer", "use": "the reply"}]
+    proposal = described | {"catalogue": "", "kind": "code", "score": "bool", "fields": fields}
+
+    async def assist():
+        async with in_this_process() as client:
+            turn = await call(client, "start", project="shop")
+            assert "`proposals` and its `draft`" in turn["next"]
+            return await reply(client, turn, proposals=[proposal], draft=NOT_EMPTY)
+
+    assert asyncio.run(assist())["question"]["key"] == "approve_config" and writes(workspace) == []
