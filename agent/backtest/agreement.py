@@ -33,6 +33,16 @@ class Sampled(NamedTuple):
         return self.labelled < min(self.size, FEWEST_PER_VERDICT)
 
 
+class FairSample(NamedTuple):
+    strata: list[Sampled]
+    share: float = 1
+    """Of the project's runs, how many it was drawn from."""
+
+    @property
+    def labelled(self) -> int:
+        return sum(stratum.labelled for stratum in self.strata)
+
+
 def draw_for_labelling(results: Sequence[Result], count: int, seed: str) -> list[str]:
     """Run ids, drawn at random from the flagged and from the passed, in an order that hides the verdict."""
     chance = random.Random(seed)
@@ -45,53 +55,62 @@ def draw_for_labelling(results: Sequence[Result], count: int, seed: str) -> list
 
 
 def measure(
-    results: Sequence[Result], labels: Mapping[str, Label], population: Container[str] | None = None
+    results: Sequence[Result],
+    labels: Mapping[str, Label],
+    population: Container[str] | None = None,
+    *,
+    chooses_its_runs: bool = True,
 ) -> Agreement:
     """Every label counts towards agreement. The failure rate comes from the largest fair sample among them.
 
     `population` names the runs that represent the project, where some were tested only for having a label.
+    Where the evaluator `chooses_its_runs`, a failure to which it says "does not apply" is one that it missed.
     """
     labels = {result.run_id: labels[result.run_id] for result in results if result.run_id in labels}
     cells = Counter((result.outcome, labels[result.run_id].verdict) for result in results if result.run_id in labels)
+    passed_over = cells.pop(("not_applicable", "fail"), 0) if chooses_its_runs else 0
+    without_verdict = Counter(said for outcome, said in cells.elements() if outcome not in ("pass", "fail"))
     agreement = Agreement(
         caught=cells["fail", "fail"],
-        missed=cells["pass", "fail"],
+        missed=cells["pass", "fail"] + passed_over,
         false_alarms=cells["fail", "pass"],
         correct_passes=cells["pass", "pass"],
+        passed_over=passed_over,
+        without_verdict=dict(without_verdict),
     )
     samples = [*_even_samples(results, labels, population), *_rounds(labels)]
-    agreement.has_fair_sample = any(_labelled(sample) for sample in samples)
-    usable = [sample for sample in samples if not any(stratum.is_thin for stratum in sample)]
-    largest = max(usable, key=_labelled, default=[])
-    if _labelled(largest) >= FEWEST_LABELS:
-        agreement.failure_rate, agreement.interval = _estimate(largest)
-        agreement.rate_labels = _labelled(largest)
+    agreement.has_fair_sample = any(sample.labelled for sample in samples)
+    usable = [sample for sample in samples if not any(stratum.is_thin for stratum in sample.strata)]
+    largest = max(usable, key=lambda sample: sample.labelled, default=FairSample([]))
+    if largest.labelled >= FEWEST_LABELS:
+        agreement.failure_rate, agreement.interval = _estimate(largest.strata)
+        agreement.rate_labels, agreement.rate_share = largest.labelled, largest.share
     return agreement
 
 
 def _even_samples(
     results: Sequence[Result], labels: Mapping[str, Label], population: Container[str] | None
-) -> Iterator[list[Sampled]]:
-    """Labels that favour no run: those declared random, or a label on every run."""
-    judged = [result for result in results if result.outcome in ("pass", "fail")]
-    frame = [result for result in judged if population is None or result.run_id in population]
-    sizes = Counter(result.outcome for result in frame)
+) -> Iterator[FairSample]:
+    """Labels that favour no run: those declared random, or a label on every run, or on every run with a verdict."""
 
-    def by_verdict(sample: Sequence[Result]) -> list[Sampled]:
+    def by_outcome(sample: Sequence[Result], drawn_from: Sequence[Result]) -> list[Sampled]:
         return [
             _sampled(size, [labels[result.run_id] for result in sample if result.outcome == outcome])
-            for outcome, size in sizes.items()
+            for outcome, size in Counter(result.outcome for result in drawn_from).items()
         ]
 
-    if all(result.run_id in labels for result in frame):
-        yield by_verdict(frame)
-    at_random = [result for result in judged if result.run_id in labels and RANDOM in labels[result.run_id].draws]
-    yield by_verdict(at_random)
+    frame = [result for result in results if population is None or result.run_id in population]
+    judged = [result for result in frame if result.outcome in ("pass", "fail")]
+    for runs in (frame, judged):
+        if runs and all(result.run_id in labels for result in runs):
+            yield FairSample(by_outcome(runs, runs), len(runs) / len(frame))
+    at_random = [result for result in results if result.run_id in labels and RANDOM in labels[result.run_id].draws]
+    yield FairSample(by_outcome(at_random, frame))
     # With too few on one verdict to weigh them apart, they are still a plain random sample.
-    yield [_sampled(len(at_random), [labels[result.run_id] for result in at_random])]
+    yield FairSample([_sampled(len(at_random), [labels[result.run_id] for result in at_random])])
 
 
-def _rounds(labels: Mapping[str, Label]) -> Iterator[list[Sampled]]:
+def _rounds(labels: Mapping[str, Label]) -> Iterator[FairSample]:
     """Weighted by the verdicts that they were drawn by, which a revised evaluator no longer gives."""
     versions: dict[str, dict[Stratum, list[Label]]] = defaultdict(lambda: defaultdict(list))
     for label in labels.values():
@@ -99,17 +118,15 @@ def _rounds(labels: Mapping[str, Label]) -> Iterator[list[Sampled]]:
             versions[stratum.version][stratum].append(label)
     for strata in versions.values():
         sample = [_sampled(stratum.size, drawn) for stratum, drawn in strata.items()]
-        unsampled = max(stratum.total for stratum in strata) - sum(stratum.size for stratum in strata)
-        yield [*sample, Sampled(unsampled, 0, 0)] if unsampled > 0 else sample
+        judged = max(stratum.total for stratum in strata)
+        if (unsampled := judged - sum(stratum.size for stratum in strata)) > 0:
+            sample.append(Sampled(unsampled, 0, 0))
+        yield FairSample(sample, judged / (judged + max(stratum.unscored for stratum in strata)))
 
 
 def _sampled(size: int, labels: Sequence[Label]) -> Sampled:
     bad = sum(label.verdict == "fail" for label in labels)
     return Sampled(size, bad, len(labels) - bad)
-
-
-def _labelled(sample: Sequence[Sampled]) -> int:
-    return sum(stratum.labelled for stratum in sample)
 
 
 def _estimate(strata: Sequence[Sampled]) -> tuple[float, tuple[float, float]]:

@@ -11,7 +11,8 @@ _STRATUM = re.compile(
     r"""(?P<verdict>flagged|passed)
         -(?P<size>[1-9][0-9]{0,8})
         -of-(?P<total>[1-9][0-9]{0,8})
-        -(?P<version>[0-9a-f]+)""",
+        -(?P<version>[0-9a-f]+)
+        (?:-unscored-(?P<unscored>[0-9]{1,9}))?""",
     re.VERBOSE,
 )
 
@@ -26,14 +27,19 @@ class Stratum:
     """Flagged and passed together."""
     version: str
     """Equal for rounds that split the same runs in the same way."""
+    unscored: int = 0
+    """The runs that got neither verdict, from which the round did not draw."""
 
     def __str__(self) -> str:
-        return f"{self.verdict}-{self.size}-of-{self.total}-{self.version}"
+        name = f"{self.verdict}-{self.size}-of-{self.total}-{self.version}"
+        return f"{name}-unscored-{self.unscored}" if self.unscored else name
 
     @classmethod
     def parse(cls, draw: str) -> Self | None:
-        found = _STRATUM.fullmatch(draw)
-        return cls(found["verdict"], int(found["size"]), int(found["total"]), found["version"]) if found else None
+        if not (found := _STRATUM.fullmatch(draw)):
+            return None
+        size, total, unscored = (int(found[count] or 0) for count in ("size", "total", "unscored"))
+        return cls(found["verdict"], size, total, found["version"], unscored)
 
 
 def parse_draws(cell: str) -> frozenset[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..common import progress
 from ..common.display import counted
-from ..evaluators.cases import Case
+from ..evaluators.cases import Case, repeated_cases
 from ..evaluators.catalogue.defects import defects_of
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator, Judge
@@ -98,25 +98,34 @@ class Backtest:
         report.agreement = None
         report.warnings = [warning for warning in report.warnings if warning.kind not in LABEL_WARNINGS]
         if report.results and (self.labels.given or self.labels.contradictory):
-            measured = agreement.measure(report.results, self.labels.given, self.selection.population)
+            # A judge never says "does not apply" itself: those are the errored runs, which its rule leaves out.
+            measured = agreement.measure(
+                report.results,
+                self.labels.given,
+                self.selection.population,
+                chooses_its_runs=not self.evaluator.calls_model,
+            )
             report.agreement = measured if measured.labelled or not self.labels.from_any_source else None
             report.warnings += label_warnings(report, self.labels, self.selection)
-        self._note_labels_without_a_verdict(report)
+        self._note_labelled_scores(report)
         decide(report)
+
+    def agrees_at_a_glance(self) -> bool:
+        """Whether it gives every case and labelled run its verdict. One pass, with none of the checks."""
+        runs = [run for run in self.selection.runs if run["id"] in self.labels.given]
+        expected = [case.expect for case in self.cases] + [self.labels.given[run["id"]].verdict for run in runs]
+        pass_at = 1 if self.evaluator.pass_at is None else self.evaluator.pass_at
+        results = self.tester.score([*self._case_runs, *runs])
+        return [outcome_of(result.score, pass_at) for result in results] == expected
 
     def improve(self) -> Improvement:
         return self.tester.improve(list(self.selection.runs), self.labels.by_run)
 
-    def _note_labels_without_a_verdict(self, report: Report) -> None:
-        report.labelled_scores, report.failures_passed_over = {}, 0
+    def _note_labelled_scores(self, report: Report) -> None:
+        report.labelled_scores = {}
         for result in report.results:
-            if not (label := self.labels.given.get(result.run_id)):
-                continue
-            if result.outcome == "scored":
+            if result.outcome == "scored" and (label := self.labels.given.get(result.run_id)):
                 report.labelled_scores.setdefault(label.verdict, []).append(result.score or 0)
-            # A judge never says so itself: these are the errored runs, which its rule leaves out.
-            elif result.outcome == "not_applicable" and label.verdict == "fail" and not self.evaluator.calls_model:
-                report.failures_passed_over += 1
 
     @cached_property
     def _case_runs(self) -> list[Run]:
@@ -163,8 +172,12 @@ class Backtest:
             again = self.tester.score_again([self._case_runs[case.number - 1] for case in doubtful])
             pairs = zip(doubtful, _apply_threshold(report, again), strict=True)
             contradicted &= self._contradicted([case.model_copy(update={"result": result}) for case, result in pairs])
+        repeats = repeated_cases(self.cases)
         for case in cases:
-            case.is_wrong = case.number in contradicted
+            case.is_wrong, case.is_repeat = case.number in contradicted, case.number in repeats
+        if repeats:
+            message = f"Cases with the same run count once, which leaves {len(cases) - len(repeats)} of {len(cases)}."
+            report.warnings.append(Remark(kind="repeated_cases", message=message))
         return cases
 
     def _contradicted(self, cases: Sequence[CaseResult]) -> set[int]:

@@ -19,9 +19,9 @@ def by_labels(report: Report) -> Iterator[tuple[str, str]]:
     """Each contradiction, with its fix."""
     labels = report.agreement or Agreement(caught=0, missed=0, false_alarms=0, correct_passes=0)
     flagged = report.count("fail") / (report.count("pass", "fail") or 1)
-    passed_over = report.failures_passed_over
-    missed = labels.missed + passed_over
-    if _errs_too_often(labels, flagged):
+    # Where most mistakes are failures passed over, their count says more.
+    is_mostly_passed_over = 2 * labels.passed_over > labels.mistakes and _misses_too_many(labels.missed, labels.caught)
+    if _errs_too_often(labels, flagged) and not is_mostly_passed_over:
         message = f"It contradicts {labels.mistakes} of your {counted(labels.labelled, 'label')}."
         fix = _FIX
         if _looks_inverted(labels):
@@ -29,10 +29,10 @@ def by_labels(report: Report) -> Iterator[tuple[str, str]]:
             message += f" {extent} verdict is the opposite of yours, so true may mean bad here."
             fix = "Give true, or the higher score, to a good run."
         yield message, fix
-    elif _misses_too_many(missed, labels.caught):
-        message = f"It misses {missed} of the {missed + labels.caught} failures that you labelled."
-        if passed_over:
-            message += f' To {passed_over} of them it says "does not apply".'
+    elif _misses_too_many(labels.missed, labels.caught):
+        message = f"It misses {labels.missed} of the {labels.missed + labels.caught} failures that you labelled."
+        if labels.passed_over:
+            message += f' To {labels.passed_over} of them it says "does not apply".'
         yield message, _FIX
     elif report.labelled_scores and not _some_threshold_fits(report):
         count = sum(map(len, report.labelled_scores.values()))

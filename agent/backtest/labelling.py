@@ -40,7 +40,10 @@ def round_of(test: Backtest, report: Report) -> list[Unlabelled]:
 def disputed(test: Backtest, report: Report) -> list[Unlabelled]:
     """The runs on which the evaluator and the labels differ, to be labelled again."""
     labels = test.labels.by_run
-    differing = [r for r in report.results if {r.outcome, labels.get(r.run_id)} == {"pass", "fail"}]
+    disputes = {("pass", "fail"), ("fail", "pass")}
+    if not test.evaluator.calls_model:
+        disputes.add(("not_applicable", "fail"))
+    differing = [result for result in report.results if (result.outcome, labels.get(result.run_id)) in disputes]
     return _with_parts(test, [Unlabelled(run_id=result.run_id) for result in differing])
 
 
@@ -62,7 +65,8 @@ def draw_round(
     if not frame:  # these runs do not represent the project, so no draw from them does
         unlabelled = [result for result in judged if result.run_id not in labels]
         return [Unlabelled(run_id=run_id) for run_id in draw_for_labelling(unlabelled, ROUND_SIZE, seed)]
-    strata = _strata(frame)
+    represented = sum(population is None or result.run_id in population for result in results)
+    strata = _strata(frame, unscored=represented - len(frame))
     undrawn = [r for r in frame if r.run_id not in labels or strata[r.run_id] not in labels[r.run_id].draws]
     unseen = sum(result.run_id not in labels for result in undrawn)
     if not unseen:
@@ -79,13 +83,13 @@ def draw_round(
     return shown[:ROUND_SIZE]
 
 
-def _strata(frame: Sequence[Result]) -> dict[str, str]:
+def _strata(frame: Sequence[Result], unscored: int) -> dict[str, str]:
     """By run."""
     version = fingerprint(sorted((result.run_id, result.outcome) for result in frame))[:8]
     flagged = sum(result.outcome == "fail" for result in frame)
     by_outcome = {
-        "fail": str(Stratum("flagged", flagged, len(frame), version)),
-        "pass": str(Stratum("passed", len(frame) - flagged, len(frame), version)),
+        "fail": str(Stratum("flagged", flagged, len(frame), version, unscored)),
+        "pass": str(Stratum("passed", len(frame) - flagged, len(frame), version, unscored)),
     }
     return {result.run_id: by_outcome[result.outcome] for result in frame}
 

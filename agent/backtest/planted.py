@@ -20,8 +20,12 @@ class Planting:
         self._readings = readings
 
     def plant_defects(self, defects: Sequence[Alteration]) -> None:
-        for defect, tried in self._try(defects, self._with_outcome("pass")).items():
-            caught = sum(after.outcome == "fail" for _, after in tried)
+        """In runs that it passed, and where those are too few, in the others."""
+        readings = [*self._with_outcome("pass"), *self._with_outcome("fail"), *self._with_outcome("not_applicable")]
+        for defect, every_try in self._try(defects, readings).items():
+            if not (tried := _telling(every_try)):
+                continue
+            caught = sum(after.outcome == "fail" for after in tried)
             self._report.planted.append(Planted(change=defect.name, tried=len(tried), flipped=caught))
             if caught < len(tried) / 2:
                 message = f"It caught {caught} of {len(tried)} planted defects of this kind: {defect.name}."
@@ -47,3 +51,12 @@ class Planting:
             if after.outcome != "crashed":
                 tried.setdefault(change, []).append((self._before[after.run_id], after))
         return tried
+
+
+def _telling(tried: _Tried) -> list[Result]:
+    """The results that are evidence. To flag a run that it never passed is none, but to pass it with a defect is."""
+    telling = [after for before, after in tried if before.outcome == "pass"]
+    others = [after for before, after in tried if before.outcome != "pass"]
+    let_through = [after for after in others if after.outcome == "pass"]
+    # Only the misses among these can count, so a stray one must not make up its whole record.
+    return telling + let_through if len(let_through) > len(others) / 2 else telling

@@ -75,9 +75,16 @@ def _add_failures(economics: Economics, report: Report) -> None:
     economics.failure_rate = flagged = report.count("fail") / judged
     if not (labels := report.agreement):
         return
-    if failures := labels.caught + labels.missed:
+    failures = labels.caught + labels.missed - labels.passed_over
+    passes = labels.false_alarms + labels.correct_passes
+    if labels.failure_rate is not None and labels.rate_share == 1:
+        # That rate is of every run, scored or not, so the others must be too.
+        economics.share_judged = 1
+        failures += labels.passed_over + labels.without_verdict.get("fail", 0)
+        passes += labels.without_verdict.get("pass", 0)
+    if failures:
         economics.catch_rate = labels.caught / failures
-    if passes := labels.false_alarms + labels.correct_passes:
+    if passes:
         economics.false_alarm_rate = labels.false_alarms / passes
     if labels.failure_rate is not None:
         economics.failure_rate = labels.failure_rate

@@ -35,7 +35,7 @@ class Result(Data):
 
 
 class Planted(Data):
-    """One defect of the evaluator's dimension, planted in real runs that it passed."""
+    """One defect of the evaluator's dimension, planted in real runs."""
 
     change: str
     tried: int
@@ -50,6 +50,8 @@ class CaseResult(Data):
     result: Result
     is_wrong: bool = False
     """It gave the wrong verdict, or a score that no threshold could put right; a judge, twice running."""
+    is_repeat: bool = False
+    """An earlier case has the same run and verdict, so this one is no further evidence."""
 
     @property
     def is_right(self) -> bool:
@@ -61,6 +63,10 @@ class Agreement(Data):
     missed: int
     false_alarms: int
     correct_passes: int
+    passed_over: int = 0
+    """Those of the missed to which it said that it does not apply."""
+    without_verdict: dict[str, int] = {}
+    """By label, the other labelled runs that it neither passed nor flagged. They count for and against nothing."""
     failure_rate: float | None = None
     interval: tuple[float, float] | None = None
     """95%, for the true failure rate. None unless enough labels were drawn fairly."""
@@ -68,6 +74,8 @@ class Agreement(Data):
     """Whether any label is known to have been drawn at random, or every run has one."""
     rate_labels: int = 0
     """How many labels the rate rests on."""
+    rate_share: float = 1
+    """The share of the project's runs that the rate is of. Under 1 if the sample left out those with no verdict."""
 
     @property
     def labelled(self) -> int:
@@ -130,8 +138,6 @@ class Report(Data):
     agreement: Agreement | None = None
     labelled_scores: dict[str, list[float]] = {}
     """By label, the scores that have no threshold yet."""
-    failures_passed_over: int = 0
-    """Runs labelled as failures, to which it said that it does not apply."""
     comparison: Comparison | None = None
     usage: JudgeUsage | None = None
 

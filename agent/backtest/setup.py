@@ -14,6 +14,7 @@ from ..settings import Settings
 from ..sources import Source, open_source
 from ..sources.labelled import with_every_label
 from ..sources.nothing import NoRuns
+from ..traces.masking import preview
 from ..traces.reading.reader import Reader
 from ..workspace.definitions import Definition, define
 from .engine import Backtest
@@ -100,4 +101,10 @@ def set_up_file(
     )
     if test.selection.is_empty and not cases:
         raise BadInput(source.why_empty)
+    if given and given.given and not any(run["id"] in given.given for run in test.selection.runs):
+        example = preview(next(iter(given.given)), 60)
+        raise BadInput(
+            f"No label in {labels} is of one of these runs; its first run id is {example!r}. "
+            "Check its run_id column, and name the project or export that the labels are from."
+        )
     return test

@@ -26,6 +26,8 @@ def read_csv(path: Path, errors: str = "strict") -> Rows:
     import clevercsv
 
     text = read_text(path, errors=errors)
+    if "\0" in text:
+        raise BadInput(f"{path} is not UTF-8 text: it has null bytes, as UTF-16 does. Save it as CSV, in UTF-8.")
     try:
         dialect = clevercsv.Sniffer().sniff(text[:20_000], delimiters=[",", ";", "\t", "|"])
         return [[cell.strip() for cell in row] for row in clevercsv.reader(io.StringIO(text), dialect or "excel")]
@@ -46,7 +48,8 @@ def _read_workbook(path: Path) -> dict[str, Rows]:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadInput(f"{path} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB for this kind of file.")
         with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+            pages = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+            sheets = {page.name: page.to_python(skip_empty_area=False) for page in pages}
     except (OSError, CalamineError) as error:
         raise BadInput(f"Cannot read {path} as a workbook: {error}.") from error
     return {f"{path}, sheet {name}": [[_text(cell) for cell in row] for row in rows] for name, rows in sheets.items()}

@@ -92,7 +92,7 @@ def _by_flags(report: Report) -> Iterator[tuple[str, str]]:
 
 
 def _tallies(report: Report) -> list[Tally]:
-    cases = [case for case in report.cases if case.result.outcome != "scored"]
+    cases = [case for case in report.cases if case.result.outcome != "scored" and not case.is_repeat]
     bad, good = ([case for case in cases if case.expect == expect] for expect in ("fail", "pass"))
     good = [case for case in good if case.result.outcome != "not_applicable"]
     tallies = [
@@ -100,7 +100,7 @@ def _tallies(report: Report) -> list[Tally]:
         Tally("planted", sum(row.flipped for row in report.planted), sum(row.tried for row in report.planted)),
     ]
     if labels := report.agreement:
-        failures = labels.caught + labels.missed + report.failures_passed_over
+        failures = labels.caught + labels.missed
         good_runs = labels.correct_passes + labels.false_alarms
         tallies.append(Tally("labelled", labels.caught, failures, labels.correct_passes, good_runs))
     return tallies

@@ -100,6 +100,12 @@ def combined(cases: Sequence[Case], added: Sequence[Case], dismissed: Sequence[C
     return [case for case in together if case not in dismissed]
 
 
+def repeated_cases(cases: Sequence[Case]) -> set[int]:
+    """The numbers of those that differ from an earlier case in nothing but their `why`."""
+    bare = [case.model_dump(exclude={"why"}) for case in cases]
+    return {place + 1 for place, case in enumerate(bare) if bare.index(case) < place}
+
+
 def has_several_evaluators(evaluator_file: Path) -> bool:
     """Then it cannot be loaded unless one of them is named."""
     suffix = evaluator_file.suffix.lower()

@@ -6,11 +6,15 @@ from datetime import UTC, datetime, timedelta
 
 from ..backtest.code.checks import check_code
 from ..backtest.cost import RETENTION_PRICE_DATE, RETENTION_USD_PER_TRACE
+from ..backtest.engine import Backtest
 from ..backtest.judge.checks import check_mapping
+from ..backtest.verdict import FEWEST_RUNS_FLAGGED, FLAGS_NEARLY_ALL
 from ..common.display import counted
 from ..evaluators.adapt.protocol import HOSTED_PACKAGES
+from ..evaluators.catalogue.defects import defects_of
 from ..evaluators.remark import Remark
 from ..evaluators.spec import CodeEvaluator
+from ..sources.selection import Selection
 from ..traces.masking import mask, preview
 from ..traces.run import moment
 from ..workspace.definitions import CodeDefinition
@@ -56,7 +60,14 @@ def on_todays_traces(each: Audited) -> Iterator[AuditRemark]:
         return
     if isinstance(definition, CodeDefinition):
         evaluator = CodeEvaluator(name="audited", source=definition.code, language=definition.language)
-        problems = check_code(evaluator, runs, for_dataset=each.target.kind == "dataset").problems
+        if each.target.kind == "project" and defects_of(evaluator.dimension):
+            report = Backtest(each.api.settings, evaluator, Selection(runs)).run()
+        else:
+            report = check_code(evaluator, runs, for_dataset=each.target.kind == "dataset")
+        problems = report.problems
+        if each.target.kind == "project" and not problems:
+            scores = [result.score for result in report.results if result.score is not None]
+            yield from _fails_nearly_all(each, scores)
     else:
         prompt = definition.prompt
         unseen = [name for name, path in prompt.variables.items() if _UNSEEN_ROOTS.match(path)]
@@ -88,6 +99,8 @@ def scoring(each: Audited) -> Iterator[AuditRemark]:
         yield each.fault(
             "never_varies", problem, "Backtest it, and see whether it catches planted defects.", unless=tested
         )
+    elif not isinstance(each.definition, CodeDefinition):  # code is tried on today's traces
+        yield from _fails_nearly_all(each, scores)
 
 
 CHECKS = (rule_settings, judge_setup, on_todays_traces, scoring)
@@ -102,6 +115,15 @@ def duplicates(audited: Sequence[Audited]) -> Iterator[AuditRemark]:
         if twin := next((other for other in twins if other is not each), None):
             problem = f"It duplicates {twin.rule['display_name']} (rule {twin.rule['id']}) on the same runs."
             yield each.fault("duplicate", problem, "Delete one of the two.")
+
+
+def _fails_nearly_all(each: Audited, scores: Sequence[float]) -> Iterator[AuditRemark]:
+    zeros = scores.count(0)
+    if len(scores) >= FEWEST_RUNS_FLAGGED and zeros >= FLAGS_NEARLY_ALL * len(scores):
+        problem = f"It gives false or 0 to {zeros} of {len(scores)} recent runs."
+        fix = "Check that true means good, by backtesting it with cases or labels."
+        # In an evaluator made with another tool, 0 may be the good score, as for toxicity.
+        yield each.fault("fails_nearly_all", problem, fix, unless=not our_mark(each.hosted))
 
 
 def _due(each: Audited) -> int:

@@ -8,20 +8,24 @@ from pathlib import Path
 
 from ..backtest.cost import Bill, Economics
 from ..backtest.engine import Backtest
+from ..backtest.label_store import LabelStore, sheet_beside
 from ..backtest.pricing import bill_for, economics_of
 from ..backtest.results import Report
 from ..backtest.setup import set_up
 from ..common.records import Json
-from ..errors import BadInput, InfrastructureError
+from ..errors import BadInput, EvaluatorFault, InfrastructureError
 from ..evaluators import files
+from ..evaluators.cases import cases_beside
 from ..evaluators.remark import Remark
 from ..evaluators.rules_file import RuleEntry, parse_rate, read_rules
 from ..evaluators.spec import CodeEvaluator
 from ..settings import Settings
 from ..sources import source_of
 from ..sources.dataset import DatasetSource
+from ..sources.labelled import runs_named
 from ..sources.project import ProjectSource
-from ..traces.masking import preview
+from ..sources.selection import Selection
+from ..traces.masking import mask, preview
 from ..traces.records import Run
 from ..workspace.api import Api
 from ..workspace.connection import connect
@@ -87,6 +91,26 @@ class Rollout:
     def bill(self) -> Bill:
         rule = self.plan.rule
         return bill_for(rule, self.economics, self.base.definition) if rule else Bill()
+
+    def require_fit_if_unchanged(self) -> None:
+        """Its cases and labels can change while it does not. A judge cannot be held to them for free."""
+        evaluator, settings = self.base.evaluator, self.api.settings
+        if self.plan.is_needed or evaluator.calls_model:
+            return
+        cases = cases_beside(self.file, self.function)
+        labels = LabelStore(settings.folder, evaluator, [sheet_beside(self.file, self.function)]).read()
+        if not (cases or labels.given):
+            return
+        labelled = Selection(runs_named(self._source, evaluator, labels.given))
+        for_dataset = self.base.target.kind == "dataset"
+        if Backtest(settings, evaluator, labelled, labels, for_dataset, cases=cases).agrees_at_a_glance():
+            return
+        report = self.backtest.run()
+        if not report.is_fit:
+            raise EvaluatorFault(
+                f"{evaluator.name} is unchanged and attached to the {self.base.target}, but it is {report.verdict}. "
+                f"{mask(report.reason)} {report.problems[0].fix} Nothing was written."
+            )
 
     def write(self, approved: Plan) -> None:
         """`approved` is the plan as it was shown."""
@@ -161,7 +185,9 @@ def of_upload(
     else:
         target = find_target(api, "dataset" if dataset else "project", dataset or project or "")
     plan = Plan.of(api, settings, evaluator, target, "any" if replaces else "unattached")
-    return Rollout(api, settings.folder / file, plan, wanted, warnings, function)
+    rollout = Rollout(api, settings.folder / file, plan, wanted, warnings, function)
+    rollout.require_fit_if_unchanged()
+    return rollout
 
 
 def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollout]:
@@ -184,6 +210,8 @@ def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollou
     for (name, place), count in places.items():
         if count > 1:
             raise BadInput(f"{path} lists {name} twice for the {place}. Remove one, or give it another name.")
+    for each in rollouts:
+        each.require_fit_if_unchanged()
     return rollouts
 
 

@@ -56,7 +56,7 @@ def revealed_view(report: Report, run_id: str, label: str) -> Text:
     outcome = next(result.outcome for result in report.results if result.run_id == run_id)
     if outcome == label:
         return Text(text=f"You said {label}, and so did {report.name}.", tone="quiet")
-    return Text(text=f"You said {label}; {report.name} said {outcome}.", tone="warning")
+    return Text(text=f"You said {label}; {report.name} said {outcome.replace('_', ' ')}.", tone="warning")
 
 
 def shared_view(path: Path, labels: int) -> Text:
@@ -78,13 +78,29 @@ def remarks_view(problems: Sequence[Remark], warnings: Sequence[Remark] = ()) ->
 
 
 def agreement_view(agreement: Agreement) -> list[Block]:
-    rows = [
-        ["you said fail", f"{agreement.caught} caught", f"{agreement.missed} missed"],
-        ["you said pass", counted(agreement.false_alarms, "false alarm"), f"{agreement.correct_passes} agreed"],
-    ]
+    columns = ["", "It flagged", "It passed"]
+    bad = ["you said fail", f"{agreement.caught} caught", f"{agreement.missed - agreement.passed_over} missed"]
+    good = ["you said pass", counted(agreement.false_alarms, "false alarm"), f"{agreement.correct_passes} agreed"]
+    uncounted = agreement.without_verdict
+    if agreement.passed_over or uncounted:
+        columns.append("It gave no verdict")
+        failures = {"missed": agreement.passed_over, "not counted": uncounted.get("fail", 0)}
+        bad.append(", ".join(f"{count} {fate}" for fate, count in failures.items() if count) or "0")
+        good.append(f"{uncounted['pass']} not counted" if "pass" in uncounted else "0")
+    title = f"Agreement on {counted(agreement.labelled, 'label')}"
+    return [Table(title=title, columns=columns, rows=[bad, good]), Text(text=_failure_rate(agreement))]
+
+
+def _failure_rate(agreement: Agreement) -> str:
     if agreement.interval:
         low, high = agreement.interval
-        rate = f"True failure rate: {agreement.failure_rate:.0%} (95% interval {low:.0%} to {high:.0%})."
+        figures = f"{agreement.failure_rate:.0%} (95% interval {low:.0%} to {high:.0%})"
+        rate = f"True failure rate: {figures}."
+        if agreement.rate_share < 1:
+            rate = (
+                f"Failure rate among the runs that it passed or flagged: {figures}. That is not the project's rate: "
+                f"the sample leaves out the {1 - agreement.rate_share:.1%} of runs that got no verdict."
+            )
         if 0 < agreement.rate_labels < agreement.labelled:
             rate += f" That is from the {agreement.rate_labels} labels that make one fair sample."
     elif not agreement.has_fair_sample and agreement.labelled >= FEWEST_LABELS:
@@ -95,8 +111,7 @@ def agreement_view(agreement: Agreement) -> list[Block]:
     else:
         needed = f"{FEWEST_LABELS}, with {FEWEST_PER_VERDICT} on flagged runs and {FEWEST_PER_VERDICT} on passed ones"
         rate = f"Too few labels were drawn at random to estimate the true failure rate: it takes {needed}."
-    title = f"Agreement on {counted(agreement.labelled, 'label')}"
-    return [Table(title=title, columns=["", "It flagged", "It passed"], rows=rows), Text(text=rate)]
+    return rate
 
 
 def verdict(report: Report) -> Text:

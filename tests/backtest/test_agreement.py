@@ -47,3 +47,24 @@ def test_intervals_cover_the_truth_and_beat_uniform_labels():
 
 def test_the_sample_that_shows_a_doubling():
     assert runs_to_see_rise(0.1, 0.2) == pytest.approx(68.9, abs=0.1)
+
+
+def skipping_half_the_failures():
+    outcomes = ["fail"] * 10 + ["not_applicable"] * 10 + ["pass"] * 180
+    return [Result(run_id=str(n), outcome=outcome) for n, outcome in enumerate(outcomes)], [n < 20 for n in range(200)]
+
+
+@pytest.mark.parametrize(("step", "draws"), [(1, ()), (2, ("random",)), (10, ("random",))])
+def test_the_rate_takes_in_runs_that_got_no_verdict(step, draws):
+    results, fails = skipping_half_the_failures()
+    labels = {str(n): Label("fail" if fails[n] else "pass", frozenset(draws)) for n in range(0, 200, step)}
+    measured = measure(results, labels)
+    assert (measured.failure_rate, measured.rate_share) == (pytest.approx(0.1), 1)
+    assert measured.caught == measured.missed == measured.passed_over == 10 / step
+
+
+def test_a_round_remembers_the_runs_that_it_could_not_draw():
+    results, fails = skipping_half_the_failures()
+    labels = {}
+    label_a_round(results, fails, labels)
+    assert measure(results, labels).rate_share == measure(flagging(20, 200), labels).rate_share == 0.95

@@ -68,3 +68,22 @@ def test_one_bad_entry_stops_every_write(workspace, cli, second, code):
     write("checks/broken.py", "def perform_eval(run):\n    return {'key': 'b', 'score': 1 / 0}")
     rules({}, second)
     assert (cli(*APPLY).code, writes(workspace)) == (code, [])
+
+
+@pytest.mark.parametrize("evidence", ["cases", "labels"])
+@pytest.mark.parametrize(("said", "code"), [("pass", 0), ("fail", 1)])
+def test_unchanged_code_is_held_to_new_evidence(workspace, cli, evidence, said, code):
+    rules({})
+    cli(*APPLY)
+    if evidence == "cases":
+        write("checks/mine.cases.yaml", f"- {{expect: {said}, outputs: {{answer: Hello}}}}")
+    else:
+        answered = [run for run in workspace.store.runs.values() if run["outputs"]["answer"]]
+        write("checks/mine.labels.csv", "run_id,label\n" + "".join(f"{run['id']},{said}\n" for run in answered))
+    workspace.requests.clear()
+    ran = cli("apply", "checks", "--dry-run")
+    assert (ran.code, "it is wrong" in ran.text, "already matches" in ran.text) == (code, code, not code)
+    assert (cli("upload", "checks/mine.py", "--project", "shop", "--replace", "-y").code, writes(workspace)) == (
+        code,
+        [],
+    )

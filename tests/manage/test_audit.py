@@ -115,3 +115,22 @@ def test_the_trend_is_the_mean_of_each_day(workspace, cli):
 )
 def test_which_filters_keep_to_roots(text, expected):
     assert keeps_to_roots(text) is expected
+
+
+@pytest.mark.parametrize(
+    ("head", "score", "kind"),
+    [("# dimension: empty answers\n", "not answer", "wrong"), ("", "'Card' in answer", "fails_nearly_all")],
+)
+def test_live_code_that_fails_good_runs_is_a_fault(workspace, cli, head, score, kind):
+    attach(cli, "mine.py", NOT_EMPTY)
+    only(workspace.store.evaluators)["code_evaluator"]["code"] = head + NOT_EMPTY.replace("bool(answer.strip())", score)
+    assert kinds(cli) == [kind]
+
+
+def test_a_judge_that_fails_nearly_every_run_is_a_fault_only_if_zero_is_known_to_be_bad(workspace, cli):
+    attach(cli, "mine.yaml", ON_TOPIC)
+    for number, run in enumerate(workspace.store.runs.values()):
+        workspace.store.add_feedback(run, key="on-topic", score=int(number == 0))
+    assert kinds(cli) == ["fails_nearly_all"]
+    only(workspace.store.evaluators)["metadata"] = {}
+    assert "fails_nearly_all" in kinds(cli, "notes")

@@ -46,3 +46,9 @@ def test_tags_last_across_processes_and_depend_on_a_private_key(tmp_path):
     (folder,) = (tmp_path / "mine").iterdir()
     folder.chmod(0o755)
     assert masked_in_a_new_process(tmp_path / "mine") != first
+
+
+def test_a_pin_is_known_by_its_key_and_its_length():
+    record = masked({"cardPin": 4821, "pin": 13, "spin": 4821})
+    assert (f"PIN: {record['cardPin']}", record["pin"], record["spin"]) == (mask("PIN: 4821"), 13, 4821)
+    assert record["cardPin"] != 4821

@@ -13,6 +13,7 @@ _NAME = r"""(?:(?:api|access|secret|private)[_ -]?key|secret|passw(?:or)?d|passp
     |token(?<!next_token)(?<!page_token)(?<!pagetoken)|(?:db|user|admin|smtp)[_-]pass|cvv2?|cvc)
     (?:[_-]?(?:confirmation|confirm|hash))?"""
 KEY = re.compile(rf"(?:{_NAME}|cookie)s?(?<!tokens)\Z", re.VERBOSE)
+_PIN_KEY = re.compile(r"(?<![a-z])pin(?:[_ -]?(?:code|number))?\Z")
 
 _WORD = r"""[^\s"'\\&,;`]"""
 _HAS_SYMBOL = rf"(?={_WORD}{{0,40}}[0-9_!@\#$%])"
@@ -35,6 +36,11 @@ _SOURCES = [
         )["']?{_SCHEME}?+(?P<value>{_WORD}{{6,}})""",
     ),
     (("cv",), r"""cv[vc]2?["']?(?:[ ]is)?[ :="']{1,4}(?P<value>[0-9]{3,4})\b"""),
+    (
+        ("pin",),
+        r"""(?<![a-z])pin(?:[ _-]?(?:code|number))?["'*]{0,2}(?:[ ](?:is|was|to))?[ :=\#"'*]{1,5}
+        (?P<value>[0-9]{4,8})(?![\w-]|[.,/:][0-9])""",
+    ),
     (("bearer ",), rf"bearer[ ](?={_WORD}{{0,40}}[0-9])(?P<value>{_WORD}{{6,}})"),
     (("://",), r"://[^\s:/@]{0,64}:(?P<value>[^\s/,'\"]{1,128})@"),
     (("key=", "sig"), rf"[?&](?:key|sig|signature)=(?={_WORD}{{0,40}}[0-9])(?P<value>{_WORD}{{12,}})"),
@@ -65,6 +71,11 @@ def find(text: str) -> Iterator[PrivateSpan]:
             value = text[start:end] if "quote" in pattern.groupindex else text[start:end].rstrip(".*")
             if value and not _NO_SECRET.match(value):
                 yield PrivateSpan(start, start + len(value), KIND, value)
+
+
+def is_pin(key: str, value: str) -> bool:
+    """The key alone does not say so: a pin may be on a map, or on a circuit board."""
+    return value.isdigit() and 4 <= len(value) <= 8 and bool(_PIN_KEY.search(key))
 
 
 @cache

@@ -95,6 +95,8 @@ def _kind_of_key(key: str) -> tuple[str, int] | None:
 
 
 def _named_by_key(key: str, text: str) -> str | None:
+    if text.isdigit() and credentials.is_pin(_words(key), text):
+        return placeholder(credentials.KIND, text)
     named = _kind_of_key(key[-LONGEST_REMEMBERED:])
     if named is None:
         return None
