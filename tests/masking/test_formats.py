@@ -50,4 +50,6 @@ def test_no_value_reaches_the_judge_the_report_or_a_stored_file(cli, model, tmp_
     stored = [path.read_text(errors="ignore") for path in (tmp_path / ".evalsmith").rglob("*") if path.is_file()]
     everything = "\n".join([sent, *(result.out for result in results), *stored])
     assert "[IBAN_" in sent
-    assert [value for value in values[::8] if value in everything] == []
+    # A few digits can turn up in any hash, so those are looked for with the words around them.
+    sought = [value if len(value) > 4 else text for value, text in zip(values, TEXTS, strict=True)]
+    assert [value for value in sought[::8] if value in everything] == []
