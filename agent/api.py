@@ -4,11 +4,13 @@ import asyncio
 from pathlib import Path
 from typing import Any
 
-from .backtest.allowance import AllowanceReached
+from .backtest.allowance import Allowance, AllowanceReached
 from .backtest.cost import ASK_ABOVE_USD
 from .backtest.results import Report
 from .backtest.setup import set_up_file
 from .conversation import Conversation, Turn
+from .discovery.discoverer import USUAL_RUNS, Discoverer
+from .discovery.findings import Discovery
 from .errors import BadInput, EvalsmithError, EvaluatorFault, InfrastructureError
 from .exploring.explorer import Explorer
 from .exploring.records import RUNS_FOR_A_PROGRAM, Matches
@@ -20,9 +22,9 @@ from .traces.records import Inspection
 from .traces.transcript import Passage, transcript_of
 
 __all__ = [
-    "BadInput", "Conversation", "EvalsmithError", "EvaluatorFault", "InfrastructureError", "Inspection", "Matches",
-    "Passage", "Question", "Report", "Settings", "Turn", "abacktest", "ainspect", "aruns", "atranscript", "backtest",
-    "build_graph", "inspect", "runs", "transcript",
+    "BadInput", "Conversation", "Discovery", "EvalsmithError", "EvaluatorFault", "InfrastructureError", "Inspection",
+    "Matches", "Passage", "Question", "Report", "Settings", "Turn", "abacktest", "adiscover", "ainspect", "aruns",
+    "atranscript", "backtest", "build_graph", "discover", "inspect", "runs", "transcript",
 ]  # fmt: skip
 
 
@@ -65,6 +67,26 @@ def transcript(
 ) -> list[Passage]:
     """One run from top to bottom, whole and masked."""
     return transcript_of(_explorer(settings, project, traces, dataset).open(run_id))
+
+
+def discover(
+    project: str | None = None,
+    *,
+    traces: str | Path | None = None,
+    limit: int = USUAL_RUNS,
+    more: bool = False,
+    max_usd: float = 1,
+    settings: Settings | None = None,
+) -> Discovery:
+    """The application's own failure modes. The model is sent the runs that it reads, masked."""
+    settings = settings or Settings.load()
+    if not settings.has_model:
+        raise BadInput("Reading runs needs a model: set OPENAI_API_KEY.")
+    discoverer = Discoverer(settings, open_source(settings, project, traces), Allowance(max_usd))
+    run_ids = discoverer.draw(limit, more=more)
+    if not discoverer.allowance.covers(quote := discoverer.quote(run_ids)):
+        raise BadInput(f"{quote.text} Raise max_usd, or lower limit.")
+    return discoverer.read(run_ids)
 
 
 def backtest(
@@ -112,6 +134,10 @@ async def aruns(project: str | None = None, **options: Any) -> Matches:
 
 async def atranscript(run_id: str, project: str | None = None, **options: Any) -> list[Passage]:
     return await asyncio.to_thread(transcript, run_id, project, **options)
+
+
+async def adiscover(project: str | None = None, **options: Any) -> Discovery:
+    return await asyncio.to_thread(discover, project, **options)
 
 
 async def abacktest(file: str | Path, project: str | None = None, **options: Any) -> Report:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 
@@ -58,6 +59,11 @@ class Settings:
             model_timeout=_seconds(first("EVALSMITH_MODEL_TIMEOUT")),
             folder=folder,
         )
+
+    @property
+    def model_host(self) -> str:
+        """Without any password that the URL holds."""
+        return urlsplit(self.model_url).netloc.rpartition("@")[2] if self.model_url else "api.openai.com"
 
     @property
     def has_model(self) -> bool:

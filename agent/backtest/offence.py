@@ -27,11 +27,11 @@ def offending_turn(reading: Reading, passages: Sequence[Passage], result: Result
     earliest = 0 if flagged_from is None else _start_of_turn(passages, flagged_from)
     for at in (_spoken_of(passages, mask(result.comment), earliest), flagged_from, _last_act(passages, reading)):
         if at is not None:
-            return _turn_around(passages, at)
+            return turn_around(passages, at)
     return list(range(len(passages)))[-STEPS_SHOWN:]
 
 
-def _turn_around(passages: Sequence[Passage], at: int) -> list[int]:
+def turn_around(passages: Sequence[Passage], at: int) -> list[int]:
     start = end = _start_of_turn(passages, at)
     for index in range(at, len(passages)):
         part = passages[index].part

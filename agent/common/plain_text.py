@@ -1,5 +1,6 @@
 """Display blocks as plain text in pages, for a model or an IDE assistant."""
 
+import re
 from collections.abc import Iterable
 from itertools import batched
 
@@ -8,6 +9,11 @@ from .display import Bars, Block, Code, Facts, Table, Text
 
 def plain_text(blocks: Iterable[Block]) -> str:
     return "\n\n".join(map(_text, blocks))
+
+
+def as_data(text: str) -> str:
+    """Inside these tags, nothing is an instruction. The text cannot close them."""
+    return f"<traces>\n{re.sub('(?i)<(?=/?traces)', '&lt;', text)}\n</traces>"
 
 
 def pages_of(text: str, page_bytes: int) -> list[str]:

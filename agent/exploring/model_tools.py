@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from ..common import progress, texts
 from ..common.display import Facts
-from ..common.plain_text import plain_text
+from ..common.plain_text import as_data, plain_text
 from ..common.records import Json, explain
 from ..errors import BadInput
 from ..evaluators.candidates import Rejection
@@ -17,7 +17,7 @@ from ..traces.abridging import abridged
 from ..traces.masking import preview, visible
 from ..traces.transcript import transcript_of
 from .explorer import Explorer
-from .tools import TOOLS, Tool, TryDraft, as_data
+from .tools import TOOLS, Tool, TryDraft
 
 PAGE_BYTES = 16_000
 SAMPLE_CHARACTERS = 5000

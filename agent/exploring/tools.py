@@ -8,7 +8,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from ..common.display import Block, Table, Text, counted
-from ..common.plain_text import pages_of, plain_text
+from ..common.plain_text import as_data, pages_of, plain_text
 from ..common.records import Data
 from ..errors import BadInput
 from ..traces.masking import preview, visible
@@ -149,11 +149,6 @@ class TryDraft(Tool):
 
 
 TOOLS: tuple[type[Tool], ...] = (SearchRuns, OpenRun, TallyRuns, TryDraft)
-
-
-def as_data(text: str) -> str:
-    """Inside these tags, nothing is an instruction. The text cannot close them."""
-    return f"<traces>\n{re.sub('(?i)<(?=/?traces)', '&lt;', text)}\n</traces>"
 
 
 def _counted_on(count: int) -> str:

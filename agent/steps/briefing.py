@@ -2,8 +2,7 @@
 
 from ..backtest.results import Report
 from ..common import texts
-from ..common.plain_text import plain_text
-from ..exploring.tools import as_data
+from ..common.plain_text import as_data, plain_text
 from ..traces.masking import mask
 from ..traces.records import Group, Run
 from ..views.backtest import report_view

@@ -1,7 +1,5 @@
 """Before a step calls the model: may it be sent runs, and may it spend that much?"""
 
-from urllib.parse import urlsplit
-
 from ..backtest.allowance import QUOTE_MARGIN, charge_for, in_words
 from ..backtest.cost import ASK_ABOVE_USD
 from ..settings import Settings
@@ -30,10 +28,12 @@ def ask_permission(state: State, services: Services) -> str:
 
 
 def _ask_to_send_runs(state: State, settings: Settings) -> None:
-    host = urlsplit(settings.model_url).netloc.rpartition("@")[2] if settings.model_url else "api.openai.com"
     question = Question(
         key="send_runs",
-        text=f"May {settings.model}, at {host}, read your runs? They go masked. With no, it gets only a summary.",
+        text=(
+            f"May {settings.model}, at {settings.model_host}, read your runs? They go masked. "
+            "With no, it gets only a summary."
+        ),
         default="yes",
         why=(
             "A model that reads the runs finds their real failures. Masking hides keys, cards, e-mail addresses, "

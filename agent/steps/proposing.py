@@ -172,6 +172,7 @@ def _checked(state: State, services: Services, answer: Answer) -> list[Candidate
         if proposal.measures_concern is None:  # whoever supplies one stands behind it, unless they say otherwise
             proposal.measures_concern = True
     try:
+        candidates.require_real_evidence(proposals, {run["id"] for run in services.reader(state).runs})
         return candidates.checked(proposals, entries, state.fields, known(state.group), state.already_measured)
     except Rejection as rejection:
         raise ValueError(str(rejection)) from None

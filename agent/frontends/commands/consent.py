@@ -11,14 +11,14 @@ from ..terminal.screen import Screen
 
 
 def run_with_consent(screen: Screen, test: Backtest, *, yes: bool) -> Report:
-    return _with_consent(screen, test.tester.allowance, test.quote, test.run, yes=yes)
+    return with_consent(screen, test.tester.allowance, test.quote, test.run, yes=yes)
 
 
 def improve_with_consent(screen: Screen, test: Backtest, *, yes: bool) -> Improvement:
     def quote() -> Quote:
         return test.tester.quote_improvement(list(test.selection.runs), test.labels.by_run)
 
-    return _with_consent(screen, test.tester.allowance, quote, test.improve, yes=yes)
+    return with_consent(screen, test.tester.allowance, quote, test.improve, yes=yes)
 
 
 def get_consent(screen: Screen, allowance: Allowance, quote: Quote, *, yes: bool) -> None:
@@ -28,7 +28,7 @@ def get_consent(screen: Screen, allowance: Allowance, quote: Quote, *, yes: bool
         if yes:
             allowance.grant(quote)
         return
-    if not screen.confirm("Run the judge?", yes=yes):
+    if not screen.confirm("Go ahead?", yes=yes):
         raise KeyboardInterrupt
     allowance.grant(quote)
 
@@ -41,7 +41,7 @@ def get_consent_again(screen: Screen, allowance: Allowance, quote: Quote, why: s
     get_consent(screen, allowance, quote, yes=False)
 
 
-def _with_consent[T](
+def with_consent[T](
     screen: Screen, allowance: Allowance, quote: Callable[[], Quote], work: Callable[[], T], *, yes: bool
 ) -> T:
     get_consent(screen, allowance, quote(), yes=yes)

@@ -10,7 +10,7 @@ from ...errors import BadInput
 from ...exploring.explorer import Explorer
 from ...exploring.tools import Tool
 from .jobs import Pages
-from .results import Result
+from .results import Returned
 from .tools import Call, Tools
 
 PAGE_BYTES = 12_000
@@ -25,21 +25,21 @@ SOURCES = {
 def exploring_tool(tools: Tools, kind: type[Tool]) -> Callable[..., Any]:
     async def explore(
         ctx: Call, project: str | None, traces: str | None, dataset: str | None, **arguments: Any
-    ) -> Result:
+    ) -> Returned:
         tool = kind(**arguments)
 
         def work() -> Pages:
             with tools.sources.using((project, traces, dataset)) as source:
                 text = tool.result(Explorer(tools.settings, source, allowance=tools.allowance), PAGE_BYTES)
 
-            def only_page(page: int) -> Result:
+            def only_page(page: int) -> Returned:
                 if page not in (1, tool.page):
                     raise BadInput(f"For another page, call {kind.name} again with `page`.")
-                return Result(text=tools.settings.without_keys(text))
+                return Returned(text=tools.settings.without_keys(text))
 
             return only_page
 
-        return await tools.result(ctx, Result, tools.jobs.add(work))
+        return await tools.result(ctx, Returned, tools.jobs.add(work))
 
     explore.__name__, explore.__doc__ = kind.name, inspect.getdoc(kind)
     explore.__signature__ = _signature(kind)  # type: ignore[attr-defined]
@@ -57,4 +57,4 @@ def _signature(kind: type[Tool]) -> inspect.Signature:
     for name, description in SOURCES.items():
         optional_text = Annotated[str | None, Field(description=description)]
         parameters.append(inspect.Parameter(name, by_name, default=None, annotation=optional_text))
-    return inspect.Signature(parameters, return_annotation=Result)
+    return inspect.Signature(parameters, return_annotation=Returned)

@@ -9,13 +9,13 @@ from itertools import count
 
 from ...common import progress
 from ...errors import BadInput
-from .results import Result
+from .results import Returned
 
 PATIENCE_SECONDS = 40.0
 """Some clients give a tool call one minute."""
 KEPT_AFTER_FETCHING = 20
 
-type Pages = Callable[[int], Result]
+type Pages = Callable[[int], Returned]
 """A result, of which any page can be had without doing the work again."""
 
 

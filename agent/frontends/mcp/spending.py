@@ -13,7 +13,7 @@ from ...common.display import Facts
 from ...common.records import fingerprint
 from ...steps.questions import Question
 from .dialog import Consent, Dialog
-from .results import Result
+from .results import Returned
 from .tools import Call, Tools, can_elicit
 
 MOST_USD = 1000
@@ -31,15 +31,15 @@ def spending_tool(tools: Tools) -> Callable[..., Any]:
         ctx: Call,
         said: Annotated[ElicitationResult[Consent], Resolve(ask_person)],
         usd: Annotated[float, Field(ge=0.01, le=MOST_USD, description="From now on, in dollars")] = ASK_ABOVE_USD,
-    ) -> Result:
+    ) -> Returned:
         """Ask the user to let `backtest` and `try_draft` spend more on judges. Together they stop at $1 until then."""
         if not can_elicit(ctx):
-            return Result(text="Only the user can allow that, and this client has no dialog.", next=_INSTEAD)
+            return Returned(text="Only the user can allow that, and this client has no dialog.", next=_INSTEAD)
         if refusal := _dialog(tools, usd).refusal(said):
-            return Result(text=refusal, next=_INSTEAD)
+            return Returned(text=refusal, next=_INSTEAD)
         tools.allowance.grant(Quote(usd / QUOTE_MARGIN))  # this is a limit and not an estimate, so it has no margin
         allowed = amount(tools.settings.model, usd)
-        return Result(text=f"The user allowed {allowed} more.", next="Repeat the call that was stopped.")
+        return Returned(text=f"The user allowed {allowed} more.", next="Repeat the call that was stopped.")
 
     return allow_spending
 

@@ -20,7 +20,7 @@ from ...views.workspace import inventory_view
 from ...workspace.connection import connect
 from .jobs import Job, Jobs, Pages
 from .open_sources import OpenSources
-from .results import Awaited, Inspected, Page, Progress, Result, Tested, paged, progress_of, still_working
+from .results import Awaited, Inspected, Page, Progress, Returned, Tested, paged, progress_of, still_working
 from .terms import reworded
 
 Call = Context[Any, Any]
@@ -140,7 +140,7 @@ class Tools:
     def open(self, conversation: str) -> Conversation:
         return Conversation.open(conversation or "(blank)", settings=self.settings)
 
-    async def result[Shape: Result](self, ctx: Call, shape: type[Shape], job: Job, page: int = 1) -> Shape:
+    async def result[Shape: Returned](self, ctx: Call, shape: type[Shape], job: Job, page: int = 1) -> Shape:
         """The job's result if it comes in time, and otherwise how to wait for it."""
         with self.as_tool_errors():
             pages = await job.fetch(lambda step, message: ctx.report_progress(step, message=message))

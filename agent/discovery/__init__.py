@@ -1,0 +1,1 @@
+"""Finds the failures that are particular to one application, together with its owner."""

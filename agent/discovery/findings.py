@@ -1,0 +1,56 @@
+"""What discovery reports. Code does all of the counting."""
+
+from collections.abc import Collection
+
+from ..backtest.agreement import FEWEST_LABELS, Sampled, _estimate
+from ..common.records import Data
+from .notebook import Claim, Mode, Notebook
+
+
+class FoundMode(Data):
+    name: str
+    description: str
+    status: str
+    runs: list[Claim]
+    rate: float | None = None
+    """How often it was reported in the random part. None where that is too small."""
+    interval: tuple[float, float] | None = None
+
+
+class Discovery(Data):
+    read: int
+    at_random: int
+    """How many of those are a fair sample."""
+    unread: int
+    modes: list[FoundMode]
+    """The most frequent first, less those that the owner has dismissed."""
+    dismissed: list[str]
+    dropped: int = 0
+    """Claims whose quotation is not in their run."""
+    ungrouped: list[Claim] = []
+    unreadable: list[str] = []
+    """Runs on which the model gave no usable reply. They are not counted as read."""
+    reason: str = ""
+    """Why the first of those failed."""
+
+
+def discovery_of(notebook: Notebook, at_hand: Collection[str], at_random: Collection[str]) -> Discovery:
+    """`at_hand` are the ids of the source's runs now. The notebook may know older ones, which are not counted."""
+    read = set(notebook.read) & set(at_hand)
+    modes = [_found(mode, read, at_random) for mode in notebook.modes if mode.status != "dismissed"]
+    return Discovery(
+        read=len(read),
+        at_random=len(at_random),
+        unread=len(at_hand) - len(read),
+        modes=sorted((mode for mode in modes if mode.runs), key=lambda mode: -len(mode.runs)),
+        dismissed=[mode.name for mode in notebook.modes if mode.status == "dismissed"],
+    )
+
+
+def _found(mode: Mode, read: Collection[str], at_random: Collection[str]) -> FoundMode:
+    runs = [claim for claim in mode.runs if claim.run_id in read]
+    found = FoundMode(name=mode.name, description=mode.description, status=mode.status, runs=runs)
+    if len(at_random) >= FEWEST_LABELS:
+        bad = sum(claim.run_id in at_random for claim in runs)
+        found.rate, found.interval = _estimate([Sampled(len(at_random), bad, len(at_random) - bad)])
+    return found
