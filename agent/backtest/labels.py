@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import BadInput
+from ..traces.run import canonical_id
 from .draws import parse_draws
 from .sheets import Rows, read_csv, read_sheets, write_csv
 
@@ -151,4 +152,4 @@ def _as_text(run_id: str) -> str:
 
 
 def _run_id(cells: Mapping[str, str]) -> str:
-    return cells["run_id"].removeprefix("'")
+    return canonical_id(cells["run_id"].removeprefix("'"))

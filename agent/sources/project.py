@@ -1,6 +1,5 @@
 """Runs from a live project."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,14 +11,13 @@ from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.spec import Evaluator
 from ..traces.inspection import SAMPLE_SIZE, needs_children
 from ..traces.records import Inspection, Run
+from ..traces.run import UUID_TEXT
 from ..workspace import runs
 from ..workspace.api import Api, Refused
 from ..workspace.targets import Target
 from ..workspace.traffic import Traffic
 from .selection import Selection, select
 from .source import Source
-
-_RUN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 class UnreadableFilter(BadInput):
@@ -57,7 +55,7 @@ class ProjectSource(Source):
         return f"This covers the project's {counted(len(self._roots), 'most recent run')}."
 
     def look_up(self, run_id: str) -> Run | None:
-        if not _RUN_ID.fullmatch(run_id):
+        if not UUID_TEXT.fullmatch(run_id):
             return None
         return next(iter(runs.runs_by_id(self.api, self.project, [run_id])), None)
 
@@ -73,7 +71,7 @@ class ProjectSource(Source):
         count = limit or evaluator.usual_runs
         recent = self.recent(count)
         # Labels can come from an export, whose runs may have ids that LangSmith would refuse to look up.
-        older = sorted(filter(_RUN_ID.fullmatch, set(labelled) - {run["id"] for run in recent}))
+        older = sorted(filter(UUID_TEXT.fullmatch, set(labelled) - {run["id"] for run in recent}))
         found = recent + runs.runs_by_id(self.api, self.project, older)
         return select(found, count, labelled, may_exceed=not (limit or evaluator.calls_model))
 

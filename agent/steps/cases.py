@@ -19,6 +19,8 @@ from .intents import EditCases
 from .services import Services
 from .state import State, known
 
+NEUTRAL_REQUEST = "Can you help me with this?"
+
 
 def supply_cases(state: State, services: Services) -> None:
     """For a draft that has just been made."""
@@ -123,7 +125,8 @@ def _added(state: State, services: Services, edit: EditCases) -> list[Case]:
         return read_cases(services.settings.folder / Path(edit.file).expanduser())
     if not edit.expect:
         return []
+    example = Example(edit.expect, "Added by hand", request=edit.request or NEUTRAL_REQUEST, answer=edit.reply)
     try:
-        return [Stage(services.reader(state)).case(Example(edit.expect, "Added by hand", answer=edit.reply))]
+        return [Stage(services.reader(state)).case(example)]
     except DoesNotFit as error:
         raise BadInput(f"{error} Write the case in a .cases.yaml file, and name that.") from None

@@ -27,7 +27,9 @@ _THRESHOLD = re.compile(r"(?:threshold|pass.at):? *(-?[0-9]*\.?[0-9]+)", re.IGNO
 _RATE = re.compile(r"(?:sampling )?rate:? *([-0-9.].*)", re.IGNORECASE)
 _RETENTION = re.compile(r"(?P<off>no |don't |do not )?(?:extend(?:ed)? )?(?:the )?retention")
 _DISMISSAL = re.compile(r"(?:dismiss|drop|remove|delete) cases? ((?:[0-9]{1,4}| and| )+)")
-_NEW_CASE = re.compile(r"add (?:a )?case (?P<expect>pass|fail):(?P<reply>.*)", re.IGNORECASE | re.DOTALL)
+_NEW_CASE = re.compile(
+    r'add (?:a )?case (?P<expect>pass|fail)(?: for "(?P<request>.+?)")?:(?P<reply>.*)', re.IGNORECASE | re.DOTALL
+)
 _SAMPLE = re.compile(r"sample(?: of| size)?:? *(?P<size>[0-9][0-9,]{0,8})(?: runs)?", re.IGNORECASE)
 _CORRECTION = re.compile(r"(?:re)?label (?:run )?(?P<run>\S+) (?P<verdict>pass|fail|none)", re.IGNORECASE)
 _ADDITION = re.compile(r"add:\s*(.+)", re.IGNORECASE | re.DOTALL)
@@ -86,6 +88,8 @@ class EditCases(Data):
     expect: Literal["pass", "fail"] | None = None
     reply: str = ""
     """With `expect`, the reply of a new case."""
+    request: str = ""
+    """What that reply answers, if the person said."""
     file: str | None = None
 
 
@@ -137,7 +141,9 @@ def _cases_edit(text: str) -> EditCases | None:
     if dismissal := _DISMISSAL.fullmatch(plain(text)):
         return EditCases(dismiss=[int(number) for number in re.findall("[0-9]+", dismissal[1])])
     if new := _NEW_CASE.fullmatch(text):
-        return EditCases.model_validate({"expect": new["expect"].lower(), "reply": new["reply"].strip()})
+        return EditCases.model_validate(
+            {"expect": new["expect"].lower(), "request": new["request"] or "", "reply": new["reply"].strip()}
+        )
     return None
 
 

@@ -22,7 +22,7 @@ from .formats import values_in
 from .formats.values import Parsed, decode
 from .masking import visible
 from .records import Run
-from .run import in_start_order, lineage, normalise
+from .run import canonical_id, in_start_order, lineage, normalise
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".gz", ".parquet")
 MAX_NOTED_LINES = 10
@@ -168,7 +168,7 @@ class Export:
             run.spans.append(self._spooled(record))
         run.parent = parent or run.parent
         if record.get("trace_id"):
-            run.trace = str(record["trace_id"])
+            run.trace = canonical_id(record["trace_id"])
 
     def _spooled(self, record: Json) -> tuple[None, int, int]:
         own = {key: value for key, value in record.items() if key not in _NESTED}

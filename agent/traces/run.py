@@ -1,5 +1,6 @@
 """Brings runs from any exporter or API version to the one shape that `records.Run` describes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,6 +11,7 @@ from ..common.records import Json
 from .reading.portable import as_text, at, parsed
 from .records import Run
 
+UUID_TEXT = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _UNFINISHED = ("pending", "running", "in_progress", "queued")
 _LATEST_SECOND = 10**11
 """No trace is from after the year 5000."""
@@ -33,7 +35,7 @@ def normalise(raw: Json) -> Run:
         extra = {"metadata": metadata} | (extra or {})
     tokens = raw.get("total_tokens") or at(raw, "token_usage", "total_tokens")
     known = {
-        "trace_id": raw.get("trace_id") and str(raw["trace_id"]),
+        "trace_id": raw.get("trace_id") and canonical_id(raw["trace_id"]),
         "parent_run_id": parent_id,
         "start_time": _iso(raw.get("start_time")),
         "end_time": _iso(raw.get("end_time")),
@@ -60,7 +62,13 @@ def lineage(raw: Json) -> tuple[str | None, str | None]:
         parent = parent or _id_in(above.rpartition(".")[2])
     if parent == own:
         parent = None
-    return str(own) if own else None, str(parent) if parent else None
+    return canonical_id(own) if own else None, canonical_id(parent) if parent else None
+
+
+def canonical_id(written: object) -> str:
+    """A UUID is the same in either letter case. Any other id is kept as it is."""
+    text = str(written)
+    return text.lower() if UUID_TEXT.fullmatch(text) else text
 
 
 def with_children(roots: Iterable[Run], descendants: Iterable[Run]) -> list[Run]:

@@ -65,3 +65,11 @@ def test_a_sheet_in_utf_16_is_refused_with_the_cause(backtest):
     Path("wide.csv").write_text(Path(sheet(RUNS)).read_text(), encoding="utf-16")
     ran = backtest(SCORE, "--labels", "wide.csv")
     assert ran.code == 2 and "UTF-16" in ran.text
+
+
+@pytest.mark.parametrize("upper_in", ["sheet", "export", "both"])
+def test_a_uuid_matches_in_either_letter_case(cli, upper_in):
+    upper = [run | {"id": run["id"].upper()} for run in RUNS]
+    traces, labels = export(RUNS if upper_in == "sheet" else upper), sheet(RUNS if upper_in == "export" else upper)
+    ran = cli("backtest", write("mine.py", NOT_EMPTY), "--traces", traces, "--labels", labels, "--json")
+    assert (ran.json["agreement"]["caught"], ran.json["agreement"]["correct_passes"]) == (10, 40)

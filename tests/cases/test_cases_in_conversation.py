@@ -35,6 +35,15 @@ def whys(conversation):
     return said(conversation.answer("show the cases"))
 
 
+def test_a_case_added_by_hand_has_the_request_given_or_a_neutral_one(workspace):
+    conversation = at_approval()
+    conversation.answer("add case pass: On its way")
+    conversation.answer('add case pass for "Re: my loan": Approved: yes')
+    advance(conversation, "backtest")
+    added = [(case.inputs["question"], case.outputs["answer"]) for case in read_cases(SAVED)[-2:]]
+    assert added == [("Can you help me with this?", "On its way"), ("Re: my loan", "Approved: yes")]
+
+
 def test_cases_are_saved_and_an_edit_counts_in_the_next_backtest(workspace):
     conversation = at_approval()
     assert "Verdict: passed" in conversation.question.text
