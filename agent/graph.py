@@ -14,6 +14,7 @@ from .steps import (
     backtesting,
     building,
     cases,
+    discovering,
     drafting,
     examples,
     going_back,
@@ -24,6 +25,7 @@ from .steps import (
     permissions,
     proposing,
     review,
+    ruling,
     sampling,
     verdicts,
 )
@@ -64,6 +66,17 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     # 3. Interview
     "interview":         (interview.interview,          {"more": "interview", "next": "propose",
                                                          "supplied": "count_flags"}),
+    "begin_discovery":   (discovering.begin,            {"read": "quote_reading", "rule": "next_ruling"}),
+    "quote_reading":     (discovering.quote_reading,    {"priced": "approve_reading", "free": "read_runs"}),
+    "approve_reading":   (discovering.approve_reading,  {"yes": "read_runs", "no": "leave_discovery"}),
+    "read_runs":         (discovering.read_runs,        {"next": "next_ruling"}),
+    "next_ruling":       (ruling.next_ruling,           {"ask": "ask_ruling", "done": "ask_mode"}),
+    "ask_ruling":        (ruling.ask_ruling,            {"next": "keep_ruling"}),
+    "keep_ruling":       (ruling.keep_ruling,           {"next": "next_ruling"}),
+    "ask_mode":          (discovering.ask_mode,         {"chosen": "take_mode", "read": "quote_reading",
+                                                         "restore": "keep_ruling", "leave": "leave_discovery"}),
+    "leave_discovery":   (discovering.leave,            {}),
+    "take_mode":         (discovering.take_mode,        {"next": "propose"}),
     # 4. Propose
     "propose":           (proposing.propose,            {"next": "count_flags"}),
     "offer_catalogue":   (proposing.offer_catalogue,    {"next": "count_flags"}),
@@ -133,7 +146,8 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "ask_permission":    (permissions.ask_permission,   {}),
     # From any question
     "interpret":         (interpreting.interpret,       {"aside": "answer_aside", "reopen": "reopen",
-                                                         "leave_built": "approve_remove", "review": "review"}),
+                                                         "leave_built": "approve_remove", "review": "review",
+                                                         "discover": "begin_discovery"}),
     "reopen":            (going_back.reopen,            {"project": "suggest_projects", "group": "ask_group",
                                                          "answer_field": "read_roles", "interview": "interview",
                                                          "choice": "ask_choice", "after_backtest": "ask_next",

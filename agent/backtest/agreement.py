@@ -83,7 +83,7 @@ def measure(
     usable = [sample for sample in samples if not any(stratum.is_thin for stratum in sample.strata)]
     largest = max(usable, key=lambda sample: sample.labelled, default=FairSample([]))
     if largest.labelled >= FEWEST_LABELS:
-        agreement.failure_rate, agreement.interval = _estimate(largest.strata)
+        agreement.failure_rate, agreement.interval = estimate_rate(largest.strata)
         agreement.rate_labels, agreement.rate_share = largest.labelled, largest.share
     return agreement
 
@@ -129,7 +129,7 @@ def _sampled(size: int, labels: Sequence[Label]) -> Sampled:
     return Sampled(size, bad, len(labels) - bad)
 
 
-def _estimate(strata: Sequence[Sampled]) -> tuple[float, tuple[float, float]]:
+def estimate_rate(strata: Sequence[Sampled]) -> tuple[float, tuple[float, float]]:
     total = sum(stratum.size for stratum in strata)
     estimate = sum(stratum.size / total * stratum.bad / stratum.labelled for stratum in strata)
     draws = sorted(_posterior(strata))

@@ -12,8 +12,6 @@ from ..errors import BadInput, InfrastructureError
 from ..llm.client import Messages
 from ..settings import Settings
 from ..sources import Source
-from ..sources.selection import FinishedRuns
-from ..traces.inspection import readers_of
 from ..traces.masking import mask, preview
 from ..traces.reading.roles import Reading
 from ..traces.transcript import Passage, transcript_of
@@ -48,8 +46,8 @@ class Discoverer:
     @cached_property
     def readings(self) -> dict[str, Reading]:
         """The runs that `inspect` scans: of a large export, a uniform sample."""
-        readers = readers_of(FinishedRuns(self.source.inspect()[1]))
-        return {reading.run["id"]: reading for reader in readers for reading in reader.readings}
+        readings = (reading for reader in self.source.sample_readers() for reading in reader.readings)
+        return {reading.run["id"]: reading for reading in readings if not reading.run.get("pending")}
 
     def transcript(self, run_id: str) -> list[Passage]:
         if run_id not in self._transcripts:

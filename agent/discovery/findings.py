@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ..backtest.agreement import FEWEST_LABELS, Sampled, _estimate
+from ..backtest.agreement import FEWEST_LABELS, Sampled, estimate_rate
 from ..common.records import Data
 from .notebook import Claim, Mode, Notebook
 
@@ -52,5 +52,5 @@ def _found(mode: Mode, read: Collection[str], at_random: Collection[str]) -> Fou
     found = FoundMode(name=mode.name, description=mode.description, status=mode.status, runs=runs)
     if len(at_random) >= FEWEST_LABELS:
         bad = sum(claim.run_id in at_random for claim in runs)
-        found.rate, found.interval = _estimate([Sampled(len(at_random), bad, len(at_random) - bad)])
+        found.rate, found.interval = estimate_rate([Sampled(len(at_random), bad, len(at_random) - bad)])
     return found

@@ -42,6 +42,8 @@ class Mode(Data):
     claims: list[Claim] = []
     """One for each run, the clearest first."""
     rulings: dict[str, Ruling] = {}
+    is_edited: bool = False
+    """The owner renamed it, or merged another into it."""
 
     @property
     def runs(self) -> list[Claim]:
@@ -51,7 +53,7 @@ class Mode(Data):
 
     @property
     def is_reviewed(self) -> bool:
-        return self.status != "open" or bool(self.rulings)
+        return self.status != "open" or bool(self.rulings) or self.is_edited
 
     def add(self, claims: Collection[Claim]) -> None:
         by_run: dict[str, Claim] = {}
@@ -121,9 +123,11 @@ class Notebook(Data):
     def rename(self, name: str, new_name: str) -> None:
         with self.editing():
             mode, namesake = self.mode(name), self.find(new_name)
+            if not new_name.strip():
+                raise BadInput("Give the new name.")
             if namesake and namesake is not mode:
                 raise BadInput(f"There is a mode {namesake.name!r} already. Merge them, or choose another name.")
-            mode.name = mask(new_name.strip())
+            mode.name, mode.is_edited = mask(new_name.strip()), True
 
     def merge(self, name: str, into: str) -> None:
         with self.editing():
@@ -132,5 +136,5 @@ class Notebook(Data):
                 raise BadInput("A mode cannot be merged with itself.")
             other.add(mode.claims)
             other.description = f"{other.description} Also: {mode.description}"
-            other.rulings = mode.rulings | other.rulings
+            other.rulings, other.is_edited = mode.rulings | other.rulings, True
             self.modes.remove(mode)

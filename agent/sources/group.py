@@ -54,6 +54,9 @@ class GroupSource(Source):
     def readers(self) -> list[Reader]:
         return [self.reader]
 
+    def sample_readers(self) -> list[Reader]:
+        return self.readers()
+
     @property
     def window(self) -> str:
         return f"This covers the {counted(len(self.roots()), 'run')} that the conversation has read."

@@ -36,6 +36,10 @@ class Source(Protocol):
         """The same runs, in groups that are each read one way."""
         return readers_of(self.roots())
 
+    def sample_readers(self) -> Iterable[Reader]:
+        """Of the runs that `inspect` scans, which are few enough to hold."""
+        return readers_of(self.inspect()[1])
+
     @property
     def window(self) -> str:
         """Which runs `readers` gives, as a sentence, where they may not be all."""

@@ -24,6 +24,7 @@ from ..workspace.models import missing_secrets
 from ..workspace.prompts import find_prompt
 from .cases import supply_cases
 from .consulting import consulting
+from .discovering import keep_mode_labels
 from .intents import Revise
 from .permissions import require_permission
 from .sampling import tested_price
@@ -98,6 +99,8 @@ def _put_in_hand(state: State, services: Services) -> None:
     if work.report and work.report.results and not work.request.is_repair:
         work.earlier_results = work.report.results
     supply_cases(state, services)
+    if origin == "model" and previous is None:
+        keep_mode_labels(state, services)
 
 
 def _compared_with(previous: Draft | None, request: Revise) -> Definition | None:

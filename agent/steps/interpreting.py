@@ -5,6 +5,7 @@ from ..errors import BadInput
 from ..workspace.targets import find_target
 from . import going_back
 from .browsing import show
+from .discovery_state import DISCOVER, DISCOVERY_KEYS
 from .intents import Revise, intent_of, parse_prefix, parse_sampling_rate
 from .interview import OPTIONAL, skip
 from .meanings import Asks, AsSaid, Gives, GoBack, Look, Meaning, Picked, Unclear
@@ -14,7 +15,7 @@ from .phrases import PHRASES_HELP, is_question, may_be_a_request, phrased
 from .questions import Answer, Given, Question
 from .services import Services
 from .state import RateRead, State, known
-from .words import several_chosen
+from .words import plain, several_chosen
 
 WORDS_IN_A_NAME = 2
 
@@ -25,6 +26,8 @@ _NAMES = {"never": "what must never happen", "sampling_rate": "sampling rate", "
 def interpret(state: State, services: Services) -> str:
     text, state.heard = known(state.heard), None
     question = known(state.last_question)
+    if plain(text) == DISCOVER and question.key in ("concern", *OPTIONAL, "choice"):
+        return "discover"
     meaning = _meaning(state, services, question, text)
     try:
         match meaning:
@@ -52,9 +55,12 @@ def interpret(state: State, services: Services) -> str:
 
 def _meaning(state: State, services: Services, question: Question, text: str) -> Meaning:
     """The model is asked only where the words leave a doubt."""
-    if question.key in PERMISSIONS:  # a step is waiting, so the conversation cannot move elsewhere
+    meaning = phrased(text, question.key, lambda name: _is_project(state, services, name))
+    if question.key in (*PERMISSIONS, *DISCOVERY_KEYS):  # a step is waiting, so the conversation cannot move elsewhere
+        if isinstance(meaning, Look):
+            return meaning
         return Asks() if is_question(text) else AsSaid()
-    if meaning := phrased(text, question.key, lambda name: _is_project(state, services, name)):
+    if meaning:
         return meaning
     if is_question(text) and not may_be_a_request(text):
         return Asks()

@@ -6,6 +6,7 @@ from ..common.display import Facts
 from ..traces.masking import preview
 from ..traces.transcript import masked_role
 from .asking import ask
+from .discovery_state import DISCOVER
 from .intents import parse_prefix
 from .proposing import take_supplied
 from .questions import Answer, Option, Question
@@ -81,6 +82,8 @@ def _questions(state: State, services: Services) -> list[Question]:
         Option(value=finding.title, label=f"{finding.count} of {group.count} runs") for finding in group.findings[:5]
     ]
     picking = " Pick one that I saw, or say it in your own words." if seen else ""
+    if services.settings.has_model:
+        picking += f' Or say "{DISCOVER}", and I read the runs for failures that the scan cannot see.'
     return [
         Question(
             key="application",

@@ -2,7 +2,7 @@
 
 import time
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,7 +12,9 @@ from ..backtest.labels import Labels
 from ..backtest.setup import set_up
 from ..backtest.tester import Tester
 from ..common.background import in_background
+from ..common.plain_text import as_data
 from ..common.records import fingerprint
+from ..discovery.discoverer import Discoverer
 from ..evaluators.cases import Case, cases_beside, combined
 from ..evaluators.spec import Evaluator
 from ..exploring.explorer import Explorer
@@ -87,7 +89,7 @@ class Services:
             readers[choices] = Reader(self._group_runs(state), state.answer_field)
         return readers[choices]
 
-    def source(self, state: State) -> Source:
+    def source(self, state: State) -> GroupSource:
         traces = self.traces(state)
         return GroupSource(
             traces.source,
@@ -101,9 +103,18 @@ class Services:
 
     def drafter(self, state: State) -> Drafter:
         group, reader, budget = known(state.group), self.reader(state), TaskBudget(state.spend, self.settings.model)
-        explorer = Explorer(self.settings, self.source(state), allowance=budget.allowance)
-        tools = ModelTools(explorer, sample_ids(group, list(reader.runs))) if state.sends_runs else None
-        return Drafter(self.settings, group, reader, state.fields, state.interview, budget, tools, progress_of(state))
+        source, said = self.source(state), state.interview
+        if mode := state.chosen_mode:
+            shown = Reader([run for run in reader.runs if run["id"] not in mode.held_out], state.answer_field)
+            source = replace(source, reader=shown, cited=())
+            said = said | {"concern": as_data(mode.brief)}
+        explorer = Explorer(self.settings, source, allowance=budget.allowance)
+        tools = ModelTools(explorer, sample_ids(group, list(source.roots()))) if state.sends_runs else None
+        return Drafter(self.settings, group, reader, state.fields, said, budget, tools, progress_of(state))
+
+    def discoverer(self, state: State) -> Discoverer:
+        budget = TaskBudget(state.spend, self.settings.model)
+        return Discoverer(self.settings, self.source(state), budget.allowance)
 
     def cases(self, state: State) -> list[Case]:
         """Once the evaluator is saved, the file beside it is read each time: the person may have edited it."""

@@ -21,6 +21,7 @@ from ..traces.records import Group, Inspection
 from ..workspace.definitions import Definition
 from ..workspace.rules import RulePlan
 from ..workspace.targets import Target
+from .discovery_state import FROM_A_MODE, ChosenMode, Discovering
 from .intents import EditCases, EditLabels, Revise
 from .meanings import Look
 from .questions import Given, Option, Question, Speaker
@@ -177,6 +178,8 @@ class State(Start):
     agent_outputs: dict[str, object] | None = None
     """What the agent returned, by example."""
     fields: Fields = {}
+    discovering: Discovering | None = None
+    mode: ChosenMode | None = None
     # The evaluators
     interview: dict[str, str] = {}
     skipped: list[str] = []
@@ -200,6 +203,11 @@ class State(Start):
     @property
     def is_dataset(self) -> bool:
         return self.target is not None and self.target.kind == "dataset"
+
+    @property
+    def chosen_mode(self) -> ChosenMode | None:
+        """Until the person names another concern."""
+        return self.mode if self.interview.get("concern") == FROM_A_MODE else None
 
     @property
     def plan(self) -> Plan:

@@ -17,6 +17,11 @@ _WITHOUT = {
     "context": "No retrieved context is in the root, so groundedness cannot be judged.",
 }
 
+_BLIND_SPOT = (
+    "It sees only mechanical ones, and not a wrong answer or a broken policy. For those, have a model read the runs "
+    "with `evalsmith discover`, or read them yourself with `evalsmith review`."
+)
+
 
 def inspection_view(source: str, inspection: Inspection, group: Group | None = None) -> list[Block]:
     """Every group in full, or only the one given."""
@@ -82,7 +87,7 @@ def tools_view(tools: list[ToolCount], scanned: int) -> list[Block]:
 
 def findings_view(findings: list[Finding], scanned: int) -> Block:
     if not findings:
-        return Text(text=f"The scan found no failure in {counted(scanned, 'run')}.", tone="good")
+        return Text(text=f"The scan found no failure in {counted(scanned, 'run')}. {_BLIND_SPOT}")
     rows = [[finding.title, f"{finding.count} of {scanned}", finding.example_run_id] for finding in findings]
     return Table(title="Already failing", columns=["Finding", "Runs", "Example run"], rows=rows)
 

@@ -79,7 +79,8 @@ def by_python(file, _):
 def by_mcp(file, _):
     async def person(_, asked):
         is_approval = "approve" in asked.requested_schema["properties"]
-        return ElicitResult(action="accept", content={"approve": True} if is_approval else {"answer": "0.25"})
+        answer = "no" if "read your runs" in asked.message else "0.25"
+        return ElicitResult(action="accept", content={"approve": True} if is_approval else {"answer": answer})
 
     async def assist():
         async with Client(build_server(Settings.load()), elicitation_callback=person) as client:

@@ -64,7 +64,7 @@ def _fix_for_blank(path: str, runs: Sequence[Run]) -> str:
                     f"{beginning} is JSON text, which a path cannot enter: "
                     f"map it to {beginning}, and say in the rubric which part is meant."
                 )
-    return "The judge would grade a blank: map it to a judge's path that `evalsmith inspect` shows."
+    return "The judge would grade a blank: map it to a judge's path that the inspection shows."
 
 
 def gradable(runs: Sequence[Run]) -> list[Run]:

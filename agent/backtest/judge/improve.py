@@ -20,6 +20,7 @@ from .runner import JudgeRunner
 
 FEWEST_HELD_OUT = 5
 MISTAKES_SHOWN = 6
+LONGEST_VALUE = 40_000
 
 
 class Revision(Data):
@@ -37,7 +38,9 @@ def improvement_calls(runner: JudgeRunner, runs: Sequence[Run], labels: Mapping[
     held_out = [run for run in labelled if is_held_out(run["id"])]
     if len(held_out) < FEWEST_HELD_OUT:
         return []
-    return runner.uncached_calls(labelled) + [runner.usual_call(held_out)] * (1 + len(held_out))
+    usual = runner.usual_call(held_out)
+    revision = Tokens(MISTAKES_SHOWN * usual.sent, usual.received)
+    return [*runner.uncached_calls(labelled), revision, *[usual] * len(held_out)]
 
 
 def improve(
@@ -86,6 +89,6 @@ def _revised_rubric(settings: Settings, request: str, allowance: Allowance) -> s
 
 
 def _describe(judge: Judge, run: Run, result: Result, label: str) -> str:
-    values = [f"{name}: {preview(resolve(path, run), 500)}" for name, path in judge.variables.items()]
+    values = [f"{name}: {preview(resolve(path, run), LONGEST_VALUE)}" for name, path in judge.variables.items()]
     verdicts = [f"judge: {result.outcome}, because: {preview(result.comment, 300)}", f"owner: {label}"]
     return "\n".join(["<case>", *values, *verdicts, "</case>"])
