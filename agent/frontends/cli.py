@@ -216,6 +216,28 @@ def runs(
 
 
 @app.command()
+def discover(
+    project: Project = None,
+    traces: Traces = None,
+    dataset: Dataset = None,
+    limit: Annotated[int | None, Option(metavar="N", help="How many runs to read: 50 unless given.")] = None,
+    more: Annotated[bool, Option("--more", help="Read runs that have not been read before.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Read runs that cost over $1 without asking.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Have a model read runs, to find this application's own failures."""
+    from ..discovery.discoverer import USUAL_RUNS
+    from ..sources import open_source
+    from .commands.discover import discover
+
+    def command(screen: "Screen", settings: "Settings") -> int:
+        source = open_source(settings, project, traces, dataset)
+        return discover(screen, settings, source, limit=USUAL_RUNS if limit is None else limit, more=more, yes=yes)
+
+    _run(as_json, command)
+
+
+@app.command()
 def backtest(
     file: File,
     project: Project = None,
