@@ -6,6 +6,7 @@ import re
 import select
 import subprocess
 import threading
+import time
 import tomllib
 from datetime import timedelta
 from pathlib import Path
@@ -46,7 +47,7 @@ from evalsmith.settings import Settings
 from evalsmith.steps.questions import LABEL_QUESTION, Question
 
 
-def type_in_terminal(arguments, answers):
+def type_in_terminal(arguments, answers, patience_seconds=60):
     """Types each answer once its cue has appeared, on a real terminal device."""
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "COLUMNS": "200"}
@@ -55,9 +56,10 @@ def type_in_terminal(arguments, answers):
     ) as process:
         try:
             for cue, text in [*answers, ("", None)]:
-                screen = b""
+                screen, deadline = b"", time.monotonic() + patience_seconds
                 # The prompt turns on bracketed paste when it is ready for keys.
                 while not re.search(re.escape(cue).encode() + rb".*\x1b\[\?2004h", screen, re.DOTALL) or text is None:
+                    assert time.monotonic() < deadline, f"Waited in vain for {cue or 'the exit'!r}: {screen[-2000:]}"
                     if select.select([ours], [], [], 0.05)[0]:
                         screen += os.read(ours, 65536)
                     elif process.poll() is not None:
@@ -164,7 +166,7 @@ def test_the_assistant_stands_in_for_the_model_and_misdirected_answers_are_error
         async with connected() as client:
             tools = (await client.list_tools()).tools
             acting = [tool.name for tool in tools if not tool.annotations.read_only_hint]
-            assert acting == ["start", "answer", "allow_spending", "experiment"]
+            assert acting == ["start", "answer", "report_findings", "allow_spending", "experiment"]
             assert "said" not in tools[1].input_schema["properties"] and all(tool.output_schema for tool in tools)
             assert len((await client.list_resources()).resources) == 3
             assert "start" in only((await client.get_prompt("add_evaluator")).messages).content.text

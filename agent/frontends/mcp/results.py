@@ -1,12 +1,14 @@
 """What the IDE server's tools return: short, and with more on request."""
 
 from collections.abc import Iterable
+from typing import Self
 
 from pydantic import BaseModel, Field
 
 from ...common.display import Block
 from ...common.plain_text import pages_of, plain_text
 from ...conversation import Turn
+from ...discovery.findings import FoundMode
 from ...errors import BadInput
 from ...steps.questions import Question
 from ...traces.masking import visible
@@ -15,6 +17,7 @@ from .terms import reworded, with_advice_reworded
 PAGE_BYTES = 2600
 """With the fields around it, a result stays under 2,000 tokens even for dense text."""
 SHOWN_OPTIONS = 10
+CLEAREST_RUNS = 5
 TAKES_PROPOSALS = ("application", "concern", "never", "prefix", "choice")
 
 
@@ -43,6 +46,32 @@ class Experimented(Page):
     experiment: str | None = None
     url: str | None = None
     rejected: str | None = Field(default=None, description="Why nothing ran")
+
+
+class Handed(Page):
+    batch: str | None = None
+    instructions: str = Field(default="", description="How to read the runs. They come with the first page")
+
+
+class ModeSummary(BaseModel):
+    name: str
+    description: str
+    status: str = Field(description="Open until the user confirms it")
+    runs: int
+    clearest: list[str] = Field(description="The ids of a few of those runs")
+    rate: float | None = Field(description="Among the runs drawn at random; null while too few have been read")
+    interval: tuple[float, float] | None
+
+    @classmethod
+    def of(cls, mode: FoundMode) -> Self:
+        clearest = [claim.run_id for claim in mode.runs[:CLEAREST_RUNS]]
+        return cls(**mode.model_dump(exclude={"runs"}), runs=len(mode.runs), clearest=clearest)
+
+
+class Discovered(Returned):
+    read: int | None = None
+    dropped: int | None = Field(default=None, description="Findings of this call with no true quotation")
+    modes: list[ModeSummary] = []
 
 
 class Awaited(Page, extra="allow"):

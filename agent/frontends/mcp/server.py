@@ -8,12 +8,14 @@ from ...common import texts
 from ...exploring.tools import TOOLS
 from ...settings import Settings
 from .answering import answer_tool
+from .discovering import ReadingTools
 from .experimenting import experiment_tool
 from .exploring import exploring_tool
 from .spending import spending_tool
 from .tools import Tools
 
 READS = ToolAnnotations(read_only_hint=True)
+KEEPS_NOTES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 RUNS_USERS_CODE = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=True)
 
 
@@ -26,6 +28,9 @@ def build_server(settings: Settings) -> MCPServer:
         server.tool(annotations=READS)(tool)
     for kind in TOOLS:
         server.tool(annotations=READS)(exploring_tool(tools, kind))
+    reading = ReadingTools(tools)
+    server.tool(annotations=READS)(reading.read_runs)
+    server.tool(annotations=KEEPS_NOTES)(reading.report_findings)
     server.tool(annotations=ToolAnnotations(read_only_hint=False, destructive_hint=False))(spending_tool(tools))
     server.tool(annotations=RUNS_USERS_CODE)(experiment_tool(tools))
     for name in texts.REFERENCES:

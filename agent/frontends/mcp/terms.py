@@ -10,6 +10,7 @@ TOOL_FOR_COMMAND = {
     "chat": "start",
     "inspect": "inspect",
     "runs": "search_runs",
+    "discover": "read_runs",
     "backtest": "backtest",
     "experiment": "experiment",
     "list": "list",

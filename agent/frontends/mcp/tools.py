@@ -27,7 +27,7 @@ Call = Context[Any, Any]
 
 AFTER_INSPECTING = (
     "Find runs with search_runs, read one with open_run, count with tally_runs, and try an evaluator with try_draft. "
-    "To add one, call start."
+    "To add one, call start. The scan sees only mechanical failures: for this application's own, call read_runs."
 )
 
 
