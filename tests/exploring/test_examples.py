@@ -25,7 +25,9 @@ def test_a_failure_example_is_the_turn_at_fault(cli, comment):
     turn = ran.json["worst"][0]["turn"]
     assert list(turn) == ["4 user", "5 tool", "6 assistant", "left out"]
     assert turn["left out"] == "5 of its 8 parts"
-    for shown in (ran.err, Path("report.html").read_text(encoding="utf-8")):
+    unfolded, _, transcript = Path("report.html").read_text(encoding="utf-8").partition("<details>")
+    assert "welcome" in transcript
+    for shown in (ran.err, unfolded):
         assert "FAILED: Error: the book is reserved" in shown
         assert "welcome" not in shown
 

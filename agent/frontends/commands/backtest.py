@@ -14,7 +14,7 @@ from ...steps.intents import parse_label
 from ...steps.questions import LABEL_QUESTION
 from ...traces.masking import mask
 from ...views.backtest import masked_remarks, report_view, revealed_view, shared_view, unlabelled_view
-from ...views.page import report_page
+from ...views.backtest_page import backtest_page
 from ..terminal.screen import Screen
 from .consent import improve_with_consent, run_with_consent
 
@@ -37,7 +37,7 @@ def backtest(
     if revise and report.verdict != "broken":
         _revise(screen, test, yes=yes)
     if html:
-        write_whole(html, report_page(report))
+        write_whole(html, test.settings.without_keys(backtest_page(test, report)))
         screen.say(f"Wrote {html}.")
     screen.report(document_of(report))
     return 0 if report.is_fit else EvaluatorFault.exit_code

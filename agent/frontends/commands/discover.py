@@ -1,10 +1,14 @@
 """`evalsmith discover`."""
 
+from pathlib import Path
+
+from ...common.files import write_whole
 from ...discovery.discoverer import USUAL_RUNS, Discoverer
 from ...errors import BadInput
 from ...settings import Settings
 from ...sources import Source
 from ...views.discovery import mode_view, modes_view
+from ...views.discovery_page import discovery_page
 from ..terminal.screen import Screen
 from .consent import with_consent
 
@@ -23,6 +27,7 @@ def discover(
     limit: int = USUAL_RUNS,
     more: bool = False,
     yes: bool = False,
+    html: Path | None = None,
 ) -> int:
     """`more` reads runs that have not been read before. `yes` allows a cost above $1."""
     if not settings.has_model:
@@ -36,6 +41,9 @@ def discover(
     )
     screen.report(found.model_dump(mode="json"))
     screen.show(*map(mode_view, found.modes), *modes_view(found))
+    if html:
+        write_whole(html, settings.without_keys(discovery_page(discoverer, found)))
+        screen.say(f"Wrote {html}.")
     if found.modes:
         screen.say(_NEXT, "quiet")
     return 0

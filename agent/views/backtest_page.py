@@ -1,0 +1,79 @@
+"""A backtest as a web page: the verdict and its evidence, then the mistakes, then the runs that it flagged."""
+
+from collections.abc import Mapping, Sequence
+
+from ..backtest.engine import Backtest
+from ..backtest.labelling import disputed
+from ..backtest.results import CaseResult, Report, Result
+from ..common.display import Facts
+from ..traces.masking import preview
+from ..traces.reading.roles import Reading
+from ..traces.transcript import masked_role, transcript_of
+from .backtest import evidence_view, remarks_view, results_view
+from .page import RUNS_A_SECTION, FoldedRun, folded, page_of, section_of
+
+SUMMARY_CHARACTERS = 300
+COMMENT_CHARACTERS = 2000
+
+
+def backtest_page(test: Backtest, report: Report) -> str:
+    figures = results_view(report.model_copy(update={"worst": []}))
+    opening = [*evidence_view(report), *remarks_view(report.problems, report.warnings), *figures]
+    wrong = [case for case in report.cases if case.is_wrong]
+    sections = [section_of("Cases that it got wrong", (_case(test, case) for case in wrong), len(wrong))]
+    groups = _groups(test, report)
+    wanted = {result.run_id for results in groups.values() for result in results[:RUNS_A_SECTION]}
+    readings = {run["id"]: test.selection.reader.read(run) for run in test.selection.runs if run["id"] in wanted}
+    turns = {excerpt.result.run_id: excerpt.turn for excerpt in report.worst}
+    for title, results in groups.items():
+        at_hand = [result for result in results if result.run_id in readings]
+        runs = (_run(test, result, readings[result.run_id], turns.get(result.run_id, {})) for result in at_hand)
+        sections.append(section_of(title, runs, len(results)))
+    return page_of(f"Backtest of {report.name}", opening, sections)
+
+
+def _groups(test: Backtest, report: Report) -> dict[str, Sequence[Result]]:
+    """The results worth reading, by heading. None is under two."""
+    disputes = {run.run_id for run in disputed(test, report)}
+    with_turn = {excerpt.result.run_id for excerpt in report.worst}
+    ordered = sorted(report.results, key=lambda result: (result.score or 0, result.run_id not in with_turn))
+    others = [result for result in ordered if result.run_id not in disputes]
+    mistaken = [result for result in ordered if result.run_id in disputes]
+    false_alarms = [result for result in mistaken if result.outcome == "fail"]
+    flagged = "Other runs that it flagged" if false_alarms else "Runs that it flagged"
+    return {
+        "Failures that it missed": [result for result in mistaken if result.outcome != "fail"],
+        "False alarms": false_alarms,
+        "Runs on which it crashed": [result for result in others if result.outcome == "crashed"],
+        flagged: [result for result in others if result.outcome == "fail"],
+        "Scores, the lowest first": [result for result in others if result.outcome == "scored"],
+    }
+
+
+def _case(test: Backtest, case: CaseResult) -> FoldedRun:
+    reading = Reading(test.cases[case.number - 1].as_run(f"case-{case.number}"))
+    facts = {"case": case.why, "should": case.expect} | _said(case.result) | _exchange(reading)
+    return folded(_summary(f"Case {case.number} (made up)", facts), transcript_of(reading))
+
+
+def _run(test: Backtest, result: Result, reading: Reading, turn: Mapping[str, str]) -> FoldedRun:
+    """`turn` is the one at fault, where that is known."""
+    label = test.labels.given.get(result.run_id)
+    facts = {"you said": label.verdict if label else ""} | _said(result) | dict(turn or _exchange(reading))
+    facts.pop("left out", None)  # the whole is just below
+    return folded(_summary(f"Run {result.run_id}", facts), transcript_of(reading))
+
+
+def _said(result: Result) -> dict[str, str]:
+    said = result.outcome.replace("_", " ")
+    if result.score is not None and not isinstance(result.score, bool):
+        said += f" ({result.score:g})"
+    return {"it said": said, "comment": preview(result.comment, COMMENT_CHARACTERS)}
+
+
+def _exchange(reading: Reading) -> dict[str, str]:
+    return {role: preview(masked_role(reading, role), SUMMARY_CHARACTERS) for role in ("request", "answer")}
+
+
+def _summary(title: str, facts: Mapping[str, str]) -> Facts:
+    return Facts(title=title, facts={name: value for name, value in facts.items() if value})
