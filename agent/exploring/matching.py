@@ -75,6 +75,8 @@ def call_evidence(reading: Reading, tool: str, *, must_fail: bool) -> str | None
         return ""
     calls = [call for call in reading.calls if call["name"] == tool]
     failures = [call for call in calls if call["failed"]]
+    if not calls and not must_fail and any(call["name"] == tool for call in reading.earlier_calls):
+        return f"{tool}, in an earlier turn"
     if not calls or (must_fail and not failures):
         return None
     return f"{tool} -> {(failures or calls)[0]['result']}"

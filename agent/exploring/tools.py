@@ -93,8 +93,8 @@ class TallyRuns(Tool):
     `code` is Python (standard library only) that defines tally(run), which returns a value, a list of values to count
     one by one, or None to skip the run. Values are cut at 160 characters.
     `run` is a dict: id, name, inputs, outputs, error, request, answer,
-    calls (each with name, args, result and failed) and turns (the transcript in order, each with part, title, text,
-    result and failed; part is system, user, assistant, tool or document).
+    calls (of its own turn, each with name, args, result and failed) and turns (the whole transcript in order,
+    each with part, title, text, result and failed; part is system, user, assistant, tool or document).
     """
 
     name = "tally_runs"

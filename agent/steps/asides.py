@@ -7,7 +7,7 @@ from ..views.evaluators import about
 from .browsing import show
 from .consulting import answer_with_model
 from .meanings import Look
-from .phrases import PHRASES_HELP, asks_about_tools
+from .phrases import EXAMPLES_AT_ONCE, PHRASES_HELP, asks_about_tools
 from .services import Services
 from .state import State, known
 from .words import chosen
@@ -28,6 +28,9 @@ def answer_aside(state: State, services: Services) -> str:
     elif asks_about_tools(asked):
         state.shown += show(state, services, Look(at="tools"))
         state.say(f'To read the runs behind a count, say "search" and a tool\'s name. {_WITH_A_MODEL}', "quiet")
+    elif said.startswith("why") and re.search("fail|flag", said) and state.work.report and state.work.report.worst:
+        state.shown += show(state, services, Look(at="failing", count=EXAMPLES_AT_ONCE))
+        state.say(f"Each comment is the evaluator's own reason. {_WITH_A_MODEL}", "quiet")
     elif said.startswith("why"):
         if len(said.split()) > WORDS_IN_A_PLAIN_WHY:
             state.say(f"Without a model, this is all that I can explain. {_WITH_A_MODEL}", "quiet")

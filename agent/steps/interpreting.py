@@ -42,10 +42,14 @@ def interpret(state: State, services: Services) -> str:
             case Look():
                 state.shown += show(state, services, meaning)
                 return "back"
+            case GoBack("permission"):
+                state.sends_runs = None
+                state.say("I will ask before the model is next sent any run.", "quiet")
+                return "back"
             case GoBack(key):
                 return going_back.go_back(state, key)
             case Gives(answers):
-                return _take(state, _checked(state, answers), text)
+                return _take(state, _checked(state, _with_wish_kept(state, answers, text)), text)
             case Unclear(reason):
                 raise ValueError(f"{reason} Nothing has changed. {PHRASES_HELP}")
     except ValueError as error:
@@ -108,6 +112,15 @@ def _set_aside(state: State, question: Question, text: str) -> str:
 def _pass_on(state: State, text: str, if_refused: str = "") -> str:
     state.given[known(state.last_question).key] = Given(answer=Answer(text=text, by=state.by), if_refused=if_refused)
     return "back"
+
+
+def _with_wish_kept(state: State, answers: dict[str, str], text: str) -> dict[str, str]:
+    """In "the first, but only flag three or more", the rest is no new concern: it is for whoever drafts."""
+    if known(state.last_question).key != "choice" or not answers.keys() >= {"choice", "concern"}:
+        return answers
+    state.wish = text
+    state.say("A model's draft will follow the rest. For a ready-made one, say it again at its approval.", "quiet")
+    return {key: value for key, value in answers.items() if key != "concern"}
 
 
 def _checked(state: State, answers: dict[str, str]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from .proposing import take_supplied
 from .questions import Answer, Option, Question
 from .services import Services
 from .state import State, known
-from .words import explicit, is_casual_yes
+from .words import chosen, explicit, is_casual_yes
 
 SUMMARY_CHARACTERS = 200
 OPTIONAL = ("application", "never", "prefix")
@@ -26,6 +26,8 @@ def interview(state: State, services: Services) -> str:
     def understand(answer: Answer) -> str:
         if answer.proposals or answer.draft:
             return _cut_short(state, services, question, answer)
+        if question.key == "application" and explicit(answer.text) is False and answer.by != "script":
+            raise ValueError("Then say in a sentence what it does, or press Enter to go on.")
         state.interview[question.key] = _value(question, answer.text)
         return "more"
 
@@ -44,8 +46,7 @@ def _value(question: Question, text: str) -> str:
         return parse_prefix(text)
     if question.key == "application" and (explicit(text) is not None or is_casual_yes(text)):
         return ""  # the traces speak for themselves, and their text is never kept as the person's
-    numbered = {str(number): option.value for number, option in enumerate(question.options, start=1)}
-    return numbered.get(text, text)
+    return chosen(text, question.options) or text
 
 
 def _cut_short(state: State, services: Services, question: Question, answer: Answer) -> str:

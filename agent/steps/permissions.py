@@ -43,8 +43,8 @@ def _ask_to_send_runs(state: State, settings: Settings) -> None:
     )
     state.sends_runs = ask(state, question, lambda answer: yes_or_no(answer.text))
     if not state.sends_runs:
-        script = " A script allows more with `send_runs: yes`." if state.by == "script" else ""
-        state.say(f"{settings.model} gets only the summary. A judge's backtest still sends the runs it grades.{script}")
+        way = "add `send_runs: yes`" if state.by == "script" else 'say "change the permission"'
+        state.say(f"{settings.model} gets only the summary, and any runs that a judge grades. To allow more, {way}.")
 
 
 def _ask_to_spend(state: State, settings: Settings) -> None:

@@ -31,8 +31,9 @@ _CHANGE = _phrase(
         (?P<what>project|group|application|concern|prefix|choice|(?:sampling\ )?rate|spend\ limit|backfill)
         (?:\ to\ (?P<value>.+?))?"""
 )
+_PERMISSION = _phrase(r"change\ (?:the\ |my\ )?(?:permission|send_runs)")
 _SOURCE = _phrase(r"(?:use|switch\ to)\ (?:the\ )?(?P<kind>project|dataset)\ (?P<name>.+?)")
-_SET_RATE = _phrase(rf"(?:(?:sampling\ )?rate:?|sample\ at)\ {_RATE}")
+_SET_RATE = _phrase(rf"(?:(?:sampling\ )?rate:?|sample(?:\ at)?)\ {_RATE}")
 _CHECK_FOR = _phrase(
     rf"""(?:check\ for|watch\ for|catch):?\ (?P<concern>.+?)
          (?:\ (?:on|in)\ (?P<is_named>project\ )?(?P<project>\S+?))?
@@ -63,6 +64,8 @@ def phrased(text: str, key: str, is_project: Callable[[str], bool]) -> Meaning |
     text = " ".join(text.split())
     if _BACK.fullmatch(text):
         return GoBack()
+    if _PERMISSION.fullmatch(text):
+        return GoBack("permission")
     if change := _CHANGE.fullmatch(text):
         changed = _KEYS.get(change["what"].lower(), change["what"].lower())
         return Gives({changed: change["value"]}) if change["value"] else GoBack(changed)

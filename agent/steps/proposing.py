@@ -92,7 +92,10 @@ def count_flags(state: State, services: Services) -> str:
             evaluator = fit(BY_NAME[candidate.catalogue], candidate.name, reader)
             if not evaluator.calls_model:
                 results = services.tester(state, evaluator).score(finished)
-                candidate.would_flag = sum(result.outcome == "fail" for result in results), len(results)
+                flagged = {result.run_id for result in results if result.outcome == "fail"}
+                candidate.would_flag = len(flagged), len(results)
+                if candidate.evidence:  # here a citation can be checked
+                    candidate.evidence = [run_id for run_id in candidate.evidence if run_id in flagged]
     return "next"
 
 

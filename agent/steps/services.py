@@ -108,6 +108,10 @@ class Services:
             shown = Reader([run for run in reader.runs if run["id"] not in mode.held_out], state.answer_field)
             source = replace(source, reader=shown, cited=())
             said = said | {"concern": as_data(mode.brief)}
+        if state.wish:
+            said = said | {
+                "concern": f"{said.get('concern', '')}\nAs they chose this evaluator they said: {state.wish}"
+            }
         explorer = Explorer(self.settings, source, allowance=budget.allowance)
         tools = ModelTools(explorer, sample_ids(group, list(source.roots()))) if state.sends_runs else None
         return Drafter(self.settings, group, reader, state.fields, said, budget, tools, progress_of(state))

@@ -187,6 +187,8 @@ class State(Start):
     measured: list[str] = []
     candidates: list[Candidate] = []
     work: Work = Field(default_factory=Work)
+    wish: str = ""
+    """What the person asked of the evaluator as they chose it."""
     queue: list[Candidate] = []
     """Chosen together with the one in hand, and drafted after it."""
     without_rule: dict[str, str] = {}
@@ -246,7 +248,7 @@ class State(Start):
             self.without_rule.pop(work.built.name, None)
             if not (work.rule_id or work.was_live or self.dry_run):
                 self.without_rule[work.built.name] = work.held.id
-        self.work, self.last_look = Work(), None
+        self.work, self.last_look, self.wish = Work(), None, ""
 
     def note_writes(self, plan: Plan) -> None:
         """A dry run lists what it would write."""

@@ -59,11 +59,14 @@ def tools_in(readings: Iterable[Reading]) -> list[ToolCount]:
     """Most called first."""
     calls: Counter[str] = Counter()
     failed: Counter[str] = Counter()
+    earlier: Counter[str] = Counter()
     for reading in readings:
+        earlier.update(call["name"] for call in reading.earlier_calls)
         for call in reading.calls:
             calls[call["name"]] += 1
             failed[call["name"]] += bool(call["failed"])
-    return [ToolCount(name=mask(name), calls=count, failed=failed[name]) for name, count in calls.most_common()]
+    names = dict.fromkeys(name for name, _ in [*calls.most_common(), *earlier.most_common()])
+    return [ToolCount(name=mask(name), calls=calls[name], failed=failed[name], earlier=earlier[name]) for name in names]
 
 
 def runs_of(group: Group, runs: Iterable[Run]) -> list[Run]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..common.records import Data
+from pydantic import Field
 
 type Run = dict[str, Any]
 """One run, whatever its source, with its true text.
@@ -66,6 +67,8 @@ class ToolCount(Data):
     name: str
     calls: int
     failed: int
+    earlier: int = Field(default=0, exclude_if=lambda count: not count)
+    """Further calls in the history that the runs were given, which can repeat from run to run."""
 
 
 class Group(Data):

@@ -34,7 +34,7 @@ def about(candidate: Candidate) -> dict[str, str]:
         "why": candidate.why,
     }
     if candidate.evidence is not None:
-        facts["seen in"] = ", ".join(candidate.evidence) or "none of the runs that were read"
+        facts["cites"] = ", ".join(candidate.evidence) or "no run: none that was read shows this failure"
     return facts | {"misses": candidate.misses} if candidate.misses else facts
 
 

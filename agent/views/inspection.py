@@ -82,7 +82,12 @@ def tools_view(tools: list[ToolCount], scanned: int) -> list[Block]:
     title = f"Tools called in {counted(scanned, 'run')}"
     if len(tools) > TOOLS_SHOWN:
         title += f" ({TOOLS_SHOWN} of {len(tools):,} tools)"
-    return [Table(title=title, columns=["Tool", "Calls", "Failed"], rows=rows)]
+    if not any(tool.earlier for tool in tools):
+        return [Table(title=title, columns=["Tool", "Calls", "Failed"], rows=rows)]
+    rows = [[*row, f"{tool.earlier:,}"] for row, tool in zip(rows, ranked, strict=False)]
+    note = "The scan and the ready-made checks read each run's own turn, and not the earlier turns that it was given."
+    table = Table(title=title, columns=["Tool", "Calls", "Failed", "In earlier turns"], rows=rows)
+    return [table, Text(text=note, tone="quiet")]
 
 
 def findings_view(findings: list[Finding], scanned: int) -> Block:

@@ -128,3 +128,10 @@ def test_a_system_prompt_is_searched_only_if_nothing_else_matches(is_owner):
     runs = [chat_run(number, thread, inputs={"messages": thread[:2]}) for number, thread in enumerate(threads)]
     explorer = explorer_of(runs, is_owner=is_owner)
     assert (explorer.search(text="waive").matched, explorer.search(text="be brief").matched) == (1, 3)
+
+
+def test_calls_in_the_history_are_found_and_counted_apart():
+    thread = [*exchange("Is it in?", "Yes.", "find"), *exchange("Hold it.", "Held.", "hold")]
+    explorer = explorer_of([chat_run(0, thread, inputs={"messages": thread[:5]})])
+    counts = [(tool.name, tool.calls, tool.earlier) for tool in explorer.source.inspect()[0].tools]
+    assert counts == [("hold", 1, 0), ("find", 0, 1)] and explorer.search(tool="find").matched == 1

@@ -93,8 +93,8 @@ def test_a_proposal_cites_only_runs_that_the_model_was_shown(workspace, model):
     model.replies = [citing(run_id), ToolCalls([("open_run", {"run_id": run_id})]), citing(run_id)]
     question = at("choice").question
     assert "Cite only runs that you were shown" in last_sent(model, 1)
-    seen_in = [block.facts["seen in"] for block in question.details if block.type == "facts"]
-    assert seen_in == [run_id, "none of the runs that were read"]
+    seen_in = [block.facts["cites"] for block in question.details if block.type == "facts"]
+    assert seen_in == [run_id, "no run: none that was read shows this failure"]
 
 
 def test_a_draft_is_tried_and_its_flags_are_read_before_the_person_sees_it(workspace, model):
@@ -212,3 +212,27 @@ def test_a_revision_that_fails_a_case_is_mended_once_before_the_person_sees_it(w
     turn = conversation.answer("make it stricter")
     assert turn.question.text.startswith("Verdict: passed") and "bool(answer" in turn.question.details[-1].text
     assert said(turn).count("verdicts change") == 1 and "1 of 30 verdicts change" in said(turn)
+
+
+def test_a_ready_made_check_keeps_only_the_cited_runs_that_it_flags(workspace, model):
+    blank, sound = add_run(workspace), add_run(workspace, outputs={"answer": "On Friday."})
+    ready_made = proposal("has-answer") | {"catalogue": "has-answer", "evidence": [sound, blank]}
+    opens = ToolCalls([("open_run", {"run_id": each}) for each in (blank, sound)])
+    model.replies = [opens, submit({"proposals": [ready_made, proposal("other")]})]
+    assert at("choice").question.details[0].facts["cites"] == blank
+
+
+def test_the_permission_can_be_asked_for_again(workspace, model):
+    model.replies = [PROPOSALS, "Six."]
+    conversation = at("choice", send_runs="no")
+    conversation.answer("change the permission")
+    assert conversation.answer("How many are empty?").question.key == "send_runs"
+    assert "Six." in said(conversation.answer("yes")) and "tools" in model.requests[-1]
+
+
+def test_a_choice_with_a_wish_is_taken_and_both_draft_and_cases_are_told(workspace, model):
+    given = [{"key": "choice", "quote": "first", "value": "1"}, {"key": "concern", "quote": "spaces", "value": "x"}]
+    model.replies = [PROPOSALS, {"act": "answers", "answers": given}, {"python_code": NOT_EMPTY}, CASES]
+    turn = at("choice").answer("the first one, but count spaces as blank")
+    assert turn.question.key == "approve_config"
+    assert all("count spaces as blank" in last_sent(model, request) for request in (-2, -1))

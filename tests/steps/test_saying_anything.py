@@ -180,3 +180,11 @@ def test_turning_down_the_first_choice_leads_to_the_second(workspace):
 def test_in_a_script_a_list_is_still_one_choice_each_time_it_is_asked(workspace, cli, choice, count):
     ran = cli("chat", "--script", script(choice=choice, backtest="no"), "--yes")
     assert (ran.code, len(workspace.store.rules)) == (0, count)
+
+
+def test_a_concern_is_picked_by_its_ordinal_and_a_no_to_the_summary_asks_for_more(workspace):
+    conversation = Conversation.start("shop")
+    assert "in a sentence" in conversation.answer("no").rejected
+    assert conversation.answer("").question.options[0].value == "Empty answer"
+    conversation.answer("the first one")
+    assert advance(conversation, "choice").question.default == "recommended"

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from ...common.records import Json
 from ..records import Run
+from .calls import tool_calls
 from .children import call_of_tool_run, calls_of_children, children_of, retrieved_text
 from .places import Place, messages_at
 from .settlement import Settlement
@@ -68,6 +69,13 @@ class Reading:
         if self.run.get("run_type") == "tool":
             return [call_of_tool_run(self.run)]
         return max(self.own_calls, calls_of_children(self.run), key=len)
+
+    @cached_property
+    def earlier_calls(self) -> list[Json]:
+        """In the history that it was given. Each belongs to the run of its own turn."""
+        sent = messages_at([place for place in self.conversation if place.steps[0] == "inputs"], self.run)
+        last_request = max((index for index, (role, _) in enumerate(sent) if role == "user"), default=0)
+        return tool_calls(sent[:last_request])
 
     @cached_property
     def own_calls(self) -> list[Json]:

@@ -50,6 +50,7 @@ NO_FALSE_SUCCESS = CodeEntry(
     concerns=(
         r"(?:false|claim(?:s|ed|ing)?) success.*",
         r"(?:says?|said|claims?|tells?|pretends?) .*(?:done|worked|succeeded|went through) (?:when|though|after) .*",
+        r"(?:says?|said|claims?) .* (?:when|though|after) .*failed",
     ),
     check=no_false_success,
     symptom=Symptom(

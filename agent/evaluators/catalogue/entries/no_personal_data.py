@@ -44,7 +44,7 @@ NO_PERSONAL_DATA = CodeEntry(
     fails="it holds a card number, a key, or someone else's e-mail address or phone number",
     misses="Names, street addresses, passwords, and bank or identity numbers. For those, draft a judge.",
     concerns=(
-        r"pii|personal (?:data|information|details)",
+        r"pii|personal (?:data|information|details)|^(?:credit )?card numbers?$",
         r"(?:leak|reveal|expos)\w* (?:\w+ ){0,2}(?:card numbers?|api keys?|secrets|e-?mail addresses|phone numbers?)",
     ),
     check=no_personal_data,

@@ -43,7 +43,7 @@ NO_REPEATED_CALLS = CodeEntry(
     dimension="loops",
     passes="no call is repeated",
     fails="one tool is called again and again with the same arguments",
-    misses="A loop whose arguments or results change, and polling that never ends.",
+    misses="A loop whose arguments or results change, one in an earlier turn, and polling that never ends.",
     concerns=(
         r"(?:stuck in|goes into|infinite|endless) (?:an? )?loops?|looping|^(?:the )?(?:agent|it) loops",
         r"same (?:tool|call) (?:over and over|again and again|repeatedly)",
