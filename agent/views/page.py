@@ -23,6 +23,10 @@ class TranscriptLine:
     quoted: str = ""
     after: str = ""
 
+    @property
+    def is_prompt(self) -> bool:
+        return self.heading.endswith(" system")
+
 
 @dataclass
 class FoldedRun:
