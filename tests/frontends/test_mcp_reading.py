@@ -4,10 +4,12 @@ import asyncio
 import re
 
 import pytest
-from frontends.assistant import call, in_this_process, refused
+from frontends.assistant import call, in_this_process, refused, reply
+from mcp_types import ElicitResult
 from support import CARD, export, only, shop_runs, writes
 
 from evalsmith.discovery.discoverer import Discoverer
+from evalsmith.frontends.mcp.handouts import Handout
 from evalsmith.settings import Settings
 from evalsmith.sources import open_source
 
@@ -53,7 +55,7 @@ def test_findings_become_a_mode_whose_rate_code_counts(workspace):
     found = assisting(assist)
     mode = only(found["modes"])
     assert (found["read"], found["dropped"], mode["runs"], mode["rate"], mode["status"]) == (30, 0, 24, 0.8, "open")
-    assert "80% (" in found["text"] and "evalsmith review --project=shop" in found["next"]
+    assert "80% (" in found["text"] and "You cannot confirm" in found["next"]
     assert writes(workspace) == []
 
 
@@ -130,3 +132,45 @@ def test_a_misdirected_call_says_what_to_do():
         assert len(ids_in(await read(client, traces="runs.jsonl", again=True))) == 2
 
     assisting(assist)
+
+
+def test_a_system_prompt_that_runs_share_is_handed_once_and_is_part_of_each():
+    prompt = "Never promise a day. " * 700
+    runs = shop_runs(3)
+    for run in runs:
+        run["inputs"] = {"messages": [{"role": "system", "content": prompt}, {"role": "user", "content": "Where?"}]}
+
+    settings = Settings.load()
+    discoverer = Discoverer(settings, open_source(settings, None, export(runs), None))
+    handout = Handout(discoverer, discoverer.draw())
+    assert len(handout.pages) == 2 and handout.hand(2).count("see System prompt 1") == 3
+    assert handout.unreported == []
+    assert handout.hand(1).startswith("System prompt 1") and len(handout.unreported) == 3
+
+
+def test_in_the_conversation_only_the_person_confirms_a_mode():
+    runs = shop_runs(3)
+    says = []
+
+    async def person(*_):
+        if not says:
+            return ElicitResult(action="decline")
+        return ElicitResult(action="accept", content={"answer": says.pop()})
+
+    async def assist():
+        async with in_this_process(person) as client:
+            batch = (await read(client, traces=export(runs)))["batch"]
+            await call(client, "report_findings", batch=batch, findings=[finding(runs[2])])
+            turn = await reply(client, await call(client, "start", traces="runs.jsonl"), text="discover")
+            assert turn["question"]["key"] == "ruling" and (await reply(client, turn, text="yes"))["rejected"]
+            assert only(notebook().modes).status == "open"
+            says.append("dismiss")
+            turn = await reply(client, turn)
+            assert turn["question"]["key"] == "mode"
+            await reply(client, turn, text="Restore Promises a day")
+            assert only(notebook().modes).status == "dismissed"
+            says.append("restore Promises a day")
+            await reply(client, turn, text="restore it")
+            assert only(notebook().modes).status == "confirmed"
+
+    asyncio.run(assist())

@@ -1,6 +1,5 @@
 """The `read_runs` and `report_findings` tools: discovery with the assistant as its reader, so with no model key."""
 
-import shlex
 from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
@@ -13,6 +12,7 @@ from ...discovery.discoverer import MOST_RUNS, Discoverer
 from ...discovery.notebook import Notebook
 from ...discovery.requests import instructions_for
 from ...errors import BadInput
+from ...steps.discovery_state import DISCOVER
 from ...traces.masking import preview
 from ...views.discovery import modes_view
 from .exploring import SOURCES
@@ -54,7 +54,7 @@ class ReadingTools:
                 raise BadInput("For a further page, give the `batch` that came with the first.")
             with self._tools.sources.using((project, traces, dataset)) as source:
                 discoverer = Discoverer(self._tools.settings, source)
-                handout = Handout((project, traces, dataset), discoverer, discoverer.draw(limit, more=not again))
+                handout = Handout(discoverer, discoverer.draw(limit, more=not again))
             self._handouts[handout.id] = handout
             for oldest in list(self._handouts)[:-MOST_HANDOUTS]:
                 self._handouts.pop(oldest, None)
@@ -143,9 +143,9 @@ def _after_reporting(handout: Handout, receipt: Receipt) -> str:
         return " ".join(steps)
     if receipt.standing.modes:
         steps.append(
-            "Show the user each mode with its rate and a quotation, and ask which matter. You cannot confirm or "
-            f"dismiss one: they do that with `{_review_command(handout)}`, in a terminal in this project's folder. "
-            "To make an evaluator of a mode, call start, and give answer one proposal with its runs as `evidence`."
+            "Show the user each mode with its rate and a quotation. You cannot confirm or dismiss one. For the user "
+            f'to do that, call start on the same runs and answer "{DISCOVER}": they are then asked directly. '
+            "To make an evaluator of a mode, give answer one proposal with its runs as `evidence`, and a draft."
         )
     else:
         steps.append("Tell the user how many runs you read, and that no failure mode came of them.")
@@ -156,11 +156,6 @@ def _after_reporting(handout: Handout, receipt: Receipt) -> str:
 
 def _next_page(handout: Handout, page: int) -> str:
     return f"Call read_runs with batch {handout.id} and page {page}."
-
-
-def _review_command(handout: Handout) -> str:
-    options = [f"--{option}={name}" for option, name in zip(SOURCES, handout.source, strict=True) if name]
-    return shlex.join(["evalsmith", "review", *options])
 
 
 def _some(run_ids: Sequence[str]) -> str:

@@ -2,7 +2,8 @@
 
 import secrets
 import threading
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import Field
@@ -16,8 +17,9 @@ from ...discovery.requests import Cluster, Observation
 from ...errors import BadInput
 from ...traces.transcript import numbered
 from .exploring import PAGE_BYTES
-from .open_sources import SourceName
 from .results import as_text
+
+LONG_PROMPT = 500
 
 
 class ReadersFinding(Observation):
@@ -30,6 +32,7 @@ class ReadersFinding(Observation):
 class HandoutPage:
     text: str = ""
     run_ids: list[str] = field(default_factory=list)
+    """The runs that are not whole without it."""
 
 
 @dataclass
@@ -43,8 +46,8 @@ class Receipt:
 
 
 class Handout:
-    def __init__(self, source: SourceName, discoverer: Discoverer, run_ids: Sequence[str]) -> None:
-        self.id, self.source, self.discoverer = secrets.token_hex(4), source, discoverer
+    def __init__(self, discoverer: Discoverer, run_ids: Sequence[str]) -> None:
+        self.id, self.discoverer = secrets.token_hex(4), discoverer
         self._run_ids = run_ids
         self.pages = _pages(discoverer, run_ids)
         self._handed: set[int] = set()
@@ -102,14 +105,31 @@ class Handout:
 def _pages(discoverer: Discoverer, run_ids: Sequence[str]) -> list[HandoutPage]:
     """Short runs share a page, and only a run that is longer than a page is split."""
     pages: list[HandoutPage] = []
-    for run_id in run_ids:
-        text = as_text([Facts(facts=numbered(discoverer.transcript(run_id)))])
+    for block, belongs_to in _blocks(discoverer, run_ids):
+        text = as_text([Facts(facts=block.facts)])
         parts = pages_of(discoverer.settings.without_keys(text), PAGE_BYTES)
         for number, part in enumerate(parts, start=1):
-            title = f"Run {run_id}, part {number} of {len(parts)}" if len(parts) > 1 else f"Run {run_id}"
+            title = f"{block.title}, part {number} of {len(parts)}" if len(parts) > 1 else block.title
             titled = f"{title}\n{part}\n\n"
             if not pages or len((pages[-1].text + titled).encode(errors="replace")) > PAGE_BYTES:
                 pages.append(HandoutPage())
             pages[-1].text += titled
-            pages[-1].run_ids.append(run_id)
+            pages[-1].run_ids += belongs_to
     return pages
+
+
+def _blocks(discoverer: Discoverer, run_ids: Sequence[str]) -> Iterator[tuple[Facts, list[str]]]:
+    """Each with the runs that it belongs to. A system prompt comes once, or it could fill half of the context."""
+    runs_by_prompt: dict[str, list[str]] = defaultdict(list)
+    for run_id in run_ids:
+        for passage in discoverer.transcript(run_id):
+            if passage.part == "system" and len(passage.body) >= LONG_PROMPT:
+                runs_by_prompt[passage.body].append(run_id)
+    shared = [prompt for prompt, users in runs_by_prompt.items() if len(users) > 1]
+    titles = {prompt: f"System prompt {number}" for number, prompt in enumerate(shared, start=1)}
+    for prompt, title in titles.items():
+        yield Facts(title=title, facts={"system": prompt}), runs_by_prompt[prompt]
+    for run_id in run_ids:
+        lines = numbered(discoverer.transcript(run_id))
+        facts = {heading: f"(see {titles[body]})" if body in titles else body for heading, body in lines.items()}
+        yield Facts(title=f"Run {run_id}", facts=facts), [run_id]
