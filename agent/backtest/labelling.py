@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 
 from ..common.records import Data, fingerprint
 from ..traces.abridging import abridged
@@ -23,12 +24,12 @@ class Unlabelled(Data):
     draws: dict[str, str] = {}
     """How it was drawn, and the runs drawn just before it that had a label already and so are not shown."""
 
-    def labelled(self, verdict: str, earlier: Mapping[str, Label]) -> dict[str, Label]:
+    def labelled(self, verdict: str, earlier: Mapping[str, Label], note: str | None = None) -> dict[str, Label]:
         """What there is to store, once the owner has given this verdict."""
         labels = {run_id: earlier[run_id] for run_id in self.draws if run_id in earlier}
-        labels[self.run_id] = Label(verdict)
+        labels[self.run_id] = Label(verdict, note=note)
         for run_id in labels.keys() & self.draws.keys():
-            labels[run_id] = Label(labels[run_id].verdict, frozenset({self.draws[run_id]}))
+            labels[run_id] = replace(labels[run_id], draws=frozenset({self.draws[run_id]}))
         return labels
 
 

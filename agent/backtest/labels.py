@@ -12,7 +12,13 @@ from .sheets import Rows, read_csv, read_sheets, write_csv
 
 FORMAT = 2
 _FORMAT_LINE = re.compile(r"# evalsmith labels format ([0-9]{1,9})")
-_HEADINGS = {"run_id": ("run_id", "runid", "id"), "label": ("label", "verdict"), "drawn": ("drawn",), "at": ("at",)}
+_HEADINGS = {
+    "run_id": ("run_id", "runid", "id"),
+    "label": ("label", "verdict"),
+    "drawn": ("drawn",),
+    "at": ("at",),
+    "note": ("note",),
+}
 """What each column may be called, the likeliest first."""
 _VERDICTS = {
     **dict.fromkeys(("pass", "good", "1", "1.0", "true", "yes"), "pass"),
@@ -28,10 +34,14 @@ class Label:
     """Each draw that picked this run. None is known for a run that someone chose."""
     at: str = ""
     """When it was stored."""
+    note: str | None = None
+    """The owner's reason, masked. None leaves an earlier one in place."""
 
     def replacing(self, older: "Label | None") -> "Label":
         """A corrected label is still of a run that was drawn as it was."""
-        return Label(self.verdict, self.draws | older.draws, self.at) if older else self
+        if not older:
+            return self
+        return Label(self.verdict, self.draws | older.draws, self.at, older.note if self.note is None else self.note)
 
 
 @dataclass
@@ -72,7 +82,10 @@ def read_given_labels(path: Path) -> Labels:
 
 
 def write_stored(path: Path, labels: Mapping[str, Label]) -> None:
-    rows = [[_as_text(run_id), label.verdict, _draws_cell(label), label.at] for run_id, label in labels.items()]
+    rows = [
+        [_as_text(run_id), label.verdict, _draws_cell(label), label.at, _as_text(label.note or "")]
+        for run_id, label in labels.items()
+    ]
     write_csv(path, [[f"# evalsmith labels format {FORMAT}"], list(_HEADINGS), *rows])
 
 
@@ -113,7 +126,8 @@ def _labels_in(where: str, rows: Rows) -> Iterator[tuple[str, Label]]:
                 f"{where}, row {number}: expected a run id and pass or fail, found {run_id!r} and {word!r}. "
                 "These do too: good or bad, 1 or 0, true or false, yes or no."
             )
-        yield run_id, Label(_VERDICTS[word], parse_draws(cells.get("drawn", "")), cells.get("at", ""))
+        note = cells.get("note", "").removeprefix("'") if version else ""  # only ours are known to be masked
+        yield run_id, Label(_VERDICTS[word], parse_draws(cells.get("drawn", "")), cells.get("at", ""), note or None)
 
 
 def _header(rows: Rows) -> tuple[int, dict[str, int]] | None:
@@ -146,9 +160,9 @@ def _draws_cell(label: Label) -> str:
     return " ".join(sorted(label.draws))
 
 
-def _as_text(run_id: str) -> str:
-    """A spreadsheet would run an id that starts like a formula."""
-    return f"'{run_id}" if run_id.startswith(_FORMULA_STARTS) else run_id
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
 
 
 def _run_id(cells: Mapping[str, str]) -> str:

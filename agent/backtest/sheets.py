@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -12,6 +13,8 @@ type Rows = list[list[str]]
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SHEET_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+_AS_STORED = re.compile(r"# evalsmith labels format [0-9]+\nrun_id,")
+"""Its dialect is known, and a guess could be misled by the punctuation in its notes."""
 
 
 def read_sheets(path: Path) -> dict[str, Rows]:
@@ -29,7 +32,9 @@ def read_csv(path: Path, errors: str = "strict") -> Rows:
     if "\0" in text:
         raise BadInput(f"{path} is not UTF-8 text: it has null bytes, as UTF-16 does. Save it as CSV, in UTF-8.")
     try:
-        dialect = clevercsv.Sniffer().sniff(text[:20_000], delimiters=[",", ";", "\t", "|"])
+        dialect = None
+        if not _AS_STORED.match(text):
+            dialect = clevercsv.Sniffer().sniff(text[:20_000], delimiters=[",", ";", "\t", "|"])
         return [[cell.strip() for cell in row] for row in clevercsv.reader(io.StringIO(text), dialect or "excel")]
     except clevercsv.Error as error:
         raise BadInput(f"{path} is not a CSV file: {error}. Save it as CSV, in UTF-8.") from error

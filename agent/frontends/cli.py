@@ -31,6 +31,8 @@ Traces = Annotated[Path | None, Option(metavar="PATH", help="A file or folder of
 File = Annotated[Path, Argument(help="Code (.py, .js, .ts) or a judge (.yaml).")]
 Function = Annotated[str | None, Option(metavar="NAME", help="Which function of the file.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Go ahead without asking.")]
+JudgeYes = Annotated[bool, Option("--yes", "-y", help="Run a judge that costs over $1 without asking.")]
+PassAt = Annotated[float | None, Option(metavar="X", help="The lowest score that passes.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Do everything but write to LangSmith.")]
 AsJson = Annotated[bool, Option("--json", help="One JSON document on standard output, all else on standard error.")]
 
@@ -238,6 +240,45 @@ def discover(
 
 
 @app.command()
+def review(
+    project: Project = None,
+    traces: Traces = None,
+    dataset: Dataset = None,
+    evaluator: Annotated[Path | None, Option(metavar="FILE", help="Check this evaluator against your labels.")] = None,
+    function: Function = None,
+    pass_at: PassAt = None,
+    limit: Annotated[int | None, Option(metavar="N", help="Runs to test the evaluator on, as in backtest.")] = None,
+    mode: Annotated[str | None, Option(metavar="NAME", help="Check the runs of a discovered failure mode.")] = None,
+    where: Annotated[
+        Literal["page", "terminal"] | None, Option("--in", help="The page, unless this terminal has no browser.")
+    ] = None,
+    yes: JudgeYes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Read and label runs, in a local page."""
+    from ..backtest.setup import set_up_file
+    from ..sources import open_source
+    from .commands.review import review_evaluator, review_source
+
+    def command(screen: "Screen", settings: "Settings") -> int:
+        if evaluator and mode:
+            raise BadInput("Give --evaluator or --mode, not both.")
+        if not evaluator:
+            if (function, pass_at, limit) != (None, None, None):
+                raise BadInput("--function, --pass-at and --limit are for an evaluator. Name one with --evaluator.")
+            source = open_source(settings, project, traces, dataset)
+            return review_source(screen, settings, source, mode=mode, where=where)
+        with screen.working():
+            test = set_up_file(
+                settings, evaluator, project=project, traces=traces, dataset=dataset, function=function,
+                pass_at=pass_at, limit=limit,
+            )  # fmt: skip
+        return review_evaluator(screen, test, where=where, yes=yes)
+
+    _run(as_json, command)
+
+
+@app.command()
 def backtest(
     file: File,
     project: Project = None,
@@ -248,7 +289,7 @@ def backtest(
     save_labels: Annotated[bool, Option("--save-labels", help="Write the labels to NAME.labels.csv.")] = False,
     label: Annotated[bool, Option("--label", help="Label some runs now, one key each.")] = False,
     improve: Annotated[bool, Option("--improve", help="Revise a judge's rubric from its mistakes.")] = False,
-    pass_at: Annotated[float | None, Option(metavar="X", help="The lowest score that passes.")] = None,
+    pass_at: PassAt = None,
     limit: Annotated[
         int | None,
         Option(
@@ -256,7 +297,7 @@ def backtest(
         ),
     ] = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write the report as a web page.")] = None,
-    yes: Annotated[bool, Option("--yes", "-y", help="Run a judge that costs over $1 without asking.")] = False,
+    yes: JudgeYes = False,
     as_json: AsJson = False,
 ) -> None:
     """Test an evaluator file on real runs."""

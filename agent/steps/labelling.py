@@ -1,5 +1,6 @@
 """Step 7's labels: a round of one key a run, a file of them, corrections, and more runs to test."""
 
+import shlex
 from pathlib import Path
 
 from ..backtest.label_warnings import unusable_labels
@@ -10,7 +11,7 @@ from ..errors import BadInput
 from ..views.backtest import agreement_view, remarks_view, revealed_view, shared_view, unlabelled_view, verdict
 from .asking import ask
 from .intents import EditLabels, parse_label
-from .questions import LABEL_QUESTION
+from .questions import DATASET_PREFIX, LABEL_QUESTION
 from .services import Services
 from .state import State, known
 from .verdicts import conclude
@@ -22,7 +23,26 @@ def draw_runs(state: State, services: Services) -> str:
     work.unlabelled = with_only_next_shown(test, round_of(test, known(work.report)))
     if not work.unlabelled:
         state.say('Every run that it was tested on has a label. For more, say "sample" and a number.')
-    return "next" if work.unlabelled else "done"
+        return "done"
+    if work.file:
+        state.say(
+            'To read whole runs in your browser, run this in another terminal, and then answer "done" here:\n'
+            f"{_review_command(state, work.file)}",
+            "quiet",
+        )
+    return "next"
+
+
+def _review_command(state: State, file: str) -> str:
+    if state.traces:
+        source = ["--traces", state.traces]
+    elif state.is_dataset:
+        source = ["--dataset", known(state.project).removeprefix(DATASET_PREFIX).strip()]
+    else:
+        source = ["--project", known(state.project)]
+    pass_at = known(state.work.draft).evaluator.pass_at
+    threshold = [] if pass_at is None else ["--pass-at", str(pass_at)]
+    return shlex.join(["evalsmith", "review", *source, "--evaluator", file, *threshold])
 
 
 def ask_label(state: State, _: Services) -> str:
@@ -37,10 +57,14 @@ def ask_label(state: State, _: Services) -> str:
 def keep_label(state: State, services: Services) -> str:
     work = state.work
     run = work.unlabelled.pop(0)
+    store = services.label_store(state)
+    earlier = store.read().given
     if work.label in ("pass", "fail"):
-        store = services.label_store(state)
-        store.keep(run.labelled(work.label, store.read().given))
+        store.keep(run.labelled(work.label, earlier))
         state.shown.append(revealed_view(known(work.report), run.run_id, work.label))
+    if not (work.labels_edit and work.labels_edit.action == "relabel"):
+        # The review page may have labelled some of the round meanwhile.
+        work.unlabelled = [each for each in work.unlabelled if each.run_id not in earlier]
     if work.unlabelled and not work.unlabelled[0].parts:
         work.unlabelled = with_only_next_shown(services.backtest(state), work.unlabelled)
     return "more" if work.unlabelled else "done"

@@ -1,0 +1,1 @@
+"""Reading and labelling runs, in a local page or in the terminal."""
