@@ -34,6 +34,7 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Go ahead without asking.")]
 JudgeYes = Annotated[bool, Option("--yes", "-y", help="Run a judge that costs over $1 without asking.")]
 PassAt = Annotated[float | None, Option(metavar="X", help="The lowest score that passes.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Do everything but write to LangSmith.")]
+Html = Annotated[Path | None, Option(metavar="FILE", help="Also write the report as a web page.")]
 AsJson = Annotated[bool, Option("--json", help="One JSON document on standard output, all else on standard error.")]
 
 
@@ -224,6 +225,7 @@ def discover(
     dataset: Dataset = None,
     limit: Annotated[int | None, Option(metavar="N", help="How many runs to read: 50 unless given.")] = None,
     more: Annotated[bool, Option("--more", help="Read runs that have not been read before.")] = False,
+    html: Html = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Read runs that cost over $1 without asking.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -234,7 +236,8 @@ def discover(
 
     def command(screen: "Screen", settings: "Settings") -> int:
         source = open_source(settings, project, traces, dataset)
-        return discover(screen, settings, source, limit=USUAL_RUNS if limit is None else limit, more=more, yes=yes)
+        runs = USUAL_RUNS if limit is None else limit
+        return discover(screen, settings, source, limit=runs, more=more, yes=yes, html=html)
 
     _run(as_json, command)
 
@@ -296,7 +299,7 @@ def backtest(
             metavar="N", help="Runs to test. Code: a whole export, or 200 of a project. A judge: 20, and all labelled."
         ),
     ] = None,
-    html: Annotated[Path | None, Option(metavar="FILE", help="Also write the report as a web page.")] = None,
+    html: Html = None,
     yes: JudgeYes = False,
     as_json: AsJson = False,
 ) -> None:

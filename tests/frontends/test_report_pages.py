@@ -79,3 +79,16 @@ def test_a_discovery_highlights_each_quotation_and_keeps_text_as_text():
     shown = sections_of(page)["&lt;img src=x&gt; Promises (1)"]
     assert "A &lt;u&gt;guess" in shown and "It <mark>comes &lt;i&gt;on Friday</mark>&lt;/i&gt; for sure." in shown
     assert CARD not in page and not re.search("<(script|img|u>|i>|a>)", page)
+
+
+def test_discover_writes_its_page_with_the_findings_that_fit_no_mode(cli, model):
+    def reader(body):
+        if "Group them" in body["messages"][-1]["content"]:
+            return {"modes": [{"name": "Promises", "description": "It names a day.", "claims": [1, 2]}]}
+        return {"failures": [{"problem": "No tool gave that day.", "quote": "arrives on Friday"}]}
+
+    model.otherwise = reader
+    assert cli("discover", "--traces", export(shop_runs(5)), "--html", "modes.html").code == 0
+    page = Path("modes.html").read_text(encoding="utf-8")
+    assert list(sections_of(page)) == ["Promises (2)", "In no mode (2)"]
+    assert page.count("<mark>arrives on Friday</mark>") == 4 and "Dropped 1 claim" in page
