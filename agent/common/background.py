@@ -5,11 +5,12 @@ A ThreadPoolExecutor will not do: Python joins its threads on the way out, howev
 
 import contextvars
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 ABANDONABLE = "evalsmith-background"
 """The name of these threads."""
+LONGEST_WAIT_SECONDS = 0.2
 
 
 def in_background[T](work: Callable[[], T]) -> Future[T]:
@@ -23,3 +24,8 @@ def in_background[T](work: Callable[[], T]) -> Future[T]:
 
     threading.Thread(target=contextvars.copy_context().run, args=(run,), name=ABANDONABLE, daemon=True).start()
     return future
+
+
+def finished_soon[T](pending: Iterable[Future[T]]) -> set[Future[T]]:
+    """Perhaps none. Ctrl-C can be delivered to another thread, and then ends no wait of this one's."""
+    return wait(pending, LONGEST_WAIT_SECONDS, FIRST_COMPLETED).done

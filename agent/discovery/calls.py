@@ -2,14 +2,13 @@
 
 import threading
 from collections.abc import Sequence
-from concurrent.futures import as_completed
 from functools import partial
 
 from ..backtest.allowance import Allowance, AllowanceReached
 from ..backtest.judge.reply_cache import ReplyCache
 from ..backtest.tokens import Tokens, assumed_reply_tokens, tokens_in
 from ..common import progress
-from ..common.background import in_background
+from ..common.background import finished_soon, in_background
 from ..common.records import Data, fingerprint
 from ..llm import client
 from ..llm.client import Completion, Messages, ModelUnavailable, UnusableReply
@@ -37,8 +36,11 @@ class Caller[Reply: Data]:
         """Raises if the endpoint fails or the allowance runs out. Whatever was paid for is cached by then."""
         self._stopped = None
         calls = [in_background(partial(self._reply_to, request)) for request in requests]
-        for done, _ in enumerate(as_completed(calls), start=1):
-            progress.report(f"{doing}: {done} of {len(calls)}")
+        pending = set(calls)
+        while pending:
+            if done := finished_soon(pending):
+                pending -= done
+                progress.report(f"{doing}: {len(calls) - len(pending)} of {len(calls)}")
         if self._stopped:
             raise self._stopped
         return [call.result() for call in calls]

@@ -4,13 +4,12 @@ import json
 import random
 import time
 from collections.abc import Callable
-from concurrent.futures import wait
 from functools import cache
 from typing import TYPE_CHECKING
 
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, stop_before_delay
 
-from ..common.background import in_background
+from ..common.background import finished_soon, in_background
 from ..common.records import Json
 from ..errors import InfrastructureError
 from ..settings import Settings
@@ -103,7 +102,7 @@ def _unless_silent[T](settings: Settings, request: Callable[[], T]) -> T:
         silent_for = time.monotonic() - max(started, _last_answer.get(settings, started))
         if silent_for >= settings.model_timeout:
             raise _timed_out(settings)
-        wait([pending], settings.model_timeout - silent_for)
+        finished_soon([pending])
     reply = pending.result()
     _last_answer[settings] = time.monotonic()
     return reply

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from ..common.records import Data
 from pydantic import Field
+
+from ..common.records import Data
 
 type Run = dict[str, Any]
 """One run, whatever its source, with its true text.

@@ -50,8 +50,9 @@ def test_no_word_gets_a_wrong_evaluator_past_the_chat(workspace):
     write_cases("mine")
     conversation = Conversation.start("shop")
     advance(conversation, "after_backtest", choice=write("mine.py", INVERTED))
-    for text in ("", "yes", "continue", "ok", "rate 10%"):
+    for text in ("", "yes", "continue", "ok"):
         assert conversation.answer(text).rejected
+    assert conversation.answer("rate 10%").question.text.startswith("It is wrong")
     assert conversation.answer("dismiss case 1", by="assistant").rejected
     assert conversation.answer("no").question.key == "another" and writes(workspace) == []
 

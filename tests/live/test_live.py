@@ -141,11 +141,14 @@ def test_a_backfill_scores_earlier_runs(scratch):
 
 def test_a_second_evaluator_of_one_name_is_allowed_or_refused_as_a_conflict(scratch):
     first, _ = scratch.code(NOT_EMPTY)
-    try:
-        second, _ = scratch.code(NOT_EMPTY.replace("checked", "again"))
+    namesake = define(scratch.api, scratch.api.settings, CodeEvaluator(name=scratch.name, source=NOT_EMPTY))
+    try:  # sent as it is, since create_evaluator would find the first
+        reply = scratch.api.send("POST", evaluators.PATH, {"name": scratch.name, **namesake.wire_fields(scratch.api)})
     except Refused as error:
         print("Duplicate names are refused:", error)
         assert error.status == 409
     else:
         print("Duplicate names are allowed.")
+        second = (reply.get("evaluator") or reply)["id"]
+        scratch.undo.callback(scratch.api.delete, f"{evaluators.PATH}/{second}")
         assert first != second

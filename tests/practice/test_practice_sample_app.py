@@ -14,7 +14,7 @@ SENDER = """
 import sys, types
 from evalsmith.practice.sample_app import fill
 url, api_key, workspace_id = sys.argv[1:]
-store = types.SimpleNamespace(score_new_runs=lambda: None)
+store = types.SimpleNamespace(score_new_runs=lambda: None, spread_over=lambda span: None)
 fill(types.SimpleNamespace(url=url, api_key=api_key, workspace_id=workspace_id, store=store))
 """
 

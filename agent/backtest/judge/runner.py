@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from functools import partial
 from statistics import fmean
 
 from ...common import progress
-from ...common.background import in_background
+from ...common.background import finished_soon, in_background
 from ...common.records import fingerprint
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.paths import resolve
@@ -98,7 +98,7 @@ class JudgeRunner:
             while unsent and len(pending) < CONCURRENCY:
                 key = unsent.pop(0)
                 pending[in_background(partial(self._call, key, prompts[key]))] = key
-            for call in wait(pending, return_when=FIRST_COMPLETED).done:
+            for call in finished_soon(pending):
                 reply = replies[pending.pop(call)] = call.result()
                 if isinstance(reply, AllowanceReached):
                     reached, unsent = reply, []  # the calls that are out are paid for, so they are waited for
