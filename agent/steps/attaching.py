@@ -70,6 +70,8 @@ def attach(state: State, services: Services) -> str:
     work, plan = state.work, state.plan
     if needs_new_model(state):
         return "redraft"
+    if work.report and work.report.results:  # the review page may have saved labels since the backtest
+        services.backtest(state).weigh_labels(work.report)
     if work.report and not work.report.is_fit:
         state.shown.append(verdict(work.report))
         return conclude(state, work.report)

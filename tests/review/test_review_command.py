@@ -84,6 +84,14 @@ def test_the_waiting_conversation_picks_up_the_labels(cli, answer):
     assert "Agreement on 12 labels" in said(conversation.answer(answer))
 
 
+def test_labels_saved_while_the_approval_waits_can_stop_the_rule(workspace, cli):
+    conversation = Conversation.start("shop")
+    advance(conversation, "approve_attach", choice=write("mine.py", NOT_EMPTY))
+    cli("review", "--project", "shop", "--evaluator", "mine.py", "--in", "terminal", stdin="f\n" * 20)
+    assert "Wrong:" in said(conversation.answer("yes"))
+    assert not workspace.store.rules
+
+
 @given(st.lists(st.text("ab,;|\"'\\=# é", min_size=1).map(str.strip).filter(bool), min_size=1, max_size=4))
 def test_any_note_is_read_back_as_it_was_written(notes):
     labels = {f"run-{number}": Label("fail", note=note) for number, note in enumerate(notes)}
