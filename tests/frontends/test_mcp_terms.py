@@ -89,7 +89,12 @@ def test_no_message_that_can_reach_an_assistant_keeps_a_flag():
             messages += [text for text in texts if isinstance(text, str) and FLAG.search(text)]
     # A message that ends in a space goes on with a value, such as a conversation's id.
     left = [text for text in messages if FLAG.search(reworded(text + "1a" if text.endswith(" ") else text))]
-    assert messages and left == []
+    assert messages and set(left) <= {"--evaluator"}  # a word of the review command, which stays whole
+
+
+def test_the_review_command_reaches_the_user_whole():
+    command = "evalsmith review --traces runs.jsonl --evaluator mine.py --pass-at 3"
+    assert reworded(f"Raise --limit, or run:\n{command}") == f"Raise `limit`, or run:\n{command}"
 
 
 def test_a_turn_that_goes_on_says_how_to_get_the_rest(workspace, monkeypatch):

@@ -22,6 +22,12 @@ _OPTION = re.compile(rf"(?<![\w-])--(?P<name>{'|'.join(ARGUMENTS)})(?![\w-])(?: 
 
 
 def reworded(message: str) -> str:
+    return "\n".join(map(_reworded_line, message.split("\n")))
+
+
+def _reworded_line(message: str) -> str:
+    if message.startswith("evalsmith review "):  # no tool does this, and the user needs its options as they are
+        return message
     message = _RESUME.sub(r'the `start` tool, with `resume` set to "\g<id>"', message)
     message = _COMMAND.sub(_command, message)
     return _OPTION.sub(lambda option: f"`{option['name'].replace('-', '_')}`", message)
