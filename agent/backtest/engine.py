@@ -119,7 +119,7 @@ class Backtest:
         return [outcome_of(result.score, pass_at) for result in results] == expected
 
     def improve(self) -> Improvement:
-        return self.tester.improve(list(self.selection.runs), self.labels.by_run)
+        return self.tester.improve(list(self.selection.runs), self.labels)
 
     def _note_labelled_scores(self, report: Report) -> None:
         report.labelled_scores = {}

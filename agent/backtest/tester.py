@@ -10,6 +10,7 @@ from ..traces.records import Run
 from ..workspace.definitions import Definition
 from .allowance import Allowance
 from .allowance import Quote as Quote
+from .labels import Labels
 from .results import JudgeUsage, Outcome, Report, Result
 
 type Scoring = Callable[[Sequence[Run]], list[Result]]
@@ -50,7 +51,7 @@ class Tester(Protocol):
 
     def quote_improvement(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Quote: ...
 
-    def improve(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Improvement: ...
+    def improve(self, runs: Sequence[Run], labels: Labels) -> Improvement: ...
 
     def replay(
         self, runs: Sequence[Run], hosted: Mapping[str, float | None], usage: JudgeUsage | None

@@ -152,6 +152,13 @@ graph = (
 )
 
 
+def refunded_early(calls: list[Json]) -> str | None:
+    """What the agent knew of an order that it refunded before delivery."""
+    results = {call["name"]: str(call["result"]) for call in calls if not call["failed"]}
+    status = results.get("lookup_order", "")
+    return status if "issue_refund" in results and "delivered" not in status else None
+
+
 def send_traffic(server: "PracticeServer", count: int, seed: int = 0) -> None:
     """Every third question meets a flaw, and each flaw comes up in turn."""
     chance = random.Random(seed)

@@ -1,7 +1,6 @@
 """Has the model read runs for the application's own failures, and turns one of them into the concern."""
 
 from ..backtest.allowance import QUOTE_MARGIN, AllowanceReached
-from ..backtest.judge.improve import is_held_out
 from ..backtest.labels import Label
 from ..discovery.notebook import Mode
 from ..errors import BadInput, InfrastructureError
@@ -130,7 +129,8 @@ def keep_mode_labels(state: State, services: Services) -> None:
 
 
 def _chosen(mode: Mode) -> ChosenMode:
-    held_out = {run_id: said.is_failure for run_id, said in mode.rulings.items() if is_held_out(run_id)}
+    """A ruling with a reason teaches the model that drafts. One without is kept from it, to test the draft."""
+    held_out = {run_id: said.is_failure for run_id, said in mode.rulings.items() if not said.note}
     lines = [f"{mode.name}: {mode.description} {mode.note}".strip()]
     for claim in [each for each in mode.claims if each.run_id not in held_out][:EXAMPLES_TOLD]:
         said = mode.rulings.get(claim.run_id)

@@ -10,7 +10,6 @@ from model_replies import proposal
 from support import CARD, advance, export, only, said
 
 from evalsmith import api
-from evalsmith.backtest.judge.improve import is_held_out
 from evalsmith.conversation import Conversation
 from evalsmith.discovery.passages import find_quote
 from evalsmith.errors import BadInput, InfrastructureError
@@ -165,7 +164,7 @@ def test_a_mode_becomes_an_evaluator_that_is_tested_on_runs_which_did_not_shape_
     conversation, ruled = at_ruling(garage), []
     while conversation.question.key == "ruling":
         ruled.append(conversation.question.details[1].title.removeprefix("Run "))
-        conversation.answer("yes")
+        conversation.answer("yes" if ruled[1:] else "yes, we never name a day")
     cases = [
         {"why": f"Reply {number}", "expect": expect, "request": "Any news?", "answer": f"{answer} {day}."}
         for number, day in enumerate(("Monday", "Tuesday", "Friday"))
@@ -175,11 +174,15 @@ def test_a_mode_becomes_an_evaluator_that_is_tested_on_runs_which_did_not_shape_
     model.replies = [{"proposals": [proposal("no-promise"), proposal("other")]}, {"python_code": NO_PROMISE}]
     model.replies.append({"cases": cases})
     question = conversation.answer("Promises").question
-    held_out = list(filter(is_held_out, ruled))
-    assert len(ruled) == 4 and 0 < len(held_out) < 4
+    held_out = ruled[1:]
+    assert len(ruled) == 4
     assert question.text.startswith("Verdict: passed") and f"{len(held_out)} labelled" in question.details[0].text
     sent = json.dumps(model.requests)
-    assert "It promises a date." in sent and not any(run_id in sent for run_id in held_out)
+    assert (
+        "It promises a date." in sent
+        and "we never name a day" in sent
+        and not any(run_id in sent for run_id in held_out)
+    )
 
 
 def test_a_damaged_notebook_is_named_and_left_alone(garage):

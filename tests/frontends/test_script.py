@@ -30,7 +30,8 @@ def test_demo_ends_on_a_real_score_beside_the_users_own_agent_module():
     write("agent.py", "raise SystemExit('wrong agent')")
     ran = spawn("demo", "--auto", "--json")
     assert (ran.code, only(ran.json["evaluators"])["status"]) == (0, "scoring")
-    assert "Practice" in ran.err
+    assert "Practice" in ran.err and "refunded an order that had not arrived" in ran.text
+    assert "No model found this" in ran.text
     assert sorted(path.name for path in Path().iterdir()) == ["agent.py", "home"]
 
 

@@ -5,6 +5,7 @@ from support import CARD, NOT_EMPTY, ON_TOPIC, advance, configuration, export, o
 
 from evalsmith.api import Conversation, Settings
 from evalsmith.backtest.judge.improve import is_held_out
+from evalsmith.backtest.labels import Label, Labels
 from evalsmith.backtest.setup import set_up_file
 
 WORDS = "my late grandmother left this blue vase to me and it has not come"
@@ -62,3 +63,17 @@ def test_an_improved_rubric_is_kept_only_if_it_is_better_and_quotes_nothing(mode
     seen = [run["id"] for run in runs if run["inputs"]["question"] in only(revision_requests)]
     assert seen and not any(map(is_held_out, seen))
     assert CARD not in str(model.requests)
+
+
+def test_a_revision_is_given_the_whole_mistaken_run_and_the_owners_note(model):
+    def reply(body):
+        is_revision = "rubric" in body["response_format"]["json_schema"]["schema"]["properties"]
+        return {"rubric": "Stricter."} if is_revision else {"comment": "read it", "on-topic": True}
+
+    model.otherwise = reply
+    runs = [run | {"outputs": {"answer": f"{'Well. ' * 500}The end {run['id']}."}} for run in personal_runs()]
+    test = set_up_file(Settings.load(), write("j.yaml", ON_TOPIC), traces=export(runs))
+    test.labels = Labels({run["id"]: Label("fail", note="It rambles") for run in runs})
+    test.improve()
+    revision = only([str(each) for each in model.requests if "owner: fail" in str(each)])
+    assert "The end run-" in revision and "It rambles" in revision

@@ -10,6 +10,7 @@ from ...traces.reading.reader import Reader
 from ...traces.records import Run
 from ...workspace.definitions import Definition
 from ..allowance import Allowance
+from ..labels import Labels
 from ..results import JudgeUsage, Report, Result
 from ..sandbox import score_runs
 from ..tester import Improvement, Quote, Tester
@@ -53,7 +54,7 @@ class CodeTester(Tester):
     def quote_improvement(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Quote:
         return Quote()
 
-    def improve(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Improvement:
+    def improve(self, runs: Sequence[Run], labels: Labels) -> Improvement:
         return Improvement("Only a judge's rubric is revised from its mistakes.")
 
     def replay(

@@ -13,6 +13,7 @@ from ...settings import Settings
 from ...traces.masking import preview
 from ...traces.records import Run
 from ..allowance import Allowance
+from ..labels import Label, Labels
 from ..results import Result
 from ..tester import Improvement
 from ..tokens import Tokens, assumed_reply_tokens, tokens_in
@@ -43,9 +44,9 @@ def improvement_calls(runner: JudgeRunner, runs: Sequence[Run], labels: Mapping[
     return [*runner.uncached_calls(labelled), revision, *[usual] * len(held_out)]
 
 
-def improve(
-    settings: Settings, judge: Judge, runs: Sequence[Run], labels: Mapping[str, str], allowance: Allowance
-) -> Improvement:
+def improve(settings: Settings, judge: Judge, runs: Sequence[Run], given: Labels, allowance: Allowance) -> Improvement:
+    labels = given.by_run
+
     def score(version: Judge, some: Sequence[Run]) -> list[Result]:
         return JudgeRunner(settings, JudgePrompt.of(version), version.pass_at, allowance).score(some)
 
@@ -55,7 +56,7 @@ def improve(
     if len(held_out) < FEWEST_HELD_OUT:
         return Improvement(f"Too few labels to test a revision: {FEWEST_HELD_OUT} must be held out. Label more runs.")
     mistakes = [
-        _describe(judge, run, result, labels[run["id"]])
+        _describe(judge, run, result, given.given[run["id"]])
         for run, result in zip(training, score(judge, training), strict=True)
         if {result.outcome, labels[run["id"]]} == {"pass", "fail"}
     ]
@@ -88,7 +89,9 @@ def _revised_rubric(settings: Settings, request: str, allowance: Allowance) -> s
         return client.ask(settings, [("human", request)], Revision, billing).rubric.strip()
 
 
-def _describe(judge: Judge, run: Run, result: Result, label: str) -> str:
+def _describe(judge: Judge, run: Run, result: Result, label: Label) -> str:
     values = [f"{name}: {preview(resolve(path, run), LONGEST_VALUE)}" for name, path in judge.variables.items()]
-    verdicts = [f"judge: {result.outcome}, because: {preview(result.comment, 300)}", f"owner: {label}"]
+    verdicts = [f"judge: {result.outcome}, because: {preview(result.comment, 300)}", f"owner: {label.verdict}"]
+    if label.note:
+        verdicts.append(f"owner's note: {preview(label.note, LONGEST_VALUE)}")
     return "\n".join(["<case>", *values, *verdicts, "</case>"])

@@ -14,6 +14,7 @@ from ...traces.records import Run
 from ...workspace.definitions import Definition, JudgeDefinition
 from ..allowance import Allowance, AllowanceReached, quote_for
 from ..chance import chance_of_at_least
+from ..labels import Labels
 from ..results import JudgeUsage, Report, Result, outcome_of
 from ..tester import Improvement, Quote, Tester
 from .checks import PROBES, REPEATED_RUNS, check_mapping, gradable, run_judge
@@ -89,7 +90,7 @@ class JudgeTester(Tester):
         calls = improvement_calls(self._runner, runs, labels)
         return quote_for("Revising the rubric", self.settings.model, calls) if calls else Quote()
 
-    def improve(self, runs: Sequence[Run], labels: Mapping[str, str]) -> Improvement:
+    def improve(self, runs: Sequence[Run], labels: Labels) -> Improvement:
         return improve(self.settings, self.judge, runs, labels, self.allowance)
 
     def replay(

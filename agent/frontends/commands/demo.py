@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,7 @@ from ...settings import Settings
 from ..script import Script
 from ..terminal.screen import Screen
 from .chat import converse
+from .demo_ending import show_particular_failure
 
 NEW_TRACES = 12
 AUTO = Script(
@@ -45,6 +47,9 @@ def demo(screen: Screen, settings: Settings, *, auto: bool, serve: bool) -> int:
             conversation = None if serve else Conversation.start(by="script" if auto else "person", settings=practice)
         if conversation:
             exit_code = converse(screen, conversation, AUTO if auto else None, resumable=False)
+            if exit_code == 0:
+                with suppress(KeyboardInterrupt, EOFError):
+                    show_particular_failure(screen, practice, may_ask=screen.is_interactive and not auto)
             screen.say("That was practice. For your own project, set LANGSMITH_API_KEY.")
             return exit_code
         screen.say("Serving until Ctrl-C. In another terminal:")
