@@ -93,6 +93,8 @@ def ask_mode(state: State, _: Services) -> str:
 
     def understand(answer: Answer) -> str:
         if answer.text.lower().startswith("restore "):
+            if answer.by == "assistant":
+                raise ValueError("Only the person can restore a mode.")
             session.reply = answer.text
             return "restore"
         picked = one_of(answer.text, offered)
@@ -113,7 +115,8 @@ def take_mode(state: State, services: Services) -> str:
         return state.back(str(error))
     state.mode, state.discovering = _chosen(mode), None
     state.interview["concern"] = FROM_A_MODE
-    state.given["choice"] = Given(answer=Answer(text="recommended", by=state.by))
+    if services.settings.has_model:
+        state.given["choice"] = Given(answer=Answer(text="recommended", by=state.by))
     skip(state)
     return "next"
 

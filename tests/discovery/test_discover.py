@@ -156,6 +156,7 @@ def test_a_dismissed_mode_is_gone_until_it_is_restored(garage):
     conversation = at_ruling(garage)
     assert conversation.answer("dismiss: we do promise").question.text.startswith("No mode is confirmed")
     assert api.discover(traces=garage).dismissed == ["Promises"]
+    assert conversation.answer("restore promises", by="assistant").rejected
     assert conversation.answer("restore promises").question.options[0].value == "Promises"
 
 
