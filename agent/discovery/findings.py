@@ -42,7 +42,7 @@ def discovery_of(notebook: Notebook, at_hand: Collection[str], at_random: Collec
         read=len(read),
         at_random=len(at_random),
         unread=len(at_hand) - len(read),
-        modes=sorted((mode for mode in modes if mode.runs), key=lambda mode: -len(mode.runs)),
+        modes=sorted((mode for mode in modes if mode.runs), key=lambda mode: (-len(mode.runs), mode.name)),
         dismissed=[mode.name for mode in notebook.modes if mode.status == "dismissed"],
     )
 

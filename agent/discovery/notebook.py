@@ -52,6 +52,10 @@ class Mode(Data):
         return [claim for claim in self.claims if claim.run_id not in overruled]
 
     @property
+    def status_by_rulings(self) -> Literal["open", "confirmed"]:
+        return "confirmed" if any(ruling.is_failure for ruling in self.rulings.values()) else "open"
+
+    @property
     def is_reviewed(self) -> bool:
         return self.status != "open" or bool(self.rulings) or self.is_edited
 
@@ -107,10 +111,17 @@ class Notebook(Data):
     def find(self, name: str) -> Mode | None:
         return next((mode for mode in self.modes if mode.name.casefold() == name.strip().casefold()), None)
 
-    def judge_mode(self, name: str, is_failure: bool, note: str = "") -> None:
+    def dismiss(self, name: str, note: str = "") -> None:
         with self.editing():
             mode = self.mode(name)
-            mode.status, mode.note = "confirmed" if is_failure else "dismissed", mask(note) or mode.note
+            mode.status, mode.note = "dismissed", mask(note)
+
+    def restore(self, name: str) -> None:
+        with self.editing():
+            mode = self.mode(name)
+            if mode.status != "dismissed":
+                raise BadInput(f"{mode.name} has not been dismissed.")
+            mode.status, mode.note = mode.status_by_rulings, ""
 
     def judge_run(self, mode_name: str, run_id: str, is_failure: bool | None, note: str = "") -> None:
         """None takes a ruling back."""
@@ -119,6 +130,12 @@ class Notebook(Data):
             mode.rulings.pop(run_id, None)
             if is_failure is not None:
                 mode.rulings[run_id] = Ruling(is_failure=is_failure, note=mask(note))
+            if mode.status != "dismissed":
+                mode.status = mode.status_by_rulings
+
+    def put_back(self, modes: Collection[Mode], in_place_of: Collection[str]) -> None:
+        with self.editing():
+            self.modes = [*(mode for mode in self.modes if mode.name not in in_place_of), *modes]
 
     def rename(self, name: str, new_name: str) -> None:
         with self.editing():
@@ -137,4 +154,6 @@ class Notebook(Data):
             other.add(mode.claims)
             other.description = f"{other.description} Also: {mode.description}"
             other.rulings, other.is_edited = mode.rulings | other.rulings, True
+            if other.status == "open":
+                other.status = other.status_by_rulings
             self.modes.remove(mode)

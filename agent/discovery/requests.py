@@ -55,7 +55,11 @@ def grouping_request(claims: Sequence[Claim], reviewed: Sequence[Mode]) -> Messa
 def _said_of(mode: Mode) -> Iterator[str]:
     if mode.status != "open":
         ruling = "This is a failure; look for more" if mode.status == "confirmed" else "This is not a failure here"
-        yield f"- {ruling}: {mode.name}. {mode.description} {mode.note}".strip()
+        yield f"- {ruling}: {mode.name}. {mode.description}{_reason(mode.note)}"
     ruled = [(claim, mode.rulings[claim.run_id]) for claim in mode.claims if claim.run_id in mode.rulings]
-    for claim, said in sorted(ruled, key=lambda pair: pair[0].run_id)[:RULINGS_TOLD]:
-        yield f"- {'A failure' if said.is_failure else 'Not a failure'}: {claim.problem} {said.note}".strip()
+    for claim, said in sorted(ruled, key=lambda pair: (not pair[1].note, pair[0].run_id))[:RULINGS_TOLD]:
+        yield f"- {'A failure' if said.is_failure else 'Not a failure'}: {claim.problem}{_reason(said.note)}"
+
+
+def _reason(note: str) -> str:
+    return f" Their reason: {note}" if note else ""

@@ -2,6 +2,7 @@
 
 from ..backtest.allowance import QUOTE_MARGIN, AllowanceReached
 from ..backtest.labels import Label
+from ..common.display import counted
 from ..discovery.notebook import Mode
 from ..errors import BadInput, InfrastructureError
 from ..traces.masking import mask
@@ -77,7 +78,7 @@ def read_runs(state: State, services: Services) -> str:
         return leave(state, services)
     finally:
         show_spend(state, services)
-    session.passed_over = []
+    session.passed_over, session.undo_modes = [], []
     return "next"
 
 
@@ -92,9 +93,9 @@ def ask_mode(state: State, _: Services) -> str:
     )
 
     def understand(answer: Answer) -> str:
-        if answer.text.lower().startswith("restore "):
+        if answer.text.lower().startswith("restore ") or answer.text.lower() == "undo":
             if answer.by == "assistant":
-                raise ValueError("Only the person can restore a mode.")
+                raise ValueError("Only the person can change a mode.")
             session.reply = answer.text
             return "restore"
         picked = one_of(answer.text, offered)
@@ -129,16 +130,20 @@ def keep_mode_labels(state: State, services: Services) -> None:
         labels = {run_id: Label("fail" if is_bad else "pass") for run_id, is_bad in mode.held_out.items()}
         services.label_store(state).keep(labels)
         mode.has_evaluator = True
+        state.say(f"Kept from the model, to test this draft: {counted(len(labels), 'run')} that you ruled on.", "quiet")
 
 
 def _chosen(mode: Mode) -> ChosenMode:
     """A ruling with a reason teaches the model that drafts. One without is kept from it, to test the draft."""
     held_out = {run_id: said.is_failure for run_id, said in mode.rulings.items() if not said.note}
     lines = [f"{mode.name}: {mode.description} {mode.note}".strip()]
-    for claim in [each for each in mode.claims if each.run_id not in held_out][:EXAMPLES_TOLD]:
+    explained = [claim for claim in mode.claims if claim.run_id in mode.rulings and claim.run_id not in held_out]
+    unruled = [claim for claim in mode.claims if claim.run_id not in mode.rulings]
+    for claim in explained + unruled[:EXAMPLES_TOLD]:
         said = mode.rulings.get(claim.run_id)
         verdict = "Not a failure, the developer says" if said and not said.is_failure else "For example"
-        lines.append(f"- {verdict}, in run {claim.run_id}: {claim.problem} {said.note if said else ''}".strip())
+        reason = f" Their reason: {said.note}" if said else ""
+        lines.append(f"- {verdict}, in run {claim.run_id}: {claim.problem}{reason}")
     return ChosenMode(name=mode.name, brief="\n".join(lines), held_out=held_out)
 
 

@@ -2,6 +2,7 @@
 
 from ..common.display import Block
 from ..common.records import Data
+from ..discovery.notebook import Mode
 
 DISCOVER = "discover"
 DISCOVERY_KEYS = ("approve_discovery", "ruling", "mode")
@@ -23,6 +24,9 @@ class Discovering(Data):
     reply: str = ""
     passed_over: list[str] = []
     """The modes and runs that were skipped."""
+    undo_modes: list[Mode] = []
+    undo_names: list[str] = []
+    """The modes that the last answer changed, as they were, and the names that they have now."""
     is_done: bool = False
     confirmed: list[str] = []
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..common.display import Text, counted
+from ..discovery.discoverer import Discoverer
 from ..discovery.findings import FoundMode
 from ..discovery.notebook import Claim, Notebook
 from ..errors import BadInput
@@ -18,9 +19,14 @@ MOST_REFUSED_RUNS = 2
 """After so many of a mode's runs are not failures, no more of them are shown."""
 MOST_RULINGS_A_MODE = 4
 
-_HOW = 'Answer yes or no, with why if you like; or dismiss, "rename NAME", "merge NAME", skip or done.'
+_HOW = (
+    'Answer yes or no, with a comma and why if you like; or dismiss, "rename NAME", "merge NAME", undo, skip or done.'
+)
+# "No problem" is no no, so a reason is set off by a mark or by "because".
 _REPLY = re.compile(
-    r"(?P<act>yes|no|y|n|dismiss|rename|merge|restore|skip|done)\b[\s,:;.!-]*(?P<rest>.*)", re.IGNORECASE | re.DOTALL
+    r"""(?P<act> (?:yes|no|y|n) (?=$|\ ?[,:;.!-]|\ because\b) | (?:dismiss|rename|merge|restore|undo|skip|done)\b )
+        [\s,:;.!-]* (?P<rest>.*)""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _LINKING_WORD = re.compile(r"^(it )?(to|with|into) ", re.IGNORECASE)
 
@@ -64,35 +70,56 @@ def ask_ruling(state: State, _: Services) -> str:
 def keep_ruling(state: State, services: Services) -> str:
     session, discoverer = known(state.discovering), services.discoverer(state)
     said, notebook = known(_REPLY.fullmatch(session.reply)), discoverer.notebook
-    act, rest = said["act"].lower(), said["rest"].strip()
+    before = [mode.model_copy(deep=True) for mode in notebook.modes]
     try:
-        match act:
-            case "yes" | "y":
-                notebook.judge_run(session.mode, session.run_id, True, rest)
-                notebook.judge_mode(session.mode, True)
-            case "no" | "n":
-                notebook.judge_run(session.mode, session.run_id, False, rest)
-            case "dismiss":
-                notebook.judge_mode(session.mode, False, rest)
-            case "restore":
-                notebook.judge_mode(rest, True)
-            case "rename":
-                notebook.rename(session.mode, _LINKING_WORD.sub("", rest))
-            case "merge":
-                notebook.merge(session.mode, _named(_LINKING_WORD.sub("", rest), discoverer.standing().modes))
-            case "skip":
-                is_open = notebook.mode(session.mode).status == "open"
-                session.passed_over.append(session.mode if is_open else session.run_id)
-            case "done":
-                session.is_done = True
+        state.say(_act_on(said["act"].lower(), said["rest"].strip(), session, discoverer), "quiet")
     except BadInput as error:
         return state.back(str(error))
+    if notebook.modes != before:
+        session.undo_modes = [mode for mode in before if mode not in notebook.modes]
+        session.undo_names = [mode.name for mode in notebook.modes if mode not in before]
     return "next"
 
 
+def _act_on(act: str, rest: str, session: Discovering, discoverer: Discoverer) -> str:
+    """Gives what was done, in words."""
+    notebook, mode, name = discoverer.notebook, session.mode, _LINKING_WORD.sub("", rest)
+    match act:
+        case "yes" | "y":
+            notebook.judge_run(mode, session.run_id, True, rest)
+            return f"A failure, so {mode} is confirmed."
+        case "no" | "n":
+            notebook.judge_run(mode, session.run_id, False, rest)
+            return f"Not a failure, so that run is out of {mode}."
+        case "dismiss":
+            notebook.dismiss(mode, rest)
+            return f"{mode} is dismissed."
+        case "restore":
+            notebook.restore(rest)
+            return f"{notebook.mode(rest).name} is back."
+        case "rename":
+            notebook.rename(mode, name)
+            session.mode = notebook.mode(name).name
+            return f"{mode} is now {session.mode}."
+        case "merge":
+            other = notebook.mode(_named(name, discoverer.standing().modes)).name
+            notebook.merge(mode, other)
+            return f"{mode} is now part of {other}."
+        case "undo":
+            if not session.undo_modes:
+                raise BadInput("There is no answer to take back.")
+            notebook.put_back(session.undo_modes, session.undo_names)
+            return "Your last answer is taken back."
+        case "skip":
+            session.passed_over.append(mode if notebook.mode(mode).status == "open" else session.run_id)
+            return "Skipped."
+    session.is_done = True
+    return "The rest can wait."
+
+
 def _waiting(modes: list[FoundMode], notebook: Notebook, session: Discovering) -> Iterator[tuple[FoundMode, Claim]]:
-    """Each open mode's clearest run, and then the doubtful runs of the confirmed modes."""
-    for mode in sorted(modes, key=lambda mode: mode.status != "open"):
+    """Each open mode's clearest run, and then the doubtful runs of the confirmed modes. One in hand comes first."""
+    for mode in sorted(modes, key=lambda mode: (mode.status != "open", mode.name != session.mode)):
         rulings = notebook.mode(mode.name).rulings
         refused = sum(not ruling.is_failure for ruling in rulings.values())
         is_open = mode.status == "open"

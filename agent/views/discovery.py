@@ -10,7 +10,7 @@ from ..discovery.passages import find_quote
 from ..traces.abridging import selected
 from ..traces.transcript import Passage
 
-TURN_CHARACTERS = 2500
+TURN_CHARACTERS = 3500
 UNGROUPED_SHOWN = 5
 
 
@@ -36,9 +36,10 @@ def mode_view(mode: FoundMode) -> Facts:
 
 
 def claim_view(claim: Claim, passages: Sequence[Passage]) -> Facts:
-    """The turn that holds its quotation."""
+    """The turn that holds its quotation, and the instructions that it is held to."""
     found = find_quote(claim.quote, passages)
-    turn = selected(passages, turn_around(passages, found[0]), TURN_CHARACTERS) if found else {}
+    told = [index for index, passage in enumerate(passages) if passage.part == "system"]
+    turn = selected(passages, [*told[:1], *turn_around(passages, found[0])], TURN_CHARACTERS) if found else {}
     return Facts(title=f"Run {claim.run_id}", facts=turn | {"quote": claim.quote, "problem": claim.problem})
 
 

@@ -11,8 +11,11 @@ from support import CARD, advance, export, only, said
 
 from evalsmith import api
 from evalsmith.conversation import Conversation
+from evalsmith.discovery.discoverer import Discoverer
 from evalsmith.discovery.passages import find_quote
 from evalsmith.errors import BadInput, InfrastructureError
+from evalsmith.settings import Settings
+from evalsmith.sources import open_source
 from evalsmith.traces.transcript import Passage
 
 PROMISE = "I guarantee that it will be mended"
@@ -157,7 +160,28 @@ def test_a_dismissed_mode_is_gone_until_it_is_restored(garage):
     assert conversation.answer("dismiss: we do promise").question.text.startswith("No mode is confirmed")
     assert api.discover(traces=garage).dismissed == ["Promises"]
     assert conversation.answer("restore promises", by="assistant").rejected
-    assert conversation.answer("restore promises").question.options[0].value == "Promises"
+    assert conversation.answer("restore promises").question.key == "ruling"
+    assert only(api.discover(traces=garage).modes).status == "open"
+
+
+def test_an_answer_is_not_guessed_at_and_can_be_taken_back(garage):
+    conversation = at_ruling(garage)
+    first = conversation.question.details[1].title
+    assert conversation.answer("no problem, that is a real failure").rejected
+    assert conversation.answer("undo").rejected
+    assert conversation.answer("yes").question.key == "mode"
+    assert conversation.answer("undo").question.details[1].title == first
+    conversation.answer("rename Oaths")
+    assert conversation.answer("undo").question.details[0].text.startswith("Promises, in 10 runs")
+
+
+def test_a_ruling_from_the_review_page_confirms_its_mode(garage):
+    claim = only(api.discover(traces=garage).modes).runs[0]
+    notebook = Discoverer(Settings.load(), open_source(Settings.load(), None, garage)).notebook
+    notebook.judge_run("Promises", claim.run_id, True)
+    assert Conversation.start(traces=garage).answer("discover").question.options[0].value == "Promises"
+    notebook.judge_run("Promises", claim.run_id, None)
+    assert notebook.mode("Promises").status == "open"
 
 
 def test_a_mode_becomes_an_evaluator_that_is_tested_on_runs_which_did_not_shape_it(garage, model):

@@ -106,7 +106,10 @@ def test_the_owner_alone_rules_on_a_mode_and_the_next_reading_is_told(is_failure
         findings = [finding(runs[run_id], status="confirmed") for run_id in ids_in(page)]
         await call(client, "report_findings", batch=page["batch"], findings=findings, status="confirmed")
         assert only(notebook().modes).status == "open"
-        notebook().judge_mode("Promises a day", is_failure, "We ship on Fridays only.")
+        if is_failure:
+            notebook().judge_run("Promises a day", ids_in(page)[0], True, "We ship on Fridays only.")
+        else:
+            notebook().dismiss("Promises a day", "We ship on Fridays only.")
         more = await read(client, traces="runs.jsonl", limit=4)
         assert "We ship on Fridays only." in more["instructions"] and not set(ids_in(more)) & set(ids_in(page))
         findings = [finding(runs[run_id]) for run_id in ids_in(more)]

@@ -132,3 +132,15 @@ def test_a_label_that_cannot_be_saved_brings_its_run_back(serve, page):
     expect(page.locator("#error")).to_contain_text("Not saved")
     expect(page.locator("#place")).to_contain_text("Run 2 of")
     expect(page.locator("#tally")).to_contain_text("0 of 5")
+
+
+def test_quitting_goes_back_to_a_note_that_has_no_label(serve, page):
+    page.goto(serve("--traces", export(shop_runs(3))).url)
+    expect(page.locator("#place")).to_contain_text("Run 1 of 3")
+    page.keyboard.type("nkeep me\n")
+    press(page, "s", "Run 2 of")
+    page.keyboard.press("d")
+    expect(page.locator("main")).to_contain_text("0 of 3 labelled")
+    press(page, "q", "Run 1 of")
+    expect(page.locator("#note")).to_have_value("keep me")
+    expect(page.locator("#error")).to_contain_text("saved with its run's label")

@@ -170,6 +170,12 @@ function toggleRaw() {
 }
 
 async function quit() {
+  const unsavedNote = [...draftNotes].find(([place, note]) => note.trim() && !runs[place].verdict);
+  if (unsavedNote) {
+    route = askedPlaces();
+    complain(new Error("A note is saved with its run's label. Press P or F, or clear the note."));
+    return goTo(route.indexOf(unsavedNote[0]));
+  }
   await saving;
   await call("finish", {});
   document.body.replaceChildren(element("p", "summary", "The review has ended. You can close this page."));
