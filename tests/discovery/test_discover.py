@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import uuid
 from pathlib import Path
 
@@ -217,3 +218,12 @@ def test_a_damaged_notebook_is_named_and_left_alone(garage):
     with pytest.raises(BadInput, match=path.name):
         api.discover(traces=garage)
     assert path.read_text() == "{"
+
+
+def test_a_stored_notebook_opens_whole():
+    shutil.copytree(Path(__file__).parents[1] / "stored" / "2" / "discovery", ".evalsmith/discovery")
+    stored = json.loads(only(Path(".evalsmith/discovery").iterdir()).read_text())
+    settings = Settings.load()
+    discoverer = Discoverer(settings, open_source(settings, None, export(garage_runs(12))))
+    assert discoverer.notebook.model_dump(exclude_unset=True) == stored
+    assert [(mode.status, len(mode.runs)) for mode in discoverer.standing().modes] == [("confirmed", 2)]

@@ -174,6 +174,6 @@ def test_in_the_conversation_only_the_person_confirms_a_mode():
             assert only(notebook().modes).status == "dismissed"
             says.append("restore Promises a day")
             await reply(client, turn, text="restore it")
-            assert only(notebook().modes).status == "confirmed"
+            assert only(notebook().modes).status == "open"
 
     asyncio.run(assist())

@@ -78,8 +78,8 @@ def answer_tool(tools: Tools) -> Callable[..., Any]:
 
 def _is_for_person(question: Question, text: str, draft: str | None) -> bool:
     asks_for_change = question.key == "approve_config" and (draft or (text.strip() and explicit(text) is None))
-    confirms_a_mode = question.key == "mode" and text.strip().lower().startswith("restore")
-    return confirms_a_mode or (question.person_only and not asks_for_change)
+    changes_a_mode = question.key == "mode" and text.strip().lower().startswith(("restore", "undo"))
+    return changes_a_mode or (question.person_only and not asks_for_change)
 
 
 def _answer_as_person(conversation: Conversation, asked: Question, words: str) -> Turn:
