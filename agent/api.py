@@ -75,7 +75,7 @@ def discover(
     traces: str | Path | None = None,
     limit: int = USUAL_RUNS,
     more: bool = False,
-    max_usd: float = 1,
+    max_usd: float = ASK_ABOVE_USD,
     settings: Settings | None = None,
 ) -> Discovery:
     """The application's own failure modes. The model is sent the runs that it reads, masked."""

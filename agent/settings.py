@@ -62,8 +62,7 @@ class Settings:
 
     @property
     def model_host(self) -> str:
-        """Without any password that the URL holds."""
-        return urlsplit(self.model_url).netloc.rpartition("@")[2] if self.model_url else "api.openai.com"
+        return host_of(self.model_url) if self.model_url else "api.openai.com"
 
     @property
     def has_model(self) -> bool:
@@ -84,3 +83,8 @@ def _seconds(text: str | None) -> float:
     if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", text) or not float(text):
         raise BadInput(f"EVALSMITH_MODEL_TIMEOUT is a number of seconds above 0, such as 120, not {text!r}.")
     return float(text)
+
+
+def host_of(url: str) -> str:
+    """Without any password that the URL holds."""
+    return urlsplit(url).netloc.rpartition("@")[2]

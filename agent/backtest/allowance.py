@@ -27,10 +27,6 @@ class Quote:
     """What they take from an allowance."""
     text: str = ""
 
-    @property
-    def needs_consent(self) -> bool:
-        return self.charge > ASK_ABOVE_USD
-
 
 def charge_for(model: str, call: Tokens) -> float:
     usd = price(model, call)
@@ -80,6 +76,10 @@ class Allowance:
             charge = charge_for(model, call)
             self.spent += charge
             self.on_pay(charge, call)
+
+    def pay_for_reply(self, model: str, expected: Tokens, sent: int, received: int) -> None:
+        """An endpoint that reports no usage is taken to have used what was expected."""
+        self.pay(model, Tokens(sent, received) if sent else expected)
 
     @contextmanager
     def room_for(self, model: str, expected: Callable[[], Tokens], at_most: Tokens) -> Iterator[None]:

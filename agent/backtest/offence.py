@@ -1,8 +1,8 @@
 """Finds the turn of a flagged run at which it went wrong, so that an example need not show "You're welcome"."""
 
-import re
 from collections.abc import Callable, Sequence
 
+from ..common.wording import phrases_in
 from ..traces.masking import mask
 from ..traces.reading.messages import messages_in, text_of
 from ..traces.reading.rewording import with_value
@@ -12,6 +12,7 @@ from ..traces.transcript import Passage
 from .results import Result
 
 MOST_CUTS = 40
+PHRASE_WORDS = 3
 FEWEST_SHARED_PHRASES = 2
 STEPS_SHOWN = 3
 
@@ -91,17 +92,12 @@ def _cut_after_each_reply(reading: Reading) -> list[tuple[str, Run]]:
 
 def _spoken_of(passages: Sequence[Passage], comment: str, earliest: int) -> int | None:
     """The failed call that the comment names, or else the passage that it quotes most of."""
-    said = _phrases(comment)
+    said = phrases_in(comment, PHRASE_WORDS)
     best, most_shared = None, FEWEST_SHARED_PHRASES
     for index, passage in enumerate(passages[earliest:], earliest):
         if passage.failed and passage.title and passage.title in comment:
             return index
-        shared = len(said & _phrases(passage.body))
+        shared = len(said & phrases_in(passage.body, PHRASE_WORDS))
         if passage.part in ("assistant", "tool") and shared >= most_shared:
             best, most_shared = index, shared
     return best
-
-
-def _phrases(text: str) -> set[tuple[str, ...]]:
-    words = re.findall(r"\w+", text.lower())
-    return set(zip(words, words[1:], words[2:], strict=False))

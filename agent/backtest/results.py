@@ -30,9 +30,6 @@ class Result(Data):
             return not math.isclose(self.score or 0, other.score or 0, rel_tol=SAME_SCORE_WITHIN)
         return self.outcome != other.outcome
 
-    def is_worse_than(self, other: "Result") -> bool:
-        return self.score is not None and self.differs_from(other) and self.score < (other.score or 0)
-
 
 class Planted(Data):
     """One defect of the evaluator's dimension, planted in real runs."""
@@ -149,6 +146,10 @@ class Report(Data):
     def raise_for_verdict(self) -> None:
         if not self.is_fit:
             raise EvaluatorFault(f"{self.name} is {self.verdict}. {self.reason}")
+
+    @property
+    def flagged_ids(self) -> list[str]:
+        return [result.run_id for result in self.results if result.outcome == "fail"]
 
     def count(self, *outcomes: Outcome) -> int:
         return sum(result.outcome in outcomes for result in self.results)

@@ -64,10 +64,7 @@ class Caller[Reply: Data]:
 
     def _complete(self, request: Messages) -> Completion:
         model, expected = self._settings.model, self._expected(request)
-
-        def billing(sent: int, received: int) -> None:
-            self._allowance.pay(model, Tokens(sent, received) if sent else expected)
-
+        billing = partial(self._allowance.pay_for_reply, model, expected)
         with self._allowance.room_for(model, lambda: expected, Tokens(2 * expected.sent, 4 * expected.received)):
             return client.complete(self._settings, request, self._schema, retries=RETRIES, billing=billing)
 

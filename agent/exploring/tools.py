@@ -137,7 +137,7 @@ class TryDraft(Tool):
 
     def blocks(self, explorer: Explorer) -> list[Block]:
         report, left_out = try_draft(explorer, self.draft, self.run_ids)
-        flagged = [result.run_id for result in report.results if result.outcome == "fail"]
+        flagged = report.flagged_ids
         explorer.seen.update([*flagged[:FLAGGED_NAMED], *(each.result.run_id for each in report.worst)])
         blocks = [*remarks_view(report.problems, report.warnings), *results_view(report)]
         if flagged:

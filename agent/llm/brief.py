@@ -1,8 +1,8 @@
 """What a model is told about the traces: masked, and the same size however large they are."""
 
-import re
 from collections.abc import Iterable
 
+from ..common.wording import phrases_in
 from ..evaluators.fields import Fields
 from ..traces.records import Group
 
@@ -29,10 +29,5 @@ def brief(group: Group, fields: Fields) -> str:
 
 def quotes_from(draft: str, trace_texts: Iterable[str]) -> bool:
     """Evaluators go into version control, where customers' words do not belong."""
-
-    def phrases(text: str) -> set[tuple[str, ...]]:
-        words = re.findall(r"\w+", text.lower())
-        return set(zip(*(words[start:] for start in range(QUOTED_WORDS)), strict=False))
-
-    own = phrases(draft)
-    return any(own & phrases(text) for text in trace_texts)
+    own = phrases_in(draft, QUOTED_WORDS)
+    return any(own & phrases_in(text, QUOTED_WORDS) for text in trace_texts)

@@ -124,9 +124,10 @@ class CaseWriter:
         """Those that pass the checks, and what is wrong with the others."""
         cases: list[Case] = []
         problems = []
+        shown = self._drafter.trace_texts
         for number, each in enumerate(written[:MOST_CASES], start=1):
             try:
-                self._require_own_words(each)
+                self._require_own_words(each, shown)
                 case = self._stage.case(_as_example(each), dict(map(self._seen_field, each.other_fields)))
                 if any(case.as_run("") == other.as_run("") for other in cases):
                     raise Rejection("It is the same run as an earlier case.")
@@ -145,8 +146,7 @@ class CaseWriter:
             return steps, field.value  # text that happens to read as JSON
         return steps, value
 
-    def _require_own_words(self, case: WrittenCase) -> None:
-        shown = self._drafter.trace_texts
+    def _require_own_words(self, case: WrittenCase, shown: Sequence[str]) -> None:
         all_shown = "\n".join(shown)
         said = [case.why, case.request, case.answer, case.context, case.instructions, case.reference, case.error]
         said += [text for turn in case.earlier for text in (turn.request, turn.answer)]

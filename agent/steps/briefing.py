@@ -35,7 +35,7 @@ def sample_ids(group: Group, runs: list[Run]) -> list[str]:
 
 
 def _backtest(report: Report, sends_runs: bool) -> str:
-    flagged = [result.run_id for result in report.results if result.outcome == "fail"]
+    flagged = report.flagged_ids
     counts = f"It flags {len(flagged)} of {len(report.results)} runs: {', '.join(flagged[:FLAGGED_NAMED]) or 'none'}."
     details = plain_text(report_view(report))[:LONGEST_BACKTEST] if sends_runs else ""
     return as_data(f"{report.verdict}. {report.reason}\n{counts}\n{details}".strip())

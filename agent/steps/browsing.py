@@ -76,7 +76,7 @@ def _all(state: State, services: Services) -> dict[str, str]:
 def _failing(state: State, services: Services) -> dict[str, str]:
     """A title for each, by its id: those that the draft flags, or else those that the scan does."""
     if _has_verdicts(state) and (report := state.work.report):
-        flagged = [each.run_id for each in report.results if each.outcome == "fail"]
+        flagged = report.flagged_ids
         return dict.fromkeys([*(each.result.run_id for each in report.worst), *flagged], f"Flagged by {report.name}")
     reader, findings = services.reader(state), known(state.group).findings
     return {each.run["id"]: each.title for finding in findings for each in flagged_in(reader, finding.kind)}

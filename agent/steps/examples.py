@@ -45,4 +45,4 @@ def add_examples(state: State, services: Services) -> str:
 
 
 def _failing_ids(state: State) -> list[str]:
-    return [result.run_id for result in known(state.work.report).results if result.outcome == "fail"]
+    return known(state.work.report).flagged_ids

@@ -18,7 +18,7 @@ type Step = Callable[[State, Services], str]
 def as_node(node_id: str, step: Step, services: Services, edges: dict[str, str]) -> Callable[..., Command[Any]]:
     def node(state: State) -> Command[Any]:
         turn = state.turn
-        as_found = Paused(step=node_id, **state.model_dump(include=_TURN))
+        as_found = Paused(step=node_id, **{field: getattr(state, field) for field in _TURN})
         # What an earlier release stored is written anew, whole.
         before = state.model_dump(mode="json") if state.format == FORMAT else {}
         state.format = FORMAT

@@ -14,7 +14,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_bef
 from ..common import progress
 from ..common.records import Json
 from ..errors import BadInput, InfrastructureError
-from ..settings import Settings
+from ..settings import Settings, host_of
 from ..traces.run import moment
 from .failures import Refused, Unsettled, failure_of, unless
 
@@ -165,7 +165,7 @@ class Api:
 
     @property
     def _host(self) -> str:
-        return urlsplit(self.settings.endpoint).netloc.rpartition("@")[2]
+        return host_of(self.settings.endpoint)
 
 
 def _age_rank(row: Json) -> tuple[datetime, str]:

@@ -1,6 +1,7 @@
 """Revises a judge's rubric from its mistakes, and tests the revision on labels that it never saw."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from ...common import progress, texts
 from ...common.records import Data, fingerprint
@@ -81,10 +82,7 @@ def improve(settings: Settings, judge: Judge, runs: Sequence[Run], given: Labels
 
 def _revised_rubric(settings: Settings, request: str, allowance: Allowance) -> str:
     expected = Tokens(tokens_in(request), assumed_reply_tokens(settings.model))
-
-    def billing(sent: int, received: int) -> None:
-        allowance.pay(settings.model, Tokens(sent, received) if sent else expected)
-
+    billing = partial(allowance.pay_for_reply, settings.model, expected)
     with allowance.room_for(settings.model, lambda: expected, expected):
         return client.ask(settings, [("human", request)], Revision, billing).rubric.strip()
 

@@ -128,7 +128,7 @@ class JudgeRunner:
         def billing(sent: int, received: int) -> None:
             if sent:
                 self._meter.record(counted, Tokens(sent, received))
-            self._allowance.pay(model, Tokens(sent, received) if sent else expected)
+            self._allowance.pay_for_reply(model, expected, sent, received)
 
         try:
             with self._allowance.room_for(model, partial(self._meter.expected, counted), at_most):
