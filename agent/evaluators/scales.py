@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 type ScoreType = Literal["bool", "float", "int"]
+type Better = Literal["higher", "lower"]
 type Score = bool | int | float
 
 

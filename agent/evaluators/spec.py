@@ -9,8 +9,9 @@ from pydantic import AfterValidator, ConfigDict, Field, FiniteFloat
 from ..common import yaml_text
 from ..common.records import Data
 from ..errors import BadInput
-from .scales import SCALES, Scale
+from .scales import SCALES, Better, Scale
 from .scales import ScoreType as ScoreType
+from .units import RUN, UNITS, Unit, UnitName
 
 RESERVED_NAMES = frozenset({"key", "score", "comment", "reasoning"})
 MAX_NAME_LENGTH = 180
@@ -20,6 +21,7 @@ type Language = Literal["python", "javascript"]
 
 _SUFFIXES = {"python": ".py", "javascript": ".js"}
 _COMMENT_STARTS = {"python": "#", "javascript": "//"}
+_STATISTICS = re.compile(r"\b(?:(?:total|prompt|completion)_(?:tokens|cost)|feedback_stats)\b")
 _DIMENSION_COMMENT = re.compile(r"^(?:#|//) *dimension: *(\S.*)", re.MULTILINE)
 
 
@@ -50,6 +52,9 @@ class CodeEvaluator(Data):
     """Exactly the text that is approved, tested and uploaded."""
     language: Language = "python"
     pass_at: FiniteFloat | None = None
+    better: Better = "higher"
+    failing: list[str] | None = None
+    """The categories that count as a failure, if it returns categories."""
     own_name: str | None = None
     """The name in its file, where a prefix or --name has changed that."""
 
@@ -60,6 +65,12 @@ class CodeEvaluator(Data):
     limits: ClassVar[str] = "It sees no child runs."
     one_is_the_best: ClassVar[bool] = True
     """Whether a score that is always 1 can be taken for a pass."""
+    scope: ClassVar[Unit] = RUN
+
+    @property
+    def needs_statistics(self) -> bool:
+        """Whether it reads tokens, cost or earlier feedback, which LangSmith passes only if its rule asks."""
+        return _STATISTICS.search(self.source) is not None
 
     @property
     def dimension(self) -> str | None:
@@ -102,7 +113,12 @@ class Judge(Data):
     name: Annotated[str, AfterValidator(_handle)]
     dimension: str | None = None
     rubric: str = Field(min_length=1)
+    unit: UnitName = "run"
     score: ScoreType = "bool"
+    categories: list[str] | None = None
+    failing: list[str] | None = None
+    range: tuple[FiniteFloat, FiniteFloat] | None = None
+    better: Better = "higher"
     variables: dict[Annotated[str, AfterValidator(_variable_name)], str] = Field(min_length=1)
     model: str | None = None
     pass_at: FiniteFloat | None = None
@@ -121,12 +137,22 @@ class Judge(Data):
         return self.scale.one_is_the_best
 
     @property
+    def scope(self) -> Unit:
+        return UNITS[self.unit]
+
+    @property
+    def needs_statistics(self) -> bool:
+        return any(path.startswith("run.") for path in self.variables.values())
+
+    @property
     def scale(self) -> Scale:
         return SCALES[self.score]
 
     @property
     def file_text(self) -> str:
-        return yaml_text.FORMAT_LINE + yaml_text.dump(self.model_dump(exclude={"kind", "own_name"}, exclude_none=True))
+        usual = {field for field in ("unit", "better") if getattr(self, field) == Judge.model_fields[field].default}
+        fields = self.model_dump(mode="json", exclude={"kind", "own_name", *usual}, exclude_none=True)
+        return yaml_text.FORMAT_LINE + yaml_text.dump(fields)
 
     @property
     def meaning(self) -> str:
