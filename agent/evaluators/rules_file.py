@@ -11,6 +11,7 @@ from ..common import yaml_list, yaml_text
 from ..common.files import private_folder, read_text, write_whole
 from ..common.records import Data, Json, explain
 from ..errors import BadInput
+from .scales import Better
 
 _FILE = Path("evaluators", "rules.yaml")
 
@@ -37,6 +38,10 @@ class RuleEntry(Data):
     trace_filter: str | None = None
     weekly_limit: Annotated[FiniteFloat, Field(gt=0)] | None = None
     extend_retention: bool | None = None
+    # What code's scores mean. A judge's own file says that.
+    better: Better | None = None
+    failing: list[str] | None = None
+    pass_at: FiniteFloat | None = None
 
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:

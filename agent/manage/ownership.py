@@ -9,6 +9,7 @@ from ..workspace.definitions import Definition, saved_definition
 from ..workspace.evaluators import get_evaluator, list_evaluators, our_mark
 from ..workspace.prompts import OUR_DESCRIPTION, find_prompt
 from ..workspace.rules import is_automation, list_rules, target_of
+from ..workspace.score_notes import ScoreNotes, notes_on
 from ..workspace.targets import Target
 
 type Claim = Literal["unattached", "identical", "any"]
@@ -29,6 +30,9 @@ class Holding(Data):
     """Its rule on the target, if it has one."""
     shared_with: list[str] = []
     edited_in_langsmith: bool = False
+    notes: ScoreNotes | None = None
+    keeps_notes: bool = False
+    """Servers from before evaluator metadata drop them."""
 
 
 def find_holding(api: Api, name: str, kind: str, target: Target) -> tuple[Holding, Definition] | None:
@@ -95,6 +99,8 @@ def _holding(api: Api, hosted: Json, rule: Json, all_rules: list[Json]) -> tuple
         rule=rule,
         shared_with=sorted({str(target_of(other)) for other in others}),
         edited_in_langsmith=our_mark(hosted).get("evalsmith_fingerprint") not in (None, definition.fingerprint),
+        notes=notes_on(hosted),
+        keeps_notes="metadata" in hosted,
     )
     return holding, definition
 

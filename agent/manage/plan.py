@@ -9,17 +9,20 @@ from ..common.display import percent
 from ..common.records import Data, Json, fingerprint
 from ..errors import BadInput, EvaluatorFault
 from ..evaluators.spec import Evaluator
+from ..evaluators.units import RUN
 from ..settings import Settings
 from ..traces.records import Run
 from ..workspace import evaluators, rules
 from ..workspace.api import Api
-from ..workspace.attachment import attach
+from ..workspace.attachment import ask_for_statistics, attach
 from ..workspace.definitions import Definition, define, saved_definition
 from ..workspace.models import require_usable
-from ..workspace.rule_filters import picks_runs, safe_filter
-from ..workspace.rules import RulePlan
+from ..workspace.rule_filters import keeps_to_roots, picks_runs, safe_filter, without_errors
+from ..workspace.rules import STATISTICS, RulePlan
+from ..workspace.score_notes import ScoreNotes
 from ..workspace.targets import Target
 from .ownership import Claim, Holding, find_holding, require_claim, require_own_prompt
+from .unit_limits import require_place, require_settings
 
 
 class Write(Data):
@@ -58,6 +61,7 @@ class Plan:
         """Raises NameTaken. With no account, nothing stands in the way."""
         found = find_holding(api, evaluator.name, evaluator.kind, target) if api else None
         held, previous = found or (None, None)
+        require_place(api, evaluator, target, held)
         definition = define(api, settings, evaluator, previous)
         if api:
             require_claim(api, definition, held, target, claim)
@@ -71,9 +75,15 @@ class Plan:
 
     def filter_for(self, narrowing: str | None) -> str | None:
         """A filter that says which runs of a trace it means is kept. Any other is held to the runs that are safe."""
-        if self.target.kind == "dataset" or picks_runs(narrowing):
+        if self.target.kind == "dataset" or keeps_to_roots(narrowing):
             return narrowing
-        return safe_filter(narrowing, skips_errors=self.evaluator.calls_model)
+        if self.evaluator.scope != RUN:  # a turn that errored is still part of its conversation
+            return safe_filter(narrowing, skips_errors=False)
+        if not (narrowing and picks_runs(narrowing)):
+            return safe_filter(narrowing, skips_errors=self.evaluator.calls_model)
+        if self.evaluator.calls_model and narrowing != self.live_rule.get("filter"):
+            return without_errors(narrowing)
+        return narrowing
 
     @property
     def standing_filter(self) -> str | None:
@@ -88,8 +98,11 @@ class Plan:
             "filter": self.standing_filter,
             **rules.standing_settings(self.live_rule),
         }
-        settings = standing | wanted
+        needed = {"unit": self.evaluator.scope.name, "extended_stats": self.evaluator.needs_statistics}
+        settings = standing | wanted | needed
         rule = None if settings["sampling_rate"] is None else RulePlan.model_validate(settings)
+        if rule:
+            require_settings(rule, self.live_rule)
         return replace(self, rule=rule, chose_retention=bool(wanted.get("extend_retention")))
 
     # The difference
@@ -103,6 +116,20 @@ class Plan:
         return self.edits_evaluator and bool(self.held and (self.held.rule or self.held.shared_with))
 
     @property
+    def notes(self) -> ScoreNotes:
+        return ScoreNotes.of(self.evaluator)
+
+    @property
+    def edits_notes(self) -> bool:
+        return bool(self.held and self.held.keeps_notes and self.notes.differ_from(self.held.notes))
+
+    @property
+    def starts_statistics(self) -> bool:
+        """An edit needs extended statistics of a live rule that does not ask for them yet."""
+        is_lacking = bool(self.live_rule) and not self.live_rule.get(STATISTICS)
+        return self.edits_evaluator and self.evaluator.needs_statistics and is_lacking
+
+    @property
     def makes_copy(self) -> bool:
         return self.copies_shared and self.edits_evaluator and bool(self.held and self.held.shared_with)
 
@@ -112,7 +139,7 @@ class Plan:
 
     @property
     def is_needed(self) -> bool:
-        return self.edits_evaluator or not self.live_rule or bool(self.rule_edits)
+        return self.edits_evaluator or self.edits_notes or not self.live_rule or bool(self.rule_edits)
 
     @property
     def writes(self) -> list[Write]:
@@ -122,8 +149,14 @@ class Plan:
                 writes.append(Write(action="push", object="prompt", name=name, detail=self.definition.model_name))
             action = "update" if self.held and not self.makes_copy else "create"
             writes.append(Write(action=action, object="evaluator", name=name, detail=self.evaluator.kind))
+        elif self.edits_notes:
+            writes.append(Write(action="update", object="evaluator", name=name, detail="what its scores mean"))
         if self.rule and (self.rule_edits or self.makes_copy or not self.live_rule):
             detail = f"on {self.target} at {percent(self.rule.sampling_rate)}"
+            if self.rule.scope != RUN:
+                detail += f", for each {self.rule.unit}"
+            if self.rule.extended_stats:
+                detail += ", with extended statistics"
             if self.rule.filter:
                 detail += f", filter {self.rule.filter}"
             writes.append(
@@ -135,7 +168,8 @@ class Plan:
 
     @property
     def evaluator_fingerprint(self) -> str:
-        return fingerprint(self.definition.fingerprint, self.evaluator.pass_at, self.target.id, self.dry_run)
+        parts = (self.definition.fingerprint, self.evaluator.pass_at, self.target.id, self.dry_run)
+        return fingerprint(*parts, *self.notes.unusual.items())
 
     @property
     def fingerprint(self) -> str:
@@ -150,24 +184,28 @@ class Plan:
             return self.held
         # An approval can wait for days, so what was true of the name is checked again.
         hosted = self._unedited(api, self.held) if self.held else None
+        standing = self.held
         if not self.held:
             found = find_holding(api, self.definition.name, self.definition.kind, self.target)
-            require_claim(api, self.definition, found[0] if found else None, self.target, "identical")
+            standing = found[0] if found else None
+            require_claim(api, self.definition, standing, self.target, "identical")
         elif self.edits_evaluator:
             require_own_prompt(api, self.definition)
+        require_place(api, self.evaluator, self.target, standing)
         if self.edits_evaluator and (blanks := self.definition.blanks_on_server(api, self.target, runs)):
             raise EvaluatorFault(
                 f"LangSmith resolves {', '.join(blanks)} to a blank on a run where there is a value, so "
                 f"{self.definition.name} would grade nothing. It was not written. Map the field by another path."
             )
         if self.held and hosted and not self.makes_copy:
-            evaluators.update_evaluator(api, hosted, self.definition, self.target)
-            return self.held.model_copy(update={"fingerprint": self.definition.fingerprint})
+            return self._update(api, self.held, hosted)
         evaluator_id = evaluators.create_evaluator(
-            api, self.definition, self.target, self.held.id if self.held else None
+            api, self.definition, self.target, self.held.id if self.held else None, self.notes
         )
         if self.makes_copy:
-            moved = {"evaluator_id": evaluator_id}
+            moved: Json = {"evaluator_id": evaluator_id}
+            if self.evaluator.needs_statistics:
+                moved[STATISTICS] = True
             rules.update_rule(api, self.live_rule, moved, retention_locked=self.target.extends_retention)
         return Holding(id=evaluator_id, fingerprint=self.definition.fingerprint)
 
@@ -177,10 +215,20 @@ class Plan:
             return None
         if not (self.rule and evaluator and evaluator.fingerprint == self.definition.fingerprint):
             raise NotApproved(f"LangSmith does not hold the version of {self.definition.name} that was approved.")
+        if self.rule.scope != self.evaluator.scope:
+            raise NotApproved(f"The rule that was approved for {self.definition.name} is for another unit.")
+        require_settings(self.rule, self.live_rule)
         self._unedited(api, evaluator)
         if self.rule.extend_retention and self.chose_retention:
             evaluators.mark_retention_chosen(api, evaluator.id)
         return attach(api, evaluator.id, self.rule)
+
+    def _update(self, api: Api, held: Holding, hosted: Json) -> Holding:
+        if self.edits_evaluator and self.evaluator.needs_statistics:
+            ask_for_statistics(api, held.id)
+        evaluators.update_evaluator(api, hosted, self.definition, self.target, self.notes)
+        rule = held.rule | {STATISTICS: True} if self.starts_statistics else held.rule
+        return held.model_copy(update={"fingerprint": self.definition.fingerprint, "notes": self.notes, "rule": rule})
 
     def _writer(self, api: Api | None, is_approved: bool) -> Api | None:
         """The gate before every write. None in a dry run."""

@@ -2,8 +2,13 @@
 
 from ..backtest.cost import ASSUMED_FAILURE_RATE, RETENTION_PRICE_DATE, RETENTION_USD_PER_TRACE, Economics, dollars
 from ..backtest.pricing import adds_retention
-from ..common.display import Block, Facts, Table, Text, percent
-from ..workspace.rules import RulePlan
+from ..common.display import Block, Facts, Table, Text, counted, percent
+from ..evaluators.units import RUN, Unit
+from ..manage.idle_plan import IdlePlan
+from ..traces.masking import preview
+from ..workspace.idle_time import USUAL_SECONDS
+from ..workspace.rules import MOST_GROUPED_RULES, OLDEST_TURN_DAYS, THREADS_A_PASS, RulePlan
+from ..workspace.scores import Scores
 
 RATES = (1.0, 0.5, 0.1)
 NO_TRAFFIC = "There is too little recent traffic to tell how many runs a day to expect."
@@ -33,8 +38,11 @@ def pricing_view(economics: Economics) -> list[Block]:
     ]
 
 
-def rule_view(rule: RulePlan, economics: Economics | None = None) -> Facts:
+def rule_view(rule: RulePlan, economics: Economics | None = None, idle_seconds: int | None = None) -> Facts:
+    """`idle_seconds` is the project's, if it was read."""
     facts = {rule.target.kind: rule.target.name, "sampling": percent(rule.sampling_rate)}
+    if rule.scope != RUN:
+        facts |= _grouping(rule.scope, idle_seconds)
     if economics:
         facts["model cost"] = model_cost(economics, rule.sampling_rate)
     if rule.weekly_limit:
@@ -45,7 +53,44 @@ def rule_view(rule: RulePlan, economics: Economics | None = None) -> Facts:
     facts["filter"] = rule.filter or "none"
     if rule.trace_filter:
         facts["trace filter"] = rule.trace_filter
+    if rule.extended_stats:
+        facts["extended statistics"] = "asked for, since it reads tokens, cost or earlier feedback"
     return Facts(title=f"Rule {rule.name}", facts=facts)
+
+
+def _grouping(unit: Unit, idle_seconds: int | None) -> dict[str, str]:
+    idle = f"{USUAL_SECONDS} s unless the project sets another" if idle_seconds is None else f"{idle_seconds} s"
+    return {
+        "unit": f"one score for each {unit.name}, written on its latest root run",
+        "idle time": f"scored once quiet for {idle}; all thread rules of the project share this",
+        "limits": (
+            f"runs under {OLDEST_TURN_DAYS} days old; {THREADS_A_PASS} threads a pass, the most recent first; "
+            f"{MOST_GROUPED_RULES} such evaluators a workspace"
+        ),
+    }
+
+
+def idle_view(plan: IdlePlan) -> Facts:
+    facts = {
+        "idle time": f"from {plan.seconds_now} s to {plan.seconds} s",
+        "applies to": f"every thread rule of the project (now: {', '.join(plan.rules) or 'none'})",
+    }
+    if plan.seconds < plan.seconds_now:
+        facts["risk"] = "a conversation that pauses for longer is scored before it has ended"
+    return Facts(title=f"Project {plan.target.name}", facts=facts)
+
+
+def scores_line(scores: Scores) -> str:
+    """As in "3 scores so far, averaging 0.67"."""
+    parts = [f"{counted(scores.count, 'score')} so far"]
+    if scores.values:
+        parts.append(f"averaging {scores.mean:.2f}")
+    parts += [f"{preview(category, 60)} {count}" for category, count in scores.categories.most_common()]
+    line = ", ".join(parts)
+    if scores.out_of_range:
+        run_id, score = scores.out_of_range[0]
+        line += f"; {len(scores.out_of_range)} more outside its range, such as {score:g} on the run {run_id}"
+    return line
 
 
 def model_cost(economics: Economics, rate: float) -> str:
@@ -74,13 +119,14 @@ def _backfill(rule: RulePlan, economics: Economics | None) -> str:
 def _retention(rule: RulePlan, economics: Economics | None) -> str:
     if rule.target.extends_retention:
         return "already extended by the project"
+    extended = "extended to 180 days" if rule.scope == RUN else "extended to 180 days for every turn"
     if not economics:
-        return "extended to 180 days" if rule.extend_retention else "not extended"
+        return extended if rule.extend_retention else "not extended"
     monthly = economics.retention_usd_per_month(rule.sampling_rate)
     added = f"${RETENTION_USD_PER_TRACE} a scored trace" if monthly is None else f"{dollars(monthly)} a month"
     price = f"{added} at {RETENTION_PRICE_DATE} prices"
     if rule.extend_retention:
-        return f"extended to 180 days, which adds {price}"
+        return f"{extended}, which adds {price}"
     return f"not extended (extending it would add {price})"
 
 

@@ -1,18 +1,33 @@
 """Attaching an evaluator: its rule is made, read back, and switched off if it is not as approved."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from ..common import progress
 from ..common.records import Json
 from ..errors import BadInput, InfrastructureError
+from ..evaluators.units import TRAJECTORY
 from ..traces.run import moment
-from .api import FOUND_IN_PLACE, Api, Refused
+from .api import FOUND_IN_PLACE, NO_SUCH_ROUTE, Api, Refused
 from .evaluators import get_evaluator
+from .features import NO_TRAJECTORIES
 from .rule_notes import set_note
 from .rule_permissions import RETENTION, SPEND_LIMIT, guarded, permission_advice, write_rule
-from .rules import PATH, RulePlan, as_written, differences, is_automation, is_on, list_rules, rules_of, update_rule
-from .targets import Target
+from .rules import (
+    PATH,
+    STATISTICS,
+    RulePlan,
+    as_written,
+    differences,
+    is_automation,
+    is_on,
+    list_rules,
+    rules_of,
+    target_of,
+    update_rule,
+)
+from .targets import Target, target_by_id
 
 
 def create_rule(api: Api, evaluator_id: str, plan: RulePlan) -> Json:
@@ -26,7 +41,13 @@ def create_rule(api: Api, evaluator_id: str, plan: RulePlan) -> Json:
     def create(body: Json) -> Json:
         return api.create_once(lambda: _attachments(api, evaluator_id, plan.target), PATH, body)
 
-    return as_written(write_rule(create, fields, retention_locked=plan.target.extends_retention))
+    try:
+        return as_written(write_rule(create, fields, retention_locked=plan.target.extends_retention))
+    except Refused as refusal:
+        names_the_unit = re.search("group_by|trajector", str(refusal), re.IGNORECASE)
+        if plan.scope == TRAJECTORY and refusal.status in NO_SUCH_ROUTE and names_the_unit:
+            raise Refused(f"{refusal} {NO_TRAJECTORIES}", refusal.status) from None
+        raise
 
 
 def attach(api: Api, evaluator_id: str, plan: RulePlan) -> tuple[str, str]:
@@ -48,6 +69,26 @@ def attach(api: Api, evaluator_id: str, plan: RulePlan) -> tuple[str, str]:
     set_note(api, evaluator, rule["id"], None)
     changes = filter(None, (rule.get("created_at"), evaluator.get("updated_at")))
     return rule["id"], max(map(moment, changes), default=datetime.now(UTC)).isoformat()
+
+
+def ask_for_statistics(api: Api, evaluator_id: str) -> None:
+    """On every rule of the evaluator, before a version that reads them goes live and finds nothing."""
+
+    def lacking() -> list[Json]:
+        return [rule for rule in rules_of(api, evaluator_id) if not rule.get(STATISTICS)]
+
+    if not (rules := lacking()):
+        return
+    for rule in rules:
+        progress.report(f"Asking for extended statistics on {rule['display_name']}")
+        target = target_of(rule)
+        is_locked = target_by_id(api, target.kind, target.id).extends_retention
+        update_rule(api, rule, {STATISTICS: True}, retention_locked=is_locked)
+    if ignored := lacking():
+        raise InfrastructureError(
+            f"LangSmith ignores the request for extended statistics on the rule {ignored[0]['id']}, so the new version "
+            "would find no tokens, cost or feedback. It was not written."
+        )
 
 
 def _attachments(api: Api, evaluator_id: str, target: Target) -> list[Json]:

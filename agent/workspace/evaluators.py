@@ -5,6 +5,7 @@ from ..common.records import Json
 from ..errors import BadInput
 from .api import PAGE_SIZE, Api
 from .definitions import Definition, saved_definition
+from .score_notes import ScoreNotes, notes_on
 from .targets import Target
 
 PATH = "/api/v1/platform/evaluators"
@@ -36,10 +37,12 @@ def our_mark(hosted: Json) -> Json:
     return metadata if "evalsmith_target" in metadata else {}
 
 
-def create_evaluator(api: Api, definition: Definition, target: Target, besides: str | None = None) -> str:
+def create_evaluator(
+    api: Api, definition: Definition, target: Target, besides: str | None = None, notes: ScoreNotes | None = None
+) -> str:
     """`besides` is the id of a shared evaluator of this name, which this one takes the place of."""
     progress.report(f"Creating {definition.name}")
-    body = {"name": definition.name, "metadata": _mark(definition, target, version=1), **definition.wire_fields(api)}
+    body = {"name": definition.name, "metadata": _mark(definition, target, 1, notes), **definition.wire_fields(api)}
 
     def is_as_defined(hosted: Json) -> bool:
         return saved_definition(api, hosted).fingerprint == definition.fingerprint
@@ -61,12 +64,15 @@ def create_evaluator(api: Api, definition: Definition, target: Target, besides: 
     return str(hosted["id"])
 
 
-def update_evaluator(api: Api, hosted: Json, definition: Definition, target: Target) -> None:
-    """In place, for every rule that uses it. Nothing is sent if it already is as defined."""
+def update_evaluator(api: Api, hosted: Json, definition: Definition, target: Target, notes: ScoreNotes) -> None:
+    """In place, for every rule that uses it. Nothing is sent if it already is as defined and noted."""
     if saved_definition(api, hosted).fingerprint == definition.fingerprint:
+        if "metadata" in hosted and notes.differ_from(notes_on(hosted)):
+            noted = {"metadata": (hosted["metadata"] or {}) | notes.metadata}
+            api.retrying(lambda: api.send("PATCH", f"{PATH}/{hosted['id']}", noted))
         return
     progress.report(f"Updating {definition.name}")
-    mark = _mark(definition, target, version=int(our_mark(hosted).get("version", 1)) + 1)
+    mark = _mark(definition, target, int(our_mark(hosted).get("version", 1)) + 1, notes)
     body = {"name": definition.name, "metadata": (hosted.get("metadata") or {}) | mark, **definition.wire_fields(api)}
     del body["type"]  # it cannot be changed
     api.retrying(lambda: api.send("PATCH", f"{PATH}/{hosted['id']}", body))
@@ -85,5 +91,6 @@ def delete_evaluator(api: Api, evaluator_id: str) -> None:
     api.delete(f"{PATH}/{evaluator_id}")
 
 
-def _mark(definition: Definition, target: Target, version: int) -> Json:
-    return {"evalsmith_target": target.id, "evalsmith_fingerprint": definition.fingerprint, "version": version}
+def _mark(definition: Definition, target: Target, version: int, notes: ScoreNotes | None) -> Json:
+    mark = {"evalsmith_target": target.id, "evalsmith_fingerprint": definition.fingerprint, "version": version}
+    return mark | notes.metadata if notes else mark

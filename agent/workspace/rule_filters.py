@@ -2,12 +2,19 @@
 
 import re
 
-from .runs import ROOTS_ONLY, all_of
+from .runs import ROOTS_ONLY, SUCCEEDED, all_of
 
 
 def safe_filter(narrowing: str | None = None, *, skips_errors: bool) -> str:
     """With no filter, a rule scores every child run too. A judge would also pay to grade errored runs."""
-    return all_of(ROOTS_ONLY, 'eq(status, "success")' if skips_errors else None, narrowing)
+    return all_of(ROOTS_ONLY, SUCCEEDED if skips_errors else None, narrowing)
+
+
+def without_errors(rule_filter: str) -> str:
+    """A filter that speaks of errors itself is meant as it is."""
+    if re.search(r"\(\s*(status|error)\s*,", rule_filter):
+        return rule_filter
+    return all_of(rule_filter, SUCCEEDED)
 
 
 def keeps_to_roots(rule_filter: str | None) -> bool:

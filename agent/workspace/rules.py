@@ -4,12 +4,18 @@ from pydantic import Field
 
 from ..common.records import Data, Json
 from ..errors import BadInput
+from ..evaluators.units import RUN, UNITS, Unit, UnitName
 from .api import Api
 from .rule_notes import add_notes, noted_settings
 from .rule_permissions import RETENTION, SPEND_LIMIT, write_rule
 from .targets import Target
 
 PATH = "/api/v1/runs/rules"
+STATISTICS = "include_extended_stats"
+# LangSmith's limits on rules that score threads or trajectories.
+MOST_GROUPED_RULES = 10
+OLDEST_TURN_DAYS = 7
+THREADS_A_PASS = 500
 
 _AUTOMATIONS = ("webhooks", "alerts", "add_to_annotation_queue_id", "add_to_dataset_id", "extend_only")
 # PATCH resets whatever it is not sent.
@@ -31,6 +37,13 @@ class RulePlan(Data):
     weekly_limit: float | None = None
     backfill_from: str | None = None
     enabled: bool = True
+    unit: UnitName = Field(default="run", exclude_if=lambda unit: unit == "run")
+    extended_stats: bool = Field(default=False, exclude_if=lambda wanted: not wanted)
+    """False leaves a live rule's setting as it is: its owner may want the statistics for something else."""
+
+    @property
+    def scope(self) -> Unit:
+        return UNITS[self.unit]
 
     @property
     def settings(self) -> Json:
@@ -47,6 +60,10 @@ class RulePlan(Data):
             fields[RETENTION] = self.extend_retention
         if self.trace_filter:
             fields["trace_filter"] = self.trace_filter
+        if self.scope.group_by:
+            fields["group_by"] = self.scope.group_by
+        if self.extended_stats:
+            fields[STATISTICS] = True
         return fields
 
 
@@ -77,6 +94,12 @@ def target_of(rule: Json) -> Target:
     if rule.get("dataset_id"):
         return Target(kind="dataset", id=rule["dataset_id"], name=rule.get("dataset_name") or rule["dataset_id"])
     return Target(kind="project", id=rule["session_id"], name=rule.get("session_name") or rule["session_id"])
+
+
+def unit_of(rule: Json) -> Unit:
+    """A dataset's rule ignores its grouping."""
+    grouping = None if rule.get("dataset_id") else rule.get("group_by")
+    return next((unit for unit in UNITS.values() if unit.group_by == grouping), RUN)
 
 
 def is_automation(rule: Json) -> bool:

@@ -1,6 +1,7 @@
 """What a rule has done so far: its scores, and its errors."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -10,6 +11,7 @@ from ..traces.run import moment
 from .api import Api
 from .rules import RulePlan, logged_error, rule_logs
 from .runs import feedback
+from .score_notes import ScoreNotes
 
 _INFRASTRUCTURE = re.compile(
     r"(status|code|http)\W{0,3}(401|403|429|5\d\d)\b|api.?key|unauthori[sz]ed|authenticat|missing secret|quota|"
@@ -23,6 +25,9 @@ _NAMES_AN_ERROR = re.compile(r"\w(Error|Exception)\b|^Error\b")
 @dataclass
 class Scores:
     values: list[float] = field(default_factory=list)
+    categories: Counter[str] = field(default_factory=Counter)
+    out_of_range: list[tuple[str, float]] = field(default_factory=list)
+    """Run id and score. LangSmith stores whatever its judge answers, so these are kept out of `values`."""
     run_ids: list[str] = field(default_factory=list)
     """The runs that the evaluator finished on, with a score or without."""
     errors: list[tuple[str, str]] = field(default_factory=list)
@@ -31,7 +36,11 @@ class Scores:
 
     @property
     def any(self) -> bool:
-        return bool(self.values or self.errors or self.infrastructure_errors)
+        return bool(self.count or self.out_of_range or self.errors or self.infrastructure_errors)
+
+    @property
+    def count(self) -> int:
+        return len(self.values) + self.categories.total()
 
     @property
     def mean(self) -> float:
@@ -52,7 +61,28 @@ def feedback_error(row: Json) -> str | None:
     return None
 
 
-def first_scores(api: Api, rule_id: str, plan: RulePlan, *, since: str) -> Scores:
+def scores_in(rows: list[Json], notes: ScoreNotes | None = None) -> Scores:
+    """The results among these feedback rows. A category is a `value` with no score."""
+    scores = Scores(run_ids=list(dict.fromkeys(row["run_id"] for row in rows if row.get("run_id"))))
+    for row in rows:
+        if feedback_error(row):
+            continue
+        score = row.get("score")
+        if score is not None and notes and not notes.is_in_range(score):
+            scores.out_of_range.append((_scored(row), float(score)))
+        elif score is not None:
+            scores.values.append(float(score))
+        elif row.get("value") is not None:
+            scores.categories[str(row["value"])] += 1
+    return scores
+
+
+def _scored(row: Json) -> str:
+    """A thread's feedback or log may name no run."""
+    return str(row.get("run_id") or row.get("feedback_thread_id") or row.get("thread_id") or "unknown")
+
+
+def first_scores(api: Api, rule_id: str, plan: RulePlan, *, since: str, notes: ScoreNotes | None = None) -> Scores:
     """Nothing from before `since`, which belongs to an earlier version or another evaluator of this name."""
 
     def is_new(time: str | None) -> bool:
@@ -61,7 +91,9 @@ def first_scores(api: Api, rule_id: str, plan: RulePlan, *, since: str) -> Score
     logs = rule_logs(api, rule_id) + (rule_logs(api, rule_id, backfill=True) if plan.backfill_from else [])
     logs = [log for log in logs if is_new(log.get("application_time") or log.get("end_time"))]
     succeeded = [
-        log["run_id"] for log in logs if str((log.get("evaluators") or {}).get("outcome")).lower() == "success"
+        log["run_id"]
+        for log in logs
+        if log.get("run_id") and str((log.get("evaluators") or {}).get("outcome")).lower() == "success"
     ]
     rows = []
     if plan.target.kind == "project":
@@ -71,13 +103,11 @@ def first_scores(api: Api, rule_id: str, plan: RulePlan, *, since: str) -> Score
         ]
     elif succeeded:
         rows = feedback(api, 100, key=plan.name, run=succeeded[:50])
-    scores = Scores(
-        values=[float(row["score"]) for row in rows if row.get("score") is not None and not feedback_error(row)],
-        run_ids=list(dict.fromkeys([*(row["run_id"] for row in rows), *succeeded])),
-    )
+    scores = scores_in(rows, notes)
+    scores.run_ids = list(dict.fromkeys([*scores.run_ids, *succeeded]))
     # One failure can show in both places, and is told once.
-    failures = {row["run_id"]: error for row in rows if (error := feedback_error(row))}
-    failures |= {log["run_id"]: error for log in logs if (error := logged_error(log))}
+    failures = {_scored(row): error for row in rows if (error := feedback_error(row))}
+    failures |= {_scored(log): error for log in logs if (error := logged_error(log))}
     for run_id, text in failures.items():
         message = preview(api.settings.without_keys(text), 300)
         if _INFRASTRUCTURE.search(text):

@@ -58,13 +58,17 @@ def find_target(api: Api, kind: TargetKind, name: str) -> Target:
 
 
 def target_by_id(api: Api, kind: TargetKind, identifier: str) -> Target:
+    return _target(kind, row_by_id(api, kind, identifier))
+
+
+def row_by_id(api: Api, kind: TargetKind, identifier: str) -> Json:
     try:
         identifier = str(uuid.UUID(identifier))
     except ValueError:
         raise BadInput(f"{identifier!r} is not a {kind} id, which is a UUID.") from None
     for row in _rows(api, kind, id=identifier):
         if row["id"] == identifier:
-            return _target(kind, row)
+            return row
     raise BadInput(f"This workspace has no {kind} with the id {identifier}. Check it and LANGSMITH_WORKSPACE_ID.")
 
 
