@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..common.records import Json
 from ..evaluators.spec import CodeEvaluator
 from . import graders
-from .filters import compile_filter
+from .filters import run_test
 from .store import Store, timestamp
 from .wire import HttpError
 
@@ -58,7 +58,7 @@ class Engine:
     def _choose(self, rule: Json, runs: list[Json]) -> list[Json]:
         store = self._store
         try:
-            matches, root_matches = (compile_filter(store, rule.get(field)) for field in ("filter", "trace_filter"))
+            matches = run_test(store, rule)
         except HttpError:
             rule.update(is_enabled=False, disabled_reason="invalid_filter")
             return []
@@ -74,7 +74,6 @@ class Engine:
             for run in runs
             if (dataset_id or run["session_id"] == rule["session_id"])
             and matches(run)
-            and root_matches(store.runs.get(run["trace_id"], run))
             and random.Random(rule["id"] + run["id"]).random() < rule["sampling_rate"]
         ]
 

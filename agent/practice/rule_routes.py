@@ -6,11 +6,14 @@ from typing import Literal
 from pydantic import Field
 
 from ..common.records import Data, Json
+from ..evaluators.units import RUN
 from . import graders
 from .evaluator_routes import target_names
-from .filters import compile_filter
+from .filters import run_test
+from .grouped_rules import check_grouping, check_place, unit_of
 from .permissions import RETENTION, permitted
 from .store import Store
+from .threads import set_default_idle_time
 from .wire import HttpError, Request, Routes, found
 
 routes = Routes()
@@ -106,7 +109,9 @@ def logs(store: Store, request: Request, rule_id: str) -> Json:
 
 @routes.add("POST /v1/runs/rules/validate", locked=False)
 def validate(store: Store, request: Request) -> list[Json]:
-    form = _evaluator_form(store, Rule.model_validate(request.body))
+    rule = Rule.model_validate(request.body)
+    form = _evaluator_form(store, rule)
+    check_grouping(store, rule.model_dump(), form)
     if "evaluators" not in form:
         raise HttpError(400, "Only LLM evaluators can be validated")
     prompt = graders.runnable_judge(store, form["evaluators"][0]["structured"])
@@ -134,8 +139,10 @@ def _accepted(store: Store, request: Request, stored: Json) -> Json:
     form = _evaluator_form(store, rule)
     if request.body.get("alerts"):
         raise HttpError(422, "A rule no longer takes alerts")
-    for text in (rule.filter, rule.trace_filter, rule.tree_filter):
-        compile_filter(store, text)
+    fields = rule.model_dump()
+    run_test(store, fields)
+    check_grouping(store, fields, form)
+    check_place(store, fields, stored)
     if rule.dataset_id and rule.extend_evaluator_trace_retention is not None:
         raise HttpError(422, f"{RETENTION} is not allowed on dataset rules")
     if any(MASK in (webhook.get("headers") or {}).values() for webhook in rule.webhooks or []):
@@ -148,6 +155,8 @@ def _accepted(store: Store, request: Request, stored: Json) -> Json:
         rule.extend_evaluator_trace_retention = True
     if form and not rule.evaluator_id:
         rule.evaluator_id = _save_inline(store, rule.display_name, form)
+    if unit_of(fields) is not RUN:
+        set_default_idle_time(store.projects[fields["session_id"]])
     return rule.model_dump(mode="json", exclude={"evaluators", "code_evaluators"})
 
 

@@ -1,7 +1,5 @@
-"""Runs and their feedback: ingestion, queries and statistics."""
+"""Runs: ingestion, queries and statistics."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from statistics import fmean
 from typing import Literal
@@ -11,9 +9,12 @@ from pydantic import AwareDatetime, Field
 
 from ..common.records import Data, Json
 from ..traces.filter import metadata_of
-from .filters import compile_filter
+from ..traces.run import thread_of
+from .feedback_routes import feedback_stats
+from .filters import RUN_FILTERS, run_test
 from .store import Store, timestamp
-from .wire import LARGEST_PAGE, HttpError, Request, Routes, found
+from .usage import own_usage, with_subtree_usage
+from .wire import LARGEST_PAGE, HttpError, Request, Routes, found, without_nulls
 
 routes = Routes()
 
@@ -32,6 +33,7 @@ class Query(Data):
     run_type: Literal["tool", "chain", "llm", "retriever", "embedding", "prompt", "parser"] | None = None
     filter: str | None = None
     trace_filter: str | None = None
+    tree_filter: str | None = None
     start_time: datetime | None = None
     end_time: datetime | None = None
     select: list[str] = []
@@ -49,27 +51,24 @@ class QueryV2(Data, extra="forbid"):
     run_type: RunType | None = None
     filter: str | None = None
     trace_filter: str | None = None
+    tree_filter: str | None = None
     min_start_time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC) - timedelta(days=1))
     max_start_time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     selects: list[RunSelectField] = []
+    include_subtree_usage: bool = False
     page_size: int = Field(100, ge=1, le=1000)
     cursor: str | None = None
-
-
-class NewFeedback(Data, extra="allow"):
-    key: str = Field(min_length=1, max_length=180)
-    score: float | None = None
 
 
 @routes.add("POST /v1/runs/batch", 202)
 def ingest(store: Store, request: Request) -> Json:
     project_ids = {project["name"]: key for key, project in store.projects.items()}
-    for run in map(_given, request.body.get("post") or []):
+    for run in map(without_nulls, request.body.get("post") or []):
         name = run.pop("session_name", "default")
         if "session_id" not in run:
             run["session_id"] = project_ids[name] = project_ids.get(name) or store.add_project(name)
         store.put_run(run | store.early_patches.pop(run["id"], {}))
-    for patch in map(_given, request.body.get("patch") or []):
+    for patch in map(without_nulls, request.body.get("patch") or []):
         if patch["id"] in store.runs:
             store.put_run(patch)
         else:
@@ -79,10 +78,10 @@ def ingest(store: Store, request: Request) -> Json:
 
 @routes.add("POST /v2/runs/query", after_scoring=True)
 def query_v2(store: Store, request: Request) -> Json:
-    asked = QueryV2.model_validate(_given(request.body))
+    asked = QueryV2.model_validate(request.given)
     if not timedelta(0) <= asked.max_start_time - asked.min_start_time <= LONGEST_WINDOW:
         raise HttpError(400, f"The time window must span 0 to {LONGEST_WINDOW.days} days")
-    shared = asked.model_dump(include={"is_root", "filter", "trace_filter", "cursor"})
+    shared = asked.model_dump(include={"is_root", "cursor", *RUN_FILTERS})
     shared["run_type"] = asked.run_type and asked.run_type.lower()
     query = Query(
         session=asked.project_ids,
@@ -95,43 +94,28 @@ def query_v2(store: Store, request: Request) -> Json:
         **shared,
     )
     runs, cursor = _page(store, query, asked.page_size)
+    if asked.include_subtree_usage:
+        runs = with_subtree_usage(store, runs)
     fields = ["id", *(field.lower() for field in asked.selects)]
     return {"items": [_selected(_as_v2(store, run), fields) for run in runs], "next_cursor": cursor}
 
 
 @routes.add("POST /v1/runs/query", after_scoring=True)
 def query_v1(store: Store, request: Request) -> Json:
-    query = Query.model_validate(_given(request.body))
+    query = Query.model_validate(request.given)
     runs, cursor = _page(store, query, query.limit)
+    runs = with_subtree_usage(store, runs)
     return {"runs": [_selected(run, ["id", *(query.select or run)]) for run in runs], "cursors": {"next": cursor}}
 
 
 @routes.add("POST /v1/runs/stats", after_scoring=True)
 def statistics(store: Store, request: Request) -> Json:
-    runs, feedback = _matching(store, Query.model_validate(_given(request.body))), store.feedback_by_run()
+    runs, feedback = _matching(store, Query.model_validate(request.given)), store.feedback_by_run()
     return {
         "run_count": len(runs),
         "error_rate": fmean([bool(run["error"]) for run in runs] or [0]),
-        "feedback_stats": _feedback_stats(entry for run in runs for entry in feedback.get(run["id"], [])),
+        "feedback_stats": feedback_stats(entry for run in runs for entry in feedback.get(run["id"], [])),
     }
-
-
-@routes.add("GET /v1/feedback", after_scoring=True)
-def list_feedback(store: Store, request: Request) -> list[Json]:
-    rows = request.narrow(reversed(store.feedback), run="run_id", key="key", session="session_id")
-    since = timestamp(request.param("min_created_at") or datetime.min)
-    until = timestamp(request.param("max_created_at") or datetime.max)
-    return request.offset_page([row for row in rows if since <= timestamp(row["created_at"]) <= until])
-
-
-@routes.add("POST /v1/feedback")
-def create_feedback(store: Store, request: Request) -> Json:
-    fields = NewFeedback.model_validate(request.body).model_dump(exclude_none=True)
-    # With its project named, feedback may come before its run, as an experiment's does.
-    run = store.runs.get(fields.get("run_id", ""), {})
-    if not run and "session_id" not in fields:
-        raise HttpError(404, "Run not found")
-    return store.add_feedback(run, **fields)
 
 
 def _matching(store: Store, query: Query) -> list[Json]:
@@ -149,7 +133,7 @@ def _matching(store: Store, query: Query) -> list[Json]:
         if wanted:
             runs = [run for run in runs if run.get(field) in wanted]
     since, until = timestamp(query.start_time or datetime.min), timestamp(query.end_time or datetime.max)
-    matches, root_matches = compile_filter(store, query.filter), compile_filter(store, query.trace_filter)
+    matches = run_test(store, query.model_dump())
     return [
         run
         for run in runs
@@ -157,7 +141,6 @@ def _matching(store: Store, query: Query) -> list[Json]:
         and query.is_root in (None, not run["parent_run_id"])
         and query.error in (None, bool(run["error"]))
         and matches(run)
-        and root_matches(store.runs.get(run["trace_id"], run))
     ]
 
 
@@ -167,16 +150,14 @@ def _page(store: Store, query: Query, size: int) -> tuple[list[Json], str | None
     positions = sorted((place for place in by_position if not query.cursor or place < query.cursor), reverse=True)
     feedback = store.feedback_by_run()
     runs = [by_position[place] for place in positions[:size]]
-    runs = [{"feedback_stats": _feedback_stats(feedback.get(run["id"], [])) or None} | run for run in runs]
+    runs = [
+        {"feedback_stats": feedback_stats(feedback.get(run["id"], [])) or None} | run | own_usage(run) for run in runs
+    ]
     return runs, positions[size - 1] if len(positions) > size else None
 
 
 def _as_v2(store: Store, run: Json) -> Json:
-    ancestors: list[str] = []
-    parent = run["parent_run_id"]
-    while parent and parent not in ancestors:
-        ancestors.insert(0, parent)
-        parent = store.runs.get(parent, {}).get("parent_run_id")
+    ancestors = store.ancestors(run)
     return run | {
         "run_type": run["run_type"].upper(),
         "status": run["status"].upper(),
@@ -184,29 +165,9 @@ def _as_v2(store: Store, run: Json) -> Json:
         "parent_run_ids": ancestors,
         "is_root": not ancestors,
         "metadata": metadata_of(run),
-    }
-
-
-def _feedback_stats(feedback: Iterable[Json]) -> Json:
-    by_key = defaultdict(list)
-    for entry in feedback:
-        by_key[entry["key"]].append(entry)
-    return {key: _key_stats(entries) for key, entries in by_key.items()}
-
-
-def _key_stats(entries: list[Json]) -> Json:
-    scores = [entry["score"] for entry in entries if entry.get("score") is not None]
-    return {
-        "n": len(scores),
-        "avg": fmean(scores) if scores else None,
-        "errors": sum(bool((entry.get("extra") or {}).get("error")) for entry in entries),
-        "values": Counter(entry["value"] for entry in entries if isinstance(entry.get("value"), str)),
+        "thread_id": thread_of(run),
     }
 
 
 def _selected(run: Json, fields: list[str]) -> Json:
     return {field: run.get(field) for field in fields}
-
-
-def _given(body: Json) -> Json:
-    return {field: value for field, value in body.items() if value is not None}

@@ -18,7 +18,7 @@ from pydantic import ValidationError
 
 from ..common.records import explain
 from ..settings import Settings
-from . import evaluator_routes, rule_routes, run_routes, workspace_routes
+from . import evaluator_routes, feedback_routes, rule_routes, run_routes, thread_routes, workspace_routes
 from .engine import Engine
 from .rate_limits import RateLimits
 from .store import Store
@@ -27,7 +27,14 @@ from .wire import HttpError, Request, Response
 
 __all__ = ["PracticeServer", "Request", "Response"]
 
-_ROUTES = [*workspace_routes.routes, *run_routes.routes, *evaluator_routes.routes, *rule_routes.routes]
+_ROUTES = [
+    *workspace_routes.routes,
+    *run_routes.routes,
+    *thread_routes.routes,
+    *feedback_routes.routes,
+    *evaluator_routes.routes,
+    *rule_routes.routes,
+]
 
 
 class PracticeServer:

@@ -30,6 +30,10 @@ class Store:
         self.workspace_id = new_id()
         self.version = CURRENT_VERSION
         """The release of LangSmith to play, such as (0, 16)."""
+        self.has_smithdb = True
+        """A self-hosted server may still keep its runs in ClickHouse."""
+        self.is_byoc = False
+        """LangSmith run for a customer in their own cloud, where there are no trajectory rules."""
         self.missing_permissions: set[str] = set()
         """An Editor's key lacks `rules:configure-retention` and `organization:manage`."""
         self.ignores_forbidden_settings = False
@@ -46,6 +50,7 @@ class Store:
         self.datasets: dict[str, Json] = {}
         self.examples: dict[str, Json] = {}
         self.feedback: list[Json] = []
+        self.feedback_configs: dict[str, Json] = {}
         self.rule_logs: list[Json] = []
         self.secrets = {"OPENAI_API_KEY"}
         name = model_settings.model if model_settings else DEFAULT_MODEL
@@ -57,6 +62,7 @@ class Store:
         self.new_runs: list[Json] = []
         """Finished, and not yet offered to the rules. `new_backfills` are the rules that want older runs too."""
         self.new_backfills: list[Json] = []
+        self._time_skipped: dict[str, timedelta] = defaultdict(timedelta)
         self.score_new_runs: Callable[[], None] = lambda: None
 
     def record(self, /, **fields: object) -> Json:
@@ -99,7 +105,7 @@ class Store:
 
     def add_feedback(self, run: Json, **fields: object) -> Json:
         place = {"run_id": run.get("id"), "trace_id": run.get("trace_id"), "session_id": run.get("session_id")}
-        feedback = self.record(**{"score": None, "comment": None, **place, **fields})
+        feedback = self.record(**{"score": None, "value": None, "comment": None, **place, **fields})
         if feedback.pop("error", None):  # written as a field, and read back only under `extra`
             feedback["extra"] = (feedback.get("extra") or {}) | {"error": True}
         if isinstance(feedback["score"], bool):
@@ -113,6 +119,7 @@ class Store:
         run: Json = {
             "inputs": {},
             **dict.fromkeys(("outputs", "error", "end_time", "parent_run_id")),
+            "trace_id": fields["id"],
             **known,
             **fields,
         }
@@ -136,6 +143,27 @@ class Store:
                 run[key] = timestamp(datetime.fromisoformat(run[key]) - ages[run["trace_id"]])
         for project in self.projects.values():
             project["start_time"] = timestamp(datetime.now(UTC) - span)
+
+    def let_time_pass(self, span: timedelta) -> None:
+        """Rules on threads take the runs so far to be this much older. No stored time changes."""
+        with self.lock:
+            for run_id in self.runs:
+                self._time_skipped[run_id] += span
+        self.score_new_runs()
+
+    def age(self, run: Json) -> timedelta:
+        """Since it was last heard from."""
+        last_heard = datetime.fromisoformat(run["end_time"] or run["start_time"])
+        return datetime.now(UTC) - last_heard + self._time_skipped[run["id"]]
+
+    def ancestors(self, run: Json) -> list[str]:
+        """Their ids, the root's first."""
+        ids: list[str] = []
+        parent = run["parent_run_id"]
+        while parent and parent not in ids:
+            ids.insert(0, parent)
+            parent = self.runs.get(parent, {}).get("parent_run_id")
+        return ids
 
     def feedback_by_run(self) -> dict[str, list[Json]]:
         by_run = defaultdict(list)

@@ -30,6 +30,15 @@ class Request:
     def is_write(self) -> bool:
         return self.method != "GET" and not self.path.rstrip("/").endswith(("/query", "/stats", "/validate"))
 
+    @property
+    def given(self) -> Json:
+        return without_nulls(self.body)
+
+    def required(self, name: str) -> str:
+        if not self.param(name):
+            raise HttpError(422, f"{name} is required")
+        return self.param(name)
+
     def param(self, name: str, default: str = "") -> str:
         return self.query.get(name, [default])[-1]
 
@@ -101,6 +110,10 @@ class Routes(list[Route]):
             return handler
 
         return register
+
+
+def without_nulls(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def found(rows: Mapping[str, Json], key: str, noun: str) -> Json:

@@ -4,7 +4,8 @@ from collections import Counter
 
 from ..common.records import Data, Json
 from .store import Store
-from .wire import HttpError, Request, Routes, found
+from .threads import check_idle_time
+from .wire import HttpError, Request, Routes, found, without_nulls
 
 routes = Routes()
 
@@ -15,6 +16,13 @@ _V2_TIERS = {"longlived": "LONG_LIVED", "shortlived": "SHORT_LIVED"}
 
 class Named(Data, extra="allow"):
     name: str
+
+
+class ProjectChanges(Data, extra="forbid"):
+    name: str = ""
+    description: str | None = None
+    end_time: str | None = None
+    extra: Json | None = None
 
 
 class NewExample(Data, extra="allow"):
@@ -87,10 +95,29 @@ def project(store: Store, request: Request, project_id: str) -> Json:
     return found(store.projects, project_id, "Session")
 
 
-@routes.add("PATCH /v1/sessions/*")
+@routes.add("PATCH /v1/sessions/*", after_scoring=True)
 def update_project(store: Store, request: Request, project_id: str) -> Json:
-    project(store, request, project_id).update({k: v for k, v in request.body.items() if v is not None})
+    """A given `extra` replaces all of the old one."""
+    check_idle_time(request.body.get("extra"))
+    project(store, request, project_id).update(request.given)
     return store.projects[project_id]
+
+
+@routes.add("GET /v2/sessions/*")
+def project_v2(store: Store, request: Request, project_id: str) -> Json:
+    return _as_v2(store, project(store, request, project_id))
+
+
+@routes.add("PATCH /v2/sessions/*", after_scoring=True)
+def update_project_v2(store: Store, request: Request, project_id: str) -> Json:
+    """The keys of a given `extra` are merged into the old one, and a null removes what it is given for."""
+    stored = project(store, request, project_id)
+    changes = ProjectChanges.model_validate(request.body).model_dump(exclude_unset=True)
+    if changes.get("extra") is not None:
+        check_idle_time(changes["extra"])
+        changes["extra"] = without_nulls((stored.get("extra") or {}) | changes["extra"])
+    stored.update(changes)
+    return _as_v2(store, stored)
 
 
 @routes.add("DELETE /v1/sessions/*", after_scoring=True)

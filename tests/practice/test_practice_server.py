@@ -149,11 +149,9 @@ def test_feedback_reaches_lists_runs_and_statistics(practice, typed, classic, pr
     [run] = typed.runs.query_v2(project_ids=[project_id], ids=[good], selects=["FEEDBACK_STATS"])
     assert run.feedback_stats["ok"].avg == 1
     stats = classic.get_run_stats(project_ids=[project_id], filter="eq(is_root, true)")
-    assert stats == {
-        "run_count": 2,
-        "error_rate": 0.5,
-        "feedback_stats": {"ok": {"n": 2, "avg": 0.5, "errors": 0, "values": {}}},
-    }
+    assert (stats["run_count"], stats["error_rate"]) == (2, 0.5)
+    expected = {"n": 2, "avg": 0.5, "min": 0, "max": 1, "errors": 0, "values": {}}
+    assert expected.items() <= stats["feedback_stats"]["ok"].items()
 
 
 def test_a_runs_end_may_arrive_before_its_start(practice, typed, project_id):
