@@ -17,7 +17,7 @@ from ..workspace.api import Api
 from ..workspace.attachment import ask_for_statistics, attach
 from ..workspace.definitions import Definition, define, saved_definition
 from ..workspace.models import require_usable
-from ..workspace.rule_filters import keeps_to_roots, picks_runs, safe_filter, without_errors
+from ..workspace.rule_filters import picks_runs, project_filter
 from ..workspace.rules import STATISTICS, RulePlan
 from ..workspace.score_notes import ScoreNotes
 from ..workspace.targets import Target
@@ -74,16 +74,11 @@ class Plan:
         return self.held.rule if self.held else {}
 
     def filter_for(self, narrowing: str | None) -> str | None:
-        """A filter that says which runs of a trace it means is kept. Any other is held to the runs that are safe."""
-        if self.target.kind == "dataset" or keeps_to_roots(narrowing):
+        """A live rule that was approved with exactly this choice of runs keeps it."""
+        is_live = picks_runs(narrowing) and narrowing == self.live_rule.get("filter")
+        if self.target.kind == "dataset" or is_live:
             return narrowing
-        if self.evaluator.scope != RUN:  # a turn that errored is still part of its conversation
-            return safe_filter(narrowing, skips_errors=False)
-        if not (narrowing and picks_runs(narrowing)):
-            return safe_filter(narrowing, skips_errors=self.evaluator.calls_model)
-        if self.evaluator.calls_model and narrowing != self.live_rule.get("filter"):
-            return without_errors(narrowing)
-        return narrowing
+        return project_filter(narrowing, skips_errors=self.evaluator.calls_model, unit=self.evaluator.scope)
 
     @property
     def standing_filter(self) -> str | None:

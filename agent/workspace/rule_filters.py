@@ -2,6 +2,7 @@
 
 import re
 
+from ..evaluators.units import RUN, Unit
 from .runs import ROOTS_ONLY, SUCCEEDED, all_of
 
 
@@ -10,11 +11,16 @@ def safe_filter(narrowing: str | None = None, *, skips_errors: bool) -> str:
     return all_of(ROOTS_ONLY, SUCCEEDED if skips_errors else None, narrowing)
 
 
-def without_errors(rule_filter: str) -> str:
-    """A filter that speaks of errors itself is meant as it is."""
-    if re.search(r"\(\s*(status|error)\s*,", rule_filter):
-        return rule_filter
-    return all_of(rule_filter, SUCCEEDED)
+def project_filter(narrowing: str | None, *, skips_errors: bool, unit: Unit = RUN) -> str:
+    """The filter of a rule that is asked to keep to `narrowing`, which may be aimed at a child run."""
+    if narrowing and keeps_to_roots(narrowing):
+        return narrowing
+    if unit != RUN:  # a turn that errored is still part of its conversation
+        return safe_filter(narrowing, skips_errors=False)
+    if not (narrowing and picks_runs(narrowing)):
+        return safe_filter(narrowing, skips_errors=skips_errors)
+    speaks_of_errors = re.search(r"\(\s*(status|error)\s*,", narrowing)
+    return all_of(narrowing, SUCCEEDED) if skips_errors and not speaks_of_errors else narrowing
 
 
 def keeps_to_roots(rule_filter: str | None) -> bool:
