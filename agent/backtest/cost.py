@@ -5,6 +5,7 @@ from functools import cache
 from statistics import NormalDist
 
 from ..common.records import Data
+from ..evaluators.units import UnitName
 from .tokens import Tokens
 
 ASK_ABOVE_USD = 1.0
@@ -40,6 +41,10 @@ class Economics(Data):
     runs_per_day: float | None
     """None is unknown, here and in every figure made from it."""
     usd_per_run: float | None = 0
+    unit: UnitName = "run"
+    """What "run" means in every other field."""
+    traces_per_run: float = 1
+    """Scoring a thread extends the retention of each of its turns."""
     backfill_runs: int | None = None
     """How many runs the backfill's window really holds."""
     failure_rate: float | None = None
@@ -62,12 +67,12 @@ class Economics(Data):
         return self.usd_for(DAYS_PER_MONTH, rate)
 
     def retention_usd_per_month(self, rate: float) -> float | None:
-        return _product(self.runs_per_day, rate, DAYS_PER_MONTH, RETENTION_USD_PER_TRACE)
+        return _product(self.runs_per_day, rate, DAYS_PER_MONTH, self.traces_per_run, RETENTION_USD_PER_TRACE)
 
     def bill(self, rate: float, *, retains: bool, backfills: bool = False) -> Bill:
         each = self.usd_per_run
         if retains and each is not None:
-            each += RETENTION_USD_PER_TRACE
+            each += self.traces_per_run * RETENTION_USD_PER_TRACE
         return Bill(
             monthly_usd=_product(self.runs_per_day, rate, DAYS_PER_MONTH, each),
             backfill_usd=_product(self.backfill_runs, rate, each) if backfills else 0,

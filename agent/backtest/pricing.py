@@ -1,7 +1,9 @@
 """Puts traffic, tokens and the failure rate together, to price a rule. Every route prices it here."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
+from ..evaluators.units import RUN, UNITS, unit_of
 from ..settings import Settings
 from ..traces.records import Run
 from ..workspace.definitions import Definition, JudgeDefinition
@@ -10,10 +12,10 @@ from .cost import Bill, Economics, dollars, price
 from .judge.checks import gradable
 from .judge.meter import Meter
 from .results import Report
-from .tokens import Tokens
 
 _NO_CALL = "Code makes no model call."
 _NO_RUNS = "The price is unknown: there is no run to count tokens on."
+_RESUMED = " A thread that is resumed after its idle time is counted again, since LangSmith may score it again."
 
 
 def economics_of(
@@ -26,6 +28,10 @@ def economics_of(
     economics = Economics(runs_per_day=runs_per_day, basis=_NO_CALL)
     if isinstance(definition, JudgeDefinition):
         economics.usd_per_run, economics.basis = _judge_price(settings, definition, gradable(runs) or runs)
+        economics.unit = unit_of(definition.prompt.variables.values()).name
+    if economics.unit != RUN.name:
+        economics.traces_per_run = fmean([run.get("turns") or 1 for run in runs] or [1])
+        economics.basis += _RESUMED
     if report:
         _add_failures(economics, report)
     return economics
@@ -47,7 +53,8 @@ def price_line(economics: Economics, live_rate: float | None) -> str:
     """For an approval that comes before the sampling rate is asked for."""
     if not economics.usd_per_run:
         return economics.basis
-    text = f"Scoring costs {dollars(1000 * economics.usd_per_run)} for each 1,000 runs. {economics.basis}"
+    scored = UNITS[economics.unit].plural
+    text = f"Scoring costs {dollars(1000 * economics.usd_per_run)} for each 1,000 {scored}. {economics.basis}"
     if live_rate is None:
         return text
     return f"{text} A month at the live rate of {100 * live_rate:g}%: {dollars(economics.usd_a_month(live_rate))}."
@@ -59,13 +66,11 @@ def _judge_price(settings: Settings, judge: JudgeDefinition, runs: Sequence[Run]
         return None, _NO_RUNS
     meter = Meter(settings, judge.prompt)
     tokens = meter.expected_in_langsmith(model, runs)
-    return _priced(model, tokens, "measured" if meter.has_measured(model) else "estimated")
-
-
-def _priced(model: str, tokens: Tokens, how: str) -> tuple[float | None, str]:
+    how = "measured" if meter.has_measured(model) else "estimated"
+    unit = unit_of(judge.prompt.variables.values())
     usd = price(model, tokens)
     prices = "whose price is unknown" if usd is None else "at list prices"
-    return usd, f"{tokens.total:,.0f} tokens a run ({how}) on {model}, {prices}."
+    return usd, f"{tokens.total:,.0f} tokens a {unit.name} ({how}) on {model}, {prices}."
 
 
 def _add_failures(economics: Economics, report: Report) -> None:

@@ -14,9 +14,11 @@ from ..settings import Settings
 from ..sources import Source, open_source
 from ..sources.labelled import with_every_label
 from ..sources.nothing import NoRuns
+from ..sources.wholes import refuse_on_a_dataset
 from ..traces.masking import preview
 from ..traces.reading.reader import Reader
 from ..workspace.definitions import Definition, define
+from .choices import fitted, is_catalogue_name, listing_of, narrowed, with_direction
 from .engine import Backtest
 from .label_store import LabelStore, sheet_beside
 from .labels import Labels, read_given_labels
@@ -42,6 +44,8 @@ def set_up(
     Unless they are given, the cases are those beside `file`, and the labels are those stored, those beside `file`
     and those beside the `original` that it was copied from.
     """
+    if source.target.kind == "dataset":
+        refuse_on_a_dataset(evaluator.scope)
     if cases is None:
         cases = cases_beside(file, function) if file else []
     sheets = [sheet_beside(path, function) for path in (file, original) if path]
@@ -72,8 +76,11 @@ def set_up_file(
     labels: str | Path | None = None,
     pass_at: float | None = None,
     limit: int | None = None,
+    filter: str | None = None,
+    better: str | None = None,
+    failing: Sequence[str] | None = None,
 ) -> Backtest:
-    """From the options that the command line, the IDE server and Python share."""
+    """From the options that the command line, the IDE server and Python share. `file` may be a catalogue name."""
     if limit is not None and limit < 1:
         raise BadInput("The limit must be at least 1.")
     if pass_at is not None and not math.isfinite(pass_at):
@@ -82,11 +89,22 @@ def set_up_file(
     cases = cases_beside(path, function)
     is_named = bool(project or traces or dataset or settings.project)
     for_dataset = bool(dataset) if is_named else any(case.reference_outputs for case in cases)
-    evaluator, warnings = files.load(path, function=function, for_dataset=for_dataset)
+    if is_catalogue_name(file, path):
+        source = open_source(settings, project, traces, dataset)
+        evaluator, warnings = fitted(str(file), source, filter), list[Remark]()
+    else:
+        evaluator, warnings = files.load(path, function=function, for_dataset=for_dataset)
+        source = open_source(settings, project, traces, dataset) if is_named or not cases else NoRuns(for_dataset)
+    listed = listing_of(path, function, source.target)
+    evaluator = with_direction(evaluator, listed, better, failing)
+    if filter or (listed and listed.filter and is_named and not for_dataset):
+        if listed and not filter:
+            filter = listed.filter
+            warnings.append(Remark(kind="filter", message=f"Its filter in rules.yaml chose the runs: {filter}."))
+        source = narrowed(source, filter, evaluator.scope, calls_model=evaluator.calls_model)
     if pass_at is not None:
         evaluator.pass_at = pass_at
     given = read_given_labels(settings.folder / labels) if labels else None
-    source = open_source(settings, project, traces, dataset) if is_named or not cases else NoRuns(for_dataset)
     definition = define(source.api, settings, evaluator) if source.api else None
     test = set_up(
         settings,
@@ -99,7 +117,7 @@ def set_up_file(
         limit=limit,
         warnings=warnings,
     )
-    if test.selection.is_empty and not cases:
+    if test.selection.is_empty and (filter or not cases):
         raise BadInput(source.why_empty)
     if given and given.given and not any(run["id"] in given.given for run in test.selection.runs):
         example = preview(next(iter(given.given)), 60)

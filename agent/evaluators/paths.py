@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..traces.records import Run
+from ..traces.run import STATISTICS, statistics_of
+from .thread_sources import SOURCES
 
 ROOTS = {"input": "inputs", "output": "outputs", "referenceOutput": "reference_outputs"}
 """Each root, and the key of a run that it reads. A run made from a dataset example has `reference_outputs`."""
@@ -18,7 +20,13 @@ def path_fault(path: str) -> str | None:
     """Why this path can resolve on no run at all, if so."""
     if not _PATH.fullmatch(path):
         return f"{path!r} is not a path; write dots and indexes, as in output.messages[-1].content"
-    root = _STEP.findall(path)[0]
+    root, *steps = _STEP.findall(path)
+    if root in SOURCES:
+        return f"{path!r} goes inside {root}, which is one text; write {root} alone" if steps else None
+    if root == "run":
+        if steps and steps[0] in STATISTICS:
+            return None
+        return f"{path!r} is not known to resolve; after `run.` write one of {', '.join(STATISTICS)}"
     if root not in ROOTS:
         return f"{path!r} starts with {root!r}, which resolves to nothing; start with input, output or referenceOutput"
     return None
@@ -29,7 +37,9 @@ def resolve(path: str, run: Run) -> Any:
     if path_fault(path):
         return None
     root, *steps = _STEP.findall(path)
-    value = run.get(ROOTS[root])
+    if root in SOURCES:
+        return SOURCES[root](run) or None
+    value = statistics_of(run) if root == "run" else run.get(ROOTS[root])
     for step in steps:
         if isinstance(value, dict):
             value = value.get(step)

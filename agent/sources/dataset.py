@@ -7,12 +7,14 @@ from functools import cached_property
 from ..errors import BadInput
 from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.spec import Evaluator
+from ..evaluators.units import RUN, Unit
 from ..traces.records import Inspection, Run
 from ..workspace.api import Api
 from ..workspace.datasets import example_run, examples, experiment_runs
 from ..workspace.targets import Target
 from .selection import Selection, select
 from .source import Source
+from .wholes import refuse_on_a_dataset
 
 USUAL_EXAMPLES = 200
 
@@ -51,11 +53,12 @@ class DatasetSource(Source):
         return inspect_runs(runs)
 
     def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
+        refuse_on_a_dataset(evaluator.scope)
         selection = select(self.recent(max(limit or 0, USUAL_EXAMPLES)), limit or evaluator.usual_runs, labelled)
         selection.has_real_outputs = self.has_real_outputs
         return selection
 
-    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> None:
+    def runs_per_day(self, matching: str, sample: Sequence[Run], unit: Unit = RUN) -> None:
         return None
 
     def recent(self, limit: int) -> list[Run]:

@@ -1,5 +1,7 @@
 """Runs from a file or folder of exported traces."""
 
+import copy
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,16 +10,20 @@ from ..common import progress
 from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
+from ..evaluators.units import RUN, THREAD, Unit
 from ..traces.exports import Export
 from ..traces.inspection import SAMPLE_SIZE, readers_of
-from ..traces.pace import DAY, WEEK, Week, daily_pace
+from ..traces.pace import DAY, WEEK, Week, daily_pace, sittings
 from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
-from ..traces.run import moment
+from ..traces.run import moment, thread_of
+from ..traces.thread import conversation_of
 from ..workspace.runs import SUCCEEDED
 from ..workspace.targets import Target
+from .filtered import FilteredRuns, every_run, no_match
 from .selection import Selection, select
 from .source import Source
+from .wholes import assembled, in_order_of, select_wholes
 
 
 class ExportSource(Source):
@@ -26,6 +32,7 @@ class ExportSource(Source):
     def __init__(self, path: Path, project: str | None = None) -> None:
         """`project` is the one that it was exported from, if that is known."""
         self._export, self._project = Export(path), project
+        self._filtered: FilteredRuns | None = None
 
     @property
     def target(self) -> Target:
@@ -33,13 +40,35 @@ class ExportSource(Source):
 
     @property
     def why_empty(self) -> str:
+        if self._filtered and next(iter(self._filtered), None) is None:
+            return no_match(self._filtered.rule_filter, every_run(self._export))
         return f"{self._export.path} holds no finished runs."
 
-    def roots(self) -> Export:
-        return self._export
+    def roots(self) -> Iterable[Run]:
+        return self._filtered or self._export
+
+    def matching(self, rule_filter: str) -> "ExportSource":
+        narrowed = copy.copy(self)
+        narrowed._filtered = FilteredRuns(self._export, rule_filter)
+        return narrowed
+
+    def wholes(self, unit: Unit, roots: Sequence[Run]) -> list[Run]:
+        conversations = dict.fromkeys(map(conversation_of, roots))
+        positions = [self._positions.get(conversation, []) for conversation in conversations]
+        return in_order_of(roots, (whole for each in positions for whole in assembled(unit, self._export.pick(each))))
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        """Where each thread's turns lie, so that one thread can be read without the others."""
+        positions = defaultdict(list)
+        for position, root in enumerate(self._export):
+            positions[conversation_of(root)].append(position)
+        return positions
 
     def readers(self) -> Iterable[Reader]:
         """An export that is small enough to hold is read only once."""
+        if self._filtered:
+            return readers_of(self._filtered)
         return self._held_readers if len(self._export) <= SAMPLE_SIZE else readers_of(self._export)
 
     @cached_property
@@ -51,25 +80,36 @@ class ExportSource(Source):
 
     def inspect(self) -> tuple[Inspection, list[Run]]:
         progress.report(f"Reading {self._export.path}")
-        inspection, sample = inspect_runs(self._export)
+        inspection, sample = inspect_runs(self.roots())
         inspection.skipped_lines = self._export.skipped_lines
         inspection.notes = [*self._export.notes, *inspection.notes]
         return inspection, sample
 
     def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
         usual = evaluator.usual_runs if evaluator.calls_model else None
-        selection = select(self._export, limit or usual, labelled)
+        if evaluator.scope is RUN:
+            selection = select(self.roots(), limit or usual, labelled)
+        else:
+            count = limit or evaluator.usual_runs
+            selection = select_wholes(evaluator.scope, self.roots(), self.wholes, count, labelled)
         if not selection.is_empty:  # by now the export has been read, and has its notes
-            selection.notes = [Remark(kind="export", message=note) for note in self._export.notes]
+            selection.notes += [Remark(kind="export", message=note) for note in self._export.notes]
         return selection
 
-    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float | None:
+    def runs_per_day(self, matching: str, sample: Sequence[Run], unit: Unit = RUN) -> float | None:
         """An export has no live traffic, so its own last week stands in. `sample` is a part of what was scanned."""
-        scored = [run for run in sample if not (run.get("error") and SUCCEEDED in matching)]
-        starts = [moment(run["start_time"]) for run in scored if run.get("start_time")]
+        # A sample of the roots shows neither how many turns share a thread, nor how many children a filter picks.
+        is_sampled = unit is RUN and not self._filtered
+        runs = sample if is_sampled else self.roots()
+        scored = (run for run in runs if run.get("start_time") and not (run.get("error") and SUCCEEDED in matching))
+        if unit is RUN:
+            starts = [moment(run["start_time"]) for run in scored]
+        else:
+            turns = (run for run in scored if unit is not THREAD or thread_of(run))
+            starts = sittings((conversation_of(run), moment(run["start_time"])) for run in turns)
         if not starts:
             return None
         end = max(starts)
         in_week, in_day = (sum(start > end - span for start in starts) for span in (WEEK, DAY))
         pace = daily_pace(Week(end, min(starts), in_week, in_day, starts))
-        return pace and pace * max(len(self._export) / SAMPLE_SIZE, 1)
+        return pace * max(len(self._export) / SAMPLE_SIZE, 1) if pace and is_sampled else pace

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ..common.display import counted
 from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.spec import Evaluator
+from ..evaluators.units import RUN, Unit
 from ..traces.inspection import runs_of
 from ..traces.reading.reader import Reader
 from ..traces.records import Group, Inspection, Run
@@ -14,6 +15,7 @@ from ..workspace.targets import Target
 from .labelled import runs_named
 from .selection import Selection, select
 from .source import Source
+from .wholes import refuse_on_a_dataset, select_wholes
 
 
 @dataclass
@@ -72,15 +74,35 @@ class GroupSource(Source):
 
     def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
         usual = evaluator.usual_runs if evaluator.calls_model else None
-        sample = self._sample(evaluator, limit or usual or len(self.roots()))
         wanted = {*labelled, *self.cited}
+        if evaluator.scope is not RUN:
+            return self._select_wholes(evaluator, limit or evaluator.usual_runs, wanted)
+        sample = self._sample(evaluator, limit or usual or len(self.roots()))
         beyond = self._labelled_beyond(sample, evaluator, wanted)
-        selection = select([*sample, *beyond], len(sample), wanted, may_exceed=True)
+        runs = self.with_statistics([*sample, *beyond]) if evaluator.needs_statistics else [*sample, *beyond]
+        selection = select(runs, len(sample), wanted, may_exceed=True)
         selection.settled_reader, selection.has_real_outputs = self.reader, self.has_real_outputs
         return selection
 
-    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float | None:
-        return self.whole.runs_per_day(matching, sample)
+    def runs_per_day(self, matching: str, sample: Sequence[Run], unit: Unit = RUN) -> float | None:
+        return self.whole.runs_per_day(matching, sample, unit)
+
+    def matching(self, rule_filter: str) -> Source:
+        return self.whole.matching(rule_filter)
+
+    def wholes(self, unit: Unit, roots: Sequence[Run]) -> list[Run]:
+        return self.whole.wholes(unit, roots)
+
+    def with_statistics(self, found: Sequence[Run]) -> list[Run]:
+        return self.whole.with_statistics(found)
+
+    def _select_wholes(self, evaluator: Evaluator, limit: int, wanted: set[str]) -> Selection:
+        """The conversation may have read only some turns of a thread, so each is completed from the source."""
+        if self.target.kind == "dataset":
+            refuse_on_a_dataset(evaluator.scope)
+        unread = sorted(wanted - {run["id"] for run in self.roots()})
+        roots = [*self.roots(), *self._of_this_group([run for run in map(self.look_up, unread) if run])]
+        return select_wholes(evaluator.scope, roots, self.wholes, limit, wanted, may_exceed=True)
 
     def _sample(self, evaluator: Evaluator, size: int) -> list[Run]:
         sample = list(self.roots()[:size])

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from ..errors import BadInput
 from ..evaluators.spec import Evaluator
+from ..evaluators.units import RUN, Unit
 from ..traces.records import Inspection, Run
 from ..workspace.targets import Target
 from .selection import Selection
@@ -30,5 +31,5 @@ class NoRuns(Source):
     def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
         return Selection([])
 
-    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> None:
+    def runs_per_day(self, matching: str, sample: Sequence[Run], unit: Unit = RUN) -> None:
         return None

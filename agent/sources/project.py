@@ -1,7 +1,7 @@
 """Runs from a live project."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -9,15 +9,22 @@ from ..common.display import counted
 from ..errors import BadInput
 from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.spec import Evaluator
+from ..evaluators.units import RUN, TRAJECTORY, Unit
 from ..traces.inspection import SAMPLE_SIZE, needs_children
 from ..traces.records import Inspection, Run
 from ..traces.run import UUID_TEXT
 from ..workspace import runs
 from ..workspace.api import Api, Refused
 from ..workspace.targets import Target
+from ..workspace.threads import turns_of
 from ..workspace.traffic import Traffic
+from .filtered import RUNS_NAMED, no_match
 from .selection import Selection, select
 from .source import Source
+from .wholes import assembled, in_order_of, select_wholes
+
+USUAL_TURNS = 10
+"""This many roots are read for each thread that is wanted."""
 
 
 class UnreadableFilter(BadInput):
@@ -28,7 +35,7 @@ class UnreadableFilter(BadInput):
 class ProjectSource(Source):
     client: Api
     project: Target
-    matching: str | None = None
+    rule_filter: str | None = None
     """A rule's filter. Without one, the root runs."""
     until: datetime | None = None
 
@@ -42,6 +49,8 @@ class ProjectSource(Source):
 
     @property
     def why_empty(self) -> str:
+        if self.rule_filter and (others := self.matching(runs.EVERY_RUN).recent(RUNS_NAMED)):
+            return no_match(self.rule_filter, others)
         return (
             f"The project {self.project.name!r} has no finished traces from the last {runs.LONGEST_WINDOW_DAYS} days. "
             "Run your application with tracing on, or choose another project."
@@ -69,21 +78,38 @@ class ProjectSource(Source):
 
     def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
         count = limit or evaluator.usual_runs
-        recent = self.recent(count)
+        recent = self.recent(count if evaluator.scope is RUN else count * USUAL_TURNS)
         # Labels can come from an export, whose runs may have ids that LangSmith would refuse to look up.
         older = sorted(filter(UUID_TEXT.fullmatch, set(labelled) - {run["id"] for run in recent}))
         found = recent + runs.runs_by_id(self.api, self.project, older)
+        if evaluator.scope is not RUN:
+            return select_wholes(evaluator.scope, found, self.wholes, count, labelled)
+        if evaluator.needs_statistics:
+            found = self.with_statistics(found)
         return select(found, count, labelled, may_exceed=not (limit or evaluator.calls_model))
 
-    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float | None:
-        return Traffic(self.api, self.project, matching).runs_per_day(sample)
+    def matching(self, rule_filter: str) -> "ProjectSource":
+        return replace(self, rule_filter=rule_filter)
+
+    def wholes(self, unit: Unit, roots: Sequence[Run]) -> list[Run]:
+        turns = turns_of(self.api, self.project, roots, self.until)
+        if unit is TRAJECTORY and turns:
+            turns = runs.add_children(self.api, self.project, turns, until=self.until)
+            turns = [self.with_children(turn) if turn.get("children_unread") else turn for turn in turns]
+        return in_order_of(roots, assembled(unit, turns))
+
+    def with_statistics(self, found: Sequence[Run]) -> list[Run]:
+        return runs.with_statistics(self.api, self.project, found)
+
+    def runs_per_day(self, matching: str, sample: Sequence[Run], unit: Unit = RUN) -> float | None:
+        return Traffic(self.api, self.project, matching, unit=unit).runs_per_day(sample)
 
     def recent(self, limit: int) -> list[Run]:
         try:
-            return runs.recent_runs(self.api, self.project, limit, matching=self.matching, until=self.until)
+            return runs.recent_runs(self.api, self.project, limit, matching=self.rule_filter, until=self.until)
         except Refused as error:
-            if self.matching and error.status in (400, 422, 501):
-                raise UnreadableFilter(f"LangSmith cannot read the filter {self.matching}. {error}") from None
+            if self.rule_filter and error.status in (400, 422, 501):
+                raise UnreadableFilter(f"LangSmith cannot read the filter {self.rule_filter}. {error}") from None
             raise
 
     @cached_property

@@ -3,13 +3,16 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
+from ..errors import BadInput
 from ..evaluators.spec import Evaluator
+from ..evaluators.units import RUN, Unit
 from ..traces.inspection import readers_of
 from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
 from ..workspace.api import Api
 from ..workspace.targets import Target
 from .selection import Selection
+from .wholes import assembled
 
 
 class Source(Protocol):
@@ -57,7 +60,19 @@ class Source(Protocol):
         """Also gives the runs that were scanned."""
 
     def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
-        """The runs to test this evaluator on."""
+        """The runs to test this evaluator on, or whole threads or trajectories if it scores those."""
 
-    def runs_per_day(self, matching: str, sample: Sequence[Run]) -> float | None:
+    def matching(self, rule_filter: str) -> "Source":
+        """The runs, children too, that a rule with exactly this filter would score, each as a root of its own."""
+        raise BadInput("A filter chooses among the runs of a project or an export. Name one, or leave the filter out.")
+
+    def wholes(self, unit: Unit, roots: Sequence[Run]) -> list[Run]:
+        """The whole threads or trajectories that these roots belong to, in their order."""
+        return assembled(unit, roots)
+
+    def with_statistics(self, found: Sequence[Run]) -> list[Run]:
+        """With the tokens and cost that a rule would pass, where `roots` leaves some out."""
+        return list(found)
+
+    def runs_per_day(self, matching: str, sample: Sequence[Run], unit: Unit = RUN) -> float | None:
         """The traffic that a rule with this filter would see. None where that is unknown."""

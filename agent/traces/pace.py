@@ -1,6 +1,6 @@
 """How many runs a day to expect, from when the latest ones started."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -12,6 +12,8 @@ FEWEST_IN_A_LAUNCH = 20
 SHARE_IN_A_LAUNCH = 0.8
 TRIAL_SHARE = 0.05
 """The earliest runs of a launch may be trials from hours before it."""
+USUAL_IDLE_TIME = timedelta(minutes=10)
+"""How long a thread must be quiet before LangSmith scores it, unless its project says otherwise."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,20 @@ def daily_pace(week: Week) -> float | None:
     if age < DAY or has_just_launched:
         return _pace_since_launch(week)
     return max(in_day, week.runs / (min(age, WEEK) / DAY))
+
+
+def sittings(turns: Iterable[tuple[str, datetime]], idle_time: timedelta = USUAL_IDLE_TIME) -> list[datetime]:
+    """When each thread began or was resumed, from each turn's thread and start.
+
+    Whether LangSmith scores a resumed thread again is unknown, so a price assumes that it does.
+    """
+    previous: dict[str, datetime] = {}
+    starts = []
+    for thread, start in sorted(turns):
+        if thread not in previous or start - previous[thread] >= idle_time:
+            starts.append(start)
+        previous[thread] = start
+    return starts
 
 
 def _pace_since_launch(week: Week) -> float | None:

@@ -1,10 +1,12 @@
 """Brings runs from any exporter or API version to the one shape that `records.Run` describes."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 
 from ..common.records import Json
@@ -12,6 +14,10 @@ from .reading.portable import as_text, at, parsed
 from .records import Run
 
 UUID_TEXT = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+THREAD_KEYS = ("thread_id", "session_id")
+USAGE = ("total_tokens", "prompt_tokens", "completion_tokens", "total_cost", "prompt_cost", "completion_cost")
+STATISTICS = (*USAGE, "feedback_stats")
+"""What a rule passes to its evaluator only if it asks for extended statistics."""
 _UNFINISHED = ("pending", "running", "in_progress", "queued")
 _LATEST_SECOND = 10**11
 """No trace is from after the year 5000."""
@@ -33,7 +39,6 @@ def normalise(raw: Json) -> Run:
     extra = _decoded(raw.get("extra"), dict)
     if metadata := _decoded(raw.get("metadata") or raw.get("custom_metadata"), dict):
         extra = {"metadata": metadata} | (extra or {})
-    tokens = raw.get("total_tokens") or at(raw, "token_usage", "total_tokens")
     known = {
         "trace_id": raw.get("trace_id") and canonical_id(raw["trace_id"]),
         "parent_run_id": parent_id,
@@ -41,7 +46,7 @@ def normalise(raw: Json) -> Run:
         "end_time": _iso(raw.get("end_time")),
         "tags": _decoded(raw.get("tags"), list),
         "extra": extra,
-        "total_tokens": tokens if isinstance(tokens, int | float) else None,
+        **{field: _usage(raw, field) for field in USAGE},
         "feedback_stats": _decoded(raw.get("feedback_stats"), dict),
         "reference_outputs": _decoded(raw.get("reference_outputs"), dict),
         "reference_example_id": raw.get("reference_example_id"),
@@ -83,15 +88,28 @@ def in_start_order(runs: Iterable[Run]) -> list[Run]:
     return sorted(runs, key=lambda run: moment(run.get("start_time") or "1970-01-01"))
 
 
-def hosted_view(run: Run) -> Json:
+def hosted_view(run: Run, *, statistics: bool = True) -> Json:
     """What LangSmith passes to a code evaluator."""
     view = {key: run.get(key) for key in ("id", "name", "run_type", "inputs", "outputs", "error")}
-    return view | {"tags": run.get("tags") or [], "attachments": {}, "feedback": {}}
+    if statistics:
+        view |= {field: run.get(field) for field in USAGE} | {"feedback_stats": run.get("feedback_stats") or {}}
+    return view | {"tags": run.get("tags") or [], "attachments": {}, "feedback": run.get("feedback") or []}
+
+
+def statistics_of(run: Run) -> Json:
+    """Those that are known."""
+    return {field: run[field] for field in STATISTICS if field in run}
 
 
 def thread_of(run: Run) -> str | None:
-    thread = at(run, "extra", "metadata", "thread_id") or at(run, "extra", "metadata", "session_id")
-    return str(thread) if thread else None
+    thread = thread_id_in(run)
+    return None if thread is None else str(thread)
+
+
+def thread_id_in(run: Run) -> object:
+    """As the application wrote it, which may be a number."""
+    written = (at(run, "extra", "metadata", key) for key in THREAD_KEYS)
+    return next((value for value in written if value not in (None, "")), None)
 
 
 def moment(time: str) -> datetime:
@@ -110,6 +128,15 @@ def _is_unfinished(raw: Json) -> bool:
     is_from_a_tracer = "end_time" in raw or "dotted_order" in raw  # which begins a run with empty outputs
     has_no_outputs = outputs in (None, "") or (outputs == {} and is_from_a_tracer)
     return bool(raw.get("start_time")) and has_no_outputs
+
+
+def _usage(raw: Json, field: str) -> float | None:
+    """The v1 API and tables write costs as text."""
+    value = raw.get(field) or at(raw, "token_usage", field) or at(raw, "costs", field) or raw.get(field)
+    if isinstance(value, str | Decimal):
+        with suppress(ValueError):
+            value = float(value)
+    return value if isinstance(value, int | float) and abs(value) < math.inf else None
 
 
 def _id_in(segment: str) -> str:

@@ -7,17 +7,23 @@ from itertools import batched, islice
 from ..common import progress
 from ..common.records import Json
 from ..traces.records import Run
-from ..traces.run import moment, normalise, with_children
-from .api import Api, by_cursor
+from ..traces.run import USAGE, moment, normalise, statistics_of, with_children
+from .api import PAGE_SIZE, Api, by_cursor
 from .targets import Target
 
 ROOTS_ONLY = "eq(is_root, true)"
 SUCCEEDED = 'eq(status, "success")'
+FAILED = 'eq(status, "error")'
 EVERY_RUN = f"or({ROOTS_ONLY}, eq(is_root, false))"
 LONGEST_WINDOW_DAYS = 400
 ENOUGH_RUNS = 20
 """With this many in the last month, older runs would add only shapes that the application has outgrown."""
-CHILD_LIMITS = {"TOOL": 4000, "RETRIEVER": 2000, "LLM": 200}
+CHILD_TYPES = ("TOOL", "RETRIEVER", "LLM")
+MOST_CHILDREN = 20_000
+"""Of each type: twenty requests, where 300 are allowed in ten seconds."""
+MOST_PAGES_OF_AN_OLD_SERVER = 30
+"""Of children of each type. It gives a hundred runs a page, and ten pages in ten seconds."""
+MOST_TURNS = 25_000
 MOST_RUNS_IN_A_TRACE = 25_000
 QUERY_PATH = "/api/v2/runs/query"
 
@@ -51,17 +57,41 @@ def runs_by_id(api: Api, project: Target, ids: Sequence[str]) -> list[Run]:
     return [run for some in batched(ids, 100) for run in _query(api, project, len(some), since=since, ids=list(some))]
 
 
+def with_statistics(api: Api, project: Target, runs: Sequence[Run]) -> list[Run]:
+    """With tokens and cost that include each run's children, as a rule passes them. The usual query omits those."""
+    since = datetime.now(UTC) - timedelta(days=LONGEST_WINDOW_DAYS)
+    found: dict[str, Json] = {}
+    for some in batched([run["id"] for run in runs], 100):
+        rows = _rows(api, project, len(some), ["id", *USAGE], since=since, ids=list(some), include_subtree_usage=True)
+        found |= {run["id"]: statistics_of(run) for run in map(normalise, rows)}
+    return [run | found.get(run["id"], {}) for run in runs]
+
+
+def roots_matching(api: Api, project: Target, matching: str, until: datetime | None = None) -> list[Run]:
+    """However old they are."""
+    since = (until or datetime.now(UTC)) - timedelta(days=LONGEST_WINDOW_DAYS)
+    return _query(api, project, MOST_TURNS, since=since, until=until, is_root=True, filter=matching)
+
+
 def add_children(api: Api, project: Target, roots: list[Run], until: datetime | None = None) -> list[Run]:
-    """Bounded: in a very busy project the oldest roots go without."""
+    """In a very busy project the oldest roots go without, and have `children_unread` in place of `children`."""
     progress.report("Reading child runs")
     since = min(moment(run["start_time"]) for run in roots)
     until = until or min(datetime.now(UTC), since + timedelta(days=LONGEST_WINDOW_DAYS))
-    children = {
-        child["id"]: child
-        for run_type, limit in CHILD_LIMITS.items()
-        for child in _query(api, project, limit, since=since, until=until, is_root=False, run_type=run_type)
-    }
-    return list(with_children(roots, children.values()))
+    children: dict[str, Run] = {}
+    cut_offs = []
+    for kind in (*({"run_type": run_type} for run_type in CHILD_TYPES), {"filter": FAILED}):
+        rows = list(_rows(api, project, _most_children(api), _SELECTS, since=since, until=until, is_root=False, **kind))
+        if len(rows) == _most_children(api):
+            cut_offs.append(min(moment(row["start_time"]) for row in rows))
+        children |= {run["id"]: run for run in map(normalise, rows) if not run.get("pending")}
+    complete = [root for root in roots if all(moment(root["start_time"]) > cut_off for cut_off in cut_offs)]
+    whole = {root["id"]: root for root in with_children(complete, children.values())}
+    return [whole.get(root["id"]) or root | {"children_unread": True} for root in roots]
+
+
+def _most_children(api: Api) -> int:
+    return MOST_PAGES_OF_AN_OLD_SERVER * PAGE_SIZE if QUERY_PATH in api._missing_routes else MOST_CHILDREN
 
 
 def with_its_children(api: Api, project: Target, root: Run) -> Run:
@@ -77,6 +107,11 @@ def start_times(api: Api, project: Target, limit: int, since: datetime, match: J
     """Of the newest runs, without their contents."""
     rows = _rows(api, project, limit, ["id", "start_time"], since=since, **match)
     return [moment(row["start_time"]) for row in rows]
+
+
+def thread_starts(api: Api, project: Target, limit: int, since: datetime, match: Json) -> list[Run]:
+    """The newest runs, with only their start and their metadata."""
+    return [normalise(row) for row in _rows(api, project, limit, ["id", "start_time", "extra"], since=since, **match)]
 
 
 def feedback(api: Api, limit: int, **match: str | list[str] | None) -> list[Json]:

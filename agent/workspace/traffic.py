@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from ..common.records import Json
-from ..traces.pace import DAY, WEEK, Week, daily_pace
+from ..evaluators.units import RUN, THREAD, Unit
+from ..traces.pace import DAY, WEEK, Week, daily_pace, sittings
 from ..traces.records import Run
-from ..traces.run import moment
+from ..traces.run import moment, thread_of
+from ..traces.thread import conversation_of
 from .api import Api
+from .idle_time import idle_seconds
 from .rule_filters import keeps_to_roots
-from .runs import EVERY_RUN, ROOTS_ONLY, all_of, start_times
+from .runs import EVERY_RUN, ROOTS_ONLY, all_of, start_times, thread_starts
 from .targets import Target
 
 LISTED_RUNS = 1000
@@ -30,6 +33,8 @@ class Traffic:
     project: Target
     filter: str | None
     trace_filter: str | None = None
+    unit: Unit = RUN
+    """For a thread or a trajectory, each count is of those, and one that is resumed counts again."""
 
     def runs_per_day(self, sample: Sequence[Run]) -> float | None:
         """`sample` shows whether there were runs before this week."""
@@ -44,11 +49,22 @@ class Traffic:
         if in_week > len(starts):  # the earliest were not listed
             known.append(moment(self.project.started) if self.project.started else now - WEEK)
         first = min(known, default=now)
-        return daily_pace(Week(now, first, in_week, in_day, starts))
+        pace = daily_pace(Week(now, first, in_week, in_day, starts))
+        return pace and pace * self._scores_per_run(now - WEEK)
 
     def runs_since(self, since: datetime) -> int:
         listed = len(self._starts(since))
-        return listed if listed < LISTED_RUNS else self._counted_by_server(since)
+        runs = listed if listed < LISTED_RUNS else self._counted_by_server(since)
+        return runs and round(runs * self._scores_per_run(since))
+
+    def _scores_per_run(self, since: datetime) -> float:
+        if self.unit is RUN:
+            return 1
+        runs = thread_starts(self.api, self.project, LISTED_RUNS, since, self._match)
+        scored = [run for run in runs if self.unit is not THREAD or thread_of(run)]
+        turns = [(conversation_of(run), moment(run["start_time"])) for run in scored]
+        idle_time = timedelta(seconds=idle_seconds(self.api, self.project))
+        return len(sittings(turns, idle_time)) / max(len(runs), 1)
 
     @property
     def _match(self) -> Json:

@@ -7,11 +7,14 @@ from ...errors import InfrastructureError
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.paths import along, is_blank, path_fault, resolve
 from ...evaluators.remark import Remark
+from ...evaluators.units import RUN, UNITS, unit_of
 from ...traces.reading.portable import parsed
 from ...traces.records import Run
+from ..child_advice import advice_on_path
 from ..results import Report, Result
 from .runner import JudgeRunner
 from .speakers import wrong_speaker
+from .thread_checks import missing_turns, nothing_to_grade
 
 REPEATED_RUNS = 5
 MOST_FAILED_CALLS = 0.2
@@ -37,18 +40,24 @@ def check_mapping(name: str, prompt: JudgePrompt, runs: Sequence[Run], unseen: C
         else:
             lack, fix = "is mapped, but the prompt never uses it", "Use it in the prompt, or remove its mapping."
         report.problems.append(Remark(kind="mapping", message=f"The variable {variable} {lack}.", fix=fix))
-    for variable, path in prompt.variables.items():
-        if variable in unseen:
-            continue
+    seen = {variable: path for variable, path in prompt.variables.items() if variable not in unseen}
+    unit = unit_of(seen.values())
+    if unit is not RUN:
+        if problem := nothing_to_grade(unit, runs):
+            report.problems.append(problem)
+            return report
+        if warning := missing_turns(unit, runs):
+            report.warnings.append(warning)
+    for variable, path in seen.items():
         blank = [run["id"] for run in runs if is_blank(resolve(path, run))]
         if fault := path_fault(path):
             report.problems.append(Remark(kind="unresolved", message=f"The variable {variable} is unusable: {fault}."))
         elif runs and len(blank) == len(runs):
-            message = f"The variable {variable} ({path}) resolves on none of {counted(len(runs), 'run')}."
+            message = f"The variable {variable} ({path}) resolves on none of {unit.counted(len(runs))}."
             fix = _fix_for_blank(path, runs)
             report.problems.append(Remark(kind="unresolved", message=message, fix=fix, run_id=blank[0]))
         elif blank:
-            share = f"{len(blank)} of {len(runs)} runs ({len(blank) / len(runs):.0%})"
+            share = f"{len(blank)} of {len(runs)} {unit.plural} ({len(blank) / len(runs):.0%})"
             message = f"The variable {variable} ({path}) is blank on {share}."
             report.warnings.append(Remark(kind="sometimes_blank", message=message, run_id=blank[0]))
         if warning := wrong_speaker(variable, path, runs):
@@ -64,6 +73,10 @@ def _fix_for_blank(path: str, runs: Sequence[Run]) -> str:
                     f"{beginning} is JSON text, which a path cannot enter: "
                     f"map it to {beginning}, and say in the rubric which part is meant."
                 )
+    if advice := advice_on_path(path, runs):
+        return advice
+    if path.startswith("run."):
+        return "These runs do not record it. An export may have left it out: backtest on the project."
     return "The judge would grade a blank: map it to a judge's path that the inspection shows."
 
 
@@ -73,8 +86,9 @@ def gradable(runs: Sequence[Run]) -> list[Run]:
 
 def run_judge(report: Report, runner: JudgeRunner, runs: Sequence[Run]) -> None:
     """Adds verdicts, the flip rate and what the probes show."""
+    unit = UNITS["thread"] if "turns" in runs[0] else RUN
     verdicts = {result.run_id: result for result in runner.score(gradable(runs))}
-    left_out = "The run errored, and a judge's rule leaves those out."
+    left_out = f"The {unit.name} errored, and a judge's rule leaves those out."
     report.results = [
         verdicts.get(run["id"]) or Result(run_id=run["id"], outcome="not_applicable", comment=left_out) for run in runs
     ]
@@ -83,15 +97,15 @@ def run_judge(report: Report, runner: JudgeRunner, runs: Sequence[Run]) -> None:
     if report.problems:
         return
     if changed := runner.masked_runs & {run["id"] for run in runs}:
-        message = (
-            f"Masking changed what the judge saw on {counted(len(changed), 'run')}; LangSmith's sees the true text."
-        )
+        message = f"Masking changed what the judge saw on {unit.counted(len(changed))}; LangSmith's sees the true text."
         report.warnings.append(Remark(kind="masked", message=message))
 
     again = runner.score([run for run, _ in scored[:REPEATED_RUNS]], repeat=1)
     pairs = [(first, second) for (_, first), second in zip(scored, again, strict=False) if second.score is not None]
-    probed = runner.score([runs[0] | change for change in PROBES.values()])
-    if passed := [probe for probe, result in zip(PROBES, probed, strict=True) if result.outcome == "pass"]:
+    # A turn with such an output is left out of its thread, so that judge never sees one.
+    probes = PROBES if unit is RUN else {}
+    probed = runner.score([runs[0] | change for change in probes.values()])
+    if passed := [probe for probe, result in zip(probes, probed, strict=True) if result.outcome == "pass"]:
         fix = "If that should fail, say so in the rubric."
         report.warnings.append(Remark(kind="probe", message=f"The judge passes {', '.join(passed)}.", fix=fix))
     report.usage = runner.usage()
@@ -109,9 +123,8 @@ def _report_failed_calls(report: Report, runner: JudgeRunner, calls: int) -> Non
         fix = "Use a model that keeps to a JSON schema, and a rubric that asks for nothing but the score."
         report.problems.append(Remark(kind="unusable_replies", message=message, fix=fix))
     elif len(failed) > MOST_FAILED_CALLS * calls:
-        raise InfrastructureError(
-            f"The model gave no verdict on {len(failed)} of {calls} runs. {unanswered[0].comment}"
-        )
+        total = RUN.counted(calls)
+        raise InfrastructureError(f"The model gave no verdict on {len(failed)} of {total}. {unanswered[0].comment}")
     elif failed:
         message = f"{counted(len(failed), 'call')} failed, and count as neither pass nor fail. {failed[0].comment}"
         report.warnings.append(Remark(kind="unscored", message=message))

@@ -1,0 +1,70 @@
+"""What a backtest's options, or a `rules.yaml` beside the file, choose: the evaluator, its direction and its runs."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ..common.records import explain
+from ..errors import BadInput
+from ..evaluators.catalogue import BY_NAME
+from ..evaluators.fields import fields_of
+from ..evaluators.rules_file import RuleEntry, read_rules
+from ..evaluators.spec import Evaluator
+from ..evaluators.units import RUN, Unit
+from ..sources import Source
+from ..traces.inspection import SAMPLE_SIZE, readers_of
+from ..workspace.rule_filters import project_filter
+from ..workspace.targets import Target
+from .child_advice import advice_on_roles
+
+
+def is_catalogue_name(file: str | Path, path: Path) -> bool:
+    return str(file) in BY_NAME and not path.is_file()
+
+
+def fitted(name: str, source: Source, narrowing: str | None) -> Evaluator:
+    """A ready-made evaluator, written for the largest group of runs that has what it reads."""
+    entry = BY_NAME[name]
+    source = narrowed(source, narrowing, RUN, calls_model=entry.needs_a_model)
+    readers = list(readers_of(islice(source.roots(), SAMPLE_SIZE)))
+    if not readers:
+        raise BadInput(source.why_empty)
+    for reader in readers:
+        if entry.fits(fields_of(reader)):
+            return entry.build(name, reader, 0)
+    lacking = entry.lacking(fields_of(readers[0]))
+    advice = advice_on_roles(lacking, readers[0])
+    raise BadInput(f"{name} reads the {' and the '.join(lacking)}, which these runs do not hold. {advice}".strip())
+
+
+def narrowed(source: Source, narrowing: str | None, unit: Unit, *, calls_model: bool) -> Source:
+    """The filter means what it would in a rule that `upload` makes."""
+    return source.matching(project_filter(narrowing, skips_errors=calls_model, unit=unit)) if narrowing else source
+
+
+def listing_of(path: Path, function: str | None, target: Target) -> RuleEntry | None:
+    """The file's entry in the `rules.yaml` beside it: the one for this target, if it has several."""
+    rules = path.with_name("rules.yaml")
+    if not (path.is_file() and rules.is_file()):
+        return None
+    entries = [entry for entry in read_rules(rules) if (rules.parent / entry.file).resolve() == path.resolve()]
+    entries = [entry for entry in entries if function is None or entry.function in (None, function)]
+    for_target = [entry for entry in entries if target.name in (entry.project, entry.dataset)]
+    of_its_kind = [entry for entry in entries if bool(entry.dataset) == (target.kind == "dataset")]
+    return next(iter(for_target or of_its_kind or entries), None)
+
+
+def with_direction(
+    evaluator: Evaluator, listed: RuleEntry | None, better: str | None, failing: Sequence[str] | None
+) -> Evaluator:
+    """Options come before the entry, and the entry before the file."""
+    if better not in (None, "higher", "lower"):
+        raise BadInput(f"Better is higher or lower, not {better!r}.")
+    from_entry = listed.model_dump(include={"better", "failing"}, exclude_none=True) if listed else {}
+    from_options = {name: value for name, value in (("better", better), ("failing", failing)) if value}
+    try:
+        return evaluator.model_validate(evaluator.model_dump() | from_entry | from_options)
+    except ValidationError as error:
+        raise BadInput(f"{evaluator.name}: {explain(error)}.") from None
