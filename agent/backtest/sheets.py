@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..common.files import MAX_FILE_BYTES, read_text, write_whole
 from ..errors import BadInput
+from ..traces.formats.delimited import delimiter_of, rows_of
 
 type Rows = list[list[str]]
 
@@ -26,17 +27,13 @@ def read_sheets(path: Path) -> dict[str, Rows]:
 
 
 def read_csv(path: Path, errors: str = "strict") -> Rows:
-    import clevercsv
-
     text = read_text(path, errors=errors)
     if "\0" in text:
         raise BadInput(f"{path} is not UTF-8 text: it has null bytes, as UTF-16 does. Save it as CSV, in UTF-8.")
     try:
-        dialect = None
-        if not _AS_STORED.match(text):
-            dialect = clevercsv.Sniffer().sniff(text[:20_000], delimiters=[",", ";", "\t", "|"])
-        return [[cell.strip() for cell in row] for row in clevercsv.reader(io.StringIO(text), dialect or "excel")]
-    except clevercsv.Error as error:
+        delimiter = "," if _AS_STORED.match(text) else delimiter_of(text)
+        return [[cell.strip() for cell in row] for row in rows_of(io.StringIO(text), delimiter)]
+    except csv.Error as error:
         raise BadInput(f"{path} is not a CSV file: {error}. Save it as CSV, in UTF-8.") from error
 
 

@@ -4,41 +4,45 @@ A trace's records can lie anywhere in an export, so a first pass notes only wher
 one at a time.
 """
 
-import pickle
-import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from ..common.display import counted
 from ..common.records import Json
 from ..errors import BadInput
-from .formats import values_in
-from .formats.values import Parsed, decode
+from .formats import tables
+from .formats.contents import MAX_NOTED_LINES, FileContents, Located
+from .formats.folder import Folder
+from .formats.foreign import ForeignFormat
+from .formats.logs import LogIds
+from .formats.spool import Place, Spool
+from .formats.values import decode
 from .masking import visible
 from .records import Run
-from .run import canonical_id, in_start_order, lineage, normalise
+from .run import in_start_order, normalise
 
-SUFFIXES = (".json", ".jsonl", ".ndjson", ".gz", ".parquet")
-MAX_NOTED_LINES = 10
-EXPECTED = "Expected LangSmith runs, with inputs and outputs, as JSON, JSON Lines, gzip or Parquet."
+EXPECTED = (
+    "Expected LangSmith runs, with inputs and outputs, or a log of messages or of questions and answers, "
+    "as JSON, JSON Lines, CSV, gzip or Parquet."
+)
+LOG_NOTE = (
+    "This is a log, not LangSmith's own runs, so the project's runs may have other fields. "
+    "Backtest an evaluator that was fitted to it on the project before you attach it."
+)
 
-_RUN_KEYS = frozenset({"inputs", "outputs", "run_type", "dotted_order"})
-_NESTED = ("child_runs", "children", "runs")
-_ENVELOPES = ("post", "patch", "root_run", "root", "run", "trace", "traces", "items", "data", "results", *_NESTED)
-_SPOOL_IN_MEMORY = 16_000_000
+_NOTES_IN_A_REFUSAL = 3
 
 
 @dataclass(slots=True)
 class _Indexed:
     id: str
-    spans: list[tuple[Path | None, int, int]]
-    """File, offset and length of each of the run's records. No file means the spool."""
+    spans: list[tuple[Path | None, Place]]
+    """The file and place of each of the run's records. No file means the spool."""
     parent: str | None = None
     trace: str | None = None
 
@@ -52,9 +56,13 @@ class Export:
         self.path = path
         self.skipped_lines = 0
         self.notes: list[str] = []
-        # Holds the records that cannot be read again where they lie, such as those of a gzip file.
-        self._spool = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
-        weakref.finalize(self, self._spool.close)
+        self._is_log = False
+        self._spool = Spool()
+
+    @property
+    def is_log(self) -> bool:
+        """Whether its runs were made from a log. Their shape is then ours, and says nothing of the project's."""
+        return bool(self._traces) and self._is_log
 
     def __len__(self) -> int:
         return len(self._traces)
@@ -75,11 +83,11 @@ class Export:
         with ExitStack() as files:
             current = None
 
-            def record(path: Path | None, offset: int, length: int) -> Any:
+            def record(path: Path | None, place: Place) -> Any:
                 nonlocal current
                 if path is None:
-                    self._spool.seek(offset)
-                    return pickle.loads(self._spool.read(length))
+                    return self._spool.get(place)
+                offset, length = place
                 try:
                     if current is None or current[0] is not path:
                         files.close()
@@ -100,10 +108,15 @@ class Export:
     def _traces(self) -> list[list[_Indexed]]:
         self.skipped_lines, self.notes = 0, []
         runs: dict[str, _Indexed] = {}
-        for path in self._files():
-            self._index(path, runs)
+        for contents in self._read_folder() if self.path.is_dir() else [FileContents(self.path, self._spool, LogIds())]:
+            self._is_log = self._is_log or contents.is_log
+            self._note_skipped(contents)
+            for record in contents.records:
+                _add(record, contents.path, runs)
         if not runs:
-            raise BadInput(" ".join([f"{self.path} holds no runs.", *self.notes[:1], EXPECTED]))
+            raise BadInput(" ".join([f"{self.path} holds no runs.", *self.notes[:_NOTES_IN_A_REFUSAL], EXPECTED]))
+        if self._is_log:
+            self.notes.insert(0, LOG_NOTE)
         if self.skipped_lines > MAX_NOTED_LINES:
             self.notes.append(f"{counted(self.skipped_lines - MAX_NOTED_LINES, 'more line')} skipped.")
         return self._as_traces(runs)
@@ -127,52 +140,49 @@ class Export:
             self.notes.append(f"Left out {counted(orphans, 'child run')} whose root is not in the export.")
         return traces
 
-    def _files(self) -> list[Path]:
-        if not self.path.is_dir():
-            return [self.path]
-        found = []
-        for path in self.path.rglob("*"):
-            is_hidden = any(part.startswith(".") for part in path.relative_to(self.path).parts)
-            if path.suffix.lower() in SUFFIXES and path.is_file() and not is_hidden:
-                found.append(path)
-        return sorted(found)
+    def _read_folder(self) -> list[FileContents]:
+        folder, ids = Folder(self.path), LogIds()
+        files: list[FileContents] = []
+        for path in folder.files():
+            try:
+                files.append(FileContents(path, self._spool, ids))
+            except BadInput as error:
+                # A table is often some other data. A broken export must not pass for a smaller one.
+                if not isinstance(error, ForeignFormat) and path.suffix.lower() not in tables.SUFFIXES:
+                    raise
+                folder.skip(path, str(error).replace(str(path), "it").removesuffix("."))
+        has_runs = any(contents.records and not contents.is_log for contents in files)
+        kept = []
+        for contents in files:
+            if has_runs and contents.is_log:
+                folder.skip(contents.path, "a log beside LangSmith's runs, which is read only if given alone")
+            elif contents.records or contents.unasked_conversations or any(why for _, why in contents.skipped.first):
+                kept.append(contents)
+            else:
+                folder.skip(contents.path, "no runs, messages, or questions with answers")
+        self.notes.extend(map(visible, folder.notes()))
+        return kept
 
-    def _index(self, path: Path, runs: dict[str, _Indexed]) -> None:
-        first_skipped: list[tuple[int, str | None]] = []
-        skipped, has_runs = 0, False
-        for parsed in values_in(path):
-            records = list(_records(parsed.value))
-            for record in records:
-                self._add(record, parsed, path, runs)
-                has_runs = True
-            if not records:
-                skipped += 1
-                if skipped <= MAX_NOTED_LINES:
-                    first_skipped.append((parsed.line, parsed.fault))
-        # Sound JSON that holds no run at all is some other file, not a broken export.
-        if has_runs or any(fault for _, fault in first_skipped):
-            room = max(MAX_NOTED_LINES - self.skipped_lines, 0)
-            for line, fault in first_skipped[:room]:
-                self.notes.append(visible(f"Skipped {path}, line {line}: {fault or 'not a run'}."))
-            self.skipped_lines += skipped
+    def _note_skipped(self, contents: FileContents) -> None:
+        if contents.unasked_conversations and (contents.is_log or not contents.records):
+            unasked = counted(contents.unasked_conversations, "conversation")
+            self.notes.append(visible(f"Left out {unasked} in {contents.path} in which no user speaks."))
+        room = max(MAX_NOTED_LINES - self.skipped_lines, 0)
+        for line, fault in contents.skipped.first[:room]:
+            self.notes.append(visible(f"Skipped {contents.path}, line {line}: {fault or 'not a run'}."))
+        if contents.skipped.count and not room and not contents.records:
+            self.notes.append(visible(f"Skipped {contents.path}: no line of it could be read."))
+        self.skipped_lines += contents.skipped.count
 
-    def _add(self, record: Json, parsed: Parsed, path: Path, runs: dict[str, _Indexed]) -> None:
-        run_id, parent = lineage(record)
-        run_id = run_id or f"{path.stem}-{len(runs) + 1}"
-        if run_id not in runs:
-            runs[run_id] = _Indexed(run_id, [])
-        run = runs[run_id]
-        if parsed.span and record is parsed.value:
-            run.spans.append((path, *parsed.span))
-        else:
-            run.spans.append(self._spooled(record))
-        run.parent = parent or run.parent
-        if record.get("trace_id"):
-            run.trace = canonical_id(record["trace_id"])
 
-    def _spooled(self, record: Json) -> tuple[None, int, int]:
-        own = {key: value for key, value in record.items() if key not in _NESTED}
-        return None, self._spool.seek(0, 2), self._spool.write(pickle.dumps(own))
+def _add(record: Located, path: Path, runs: dict[str, _Indexed]) -> None:
+    run_id = record.id or f"{path.stem}-{len(runs) + 1}"
+    if run_id not in runs:
+        runs[run_id] = _Indexed(run_id, [])
+    run = runs[run_id]
+    run.spans.append((record.file, record.place))
+    run.parent = record.parent or run.parent
+    run.trace = record.trace or run.trace
 
 
 def _nearest_ancestor(run: _Indexed, runs: dict[str, _Indexed]) -> str | None:
@@ -180,23 +190,6 @@ def _nearest_ancestor(run: _Indexed, runs: dict[str, _Indexed]) -> str | None:
     if run.parent not in runs and run.trace in runs and run.trace != run.id:
         return run.trace
     return run.parent
-
-
-def _records(value: Any, parent: str | None = None) -> Iterator[Json]:
-    """The run records in a JSON value, out of their envelopes and with nested children made flat."""
-    if isinstance(value, list):
-        for item in value:
-            yield from _records(item, parent)
-    elif isinstance(value, dict):
-        is_patch = "id" in value and ("end_time" in value or "operation" in value) and "runs" not in value
-        if is_patch or not _RUN_KEYS.isdisjoint(value):
-            yield value | {"parent_run_id": parent} if parent and not value.get("parent_run_id") else value
-            for key in _NESTED:
-                if value.get(key):
-                    yield from _records(value[key], lineage(value)[0])
-        else:
-            for key in _ENVELOPES:
-                yield from _records(value.get(key), parent)
 
 
 def _merged(records: list[Json]) -> Json:

@@ -58,7 +58,7 @@ def test_broken_and_too_deep_lines_are_skipped_and_named(cli):
     assert "runs.jsonl, line 5" in found["notes"][0] and "240 levels" in found["notes"][1]
 
 
-@pytest.mark.parametrize("text", ["", '{"name": "package"}', "a,b\n1,2"])
+@pytest.mark.parametrize("text", ["", '{"name": "package"}', "[1, 2]"])
 def test_a_file_with_no_runs_is_refused(cli, text):
     ran = cli("inspect", "--traces", write("runs.json", text))
     assert ran.code == 2 and "Expected LangSmith runs" in ran.err

@@ -6,7 +6,18 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from .values import CHUNK, DECODER, MAX_BYTES, NOT_JSON, TOO_BIG, TOO_DEEP, Parsed, is_too_deep, without_lone_surrogates
+from .values import (
+    CHUNK,
+    DECODER,
+    MAX_BYTES,
+    NOT_JSON,
+    REST_UNREAD,
+    TOO_BIG,
+    TOO_DEEP,
+    Parsed,
+    is_too_deep,
+    without_lone_surrogates,
+)
 
 _START = re.compile(
     rb"""\s* (?:
@@ -18,7 +29,6 @@ _START = re.compile(
 )
 _NEXT_VALUE = re.compile(r"[^\s,\[\]]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_REST_UNREAD = "; the rest of the file was not read"
 
 
 def begins(head: bytes) -> bool:
@@ -28,15 +38,16 @@ def begins(head: bytes) -> bool:
 def read(stream: IO[bytes]) -> Iterator[Parsed]:
     """Nothing after a broken value can be trusted."""
     file = io.TextIOWrapper(stream, encoding="utf-8")
-    text, position, line = "", 0, 1
+    text, position, line, array = "", 0, 1, 0
     while True:
         found = _NEXT_VALUE.search(text, position)
         start = found.start() if found else len(text)
         line += text.count("\n", position, start)
+        array += text.count("[", position, start)
         try:
             value, position = DECODER.raw_decode(text, start)
         except RecursionError:
-            yield Parsed(line, fault=TOO_DEEP + _REST_UNREAD)
+            yield Parsed(line, fault=TOO_DEEP + REST_UNREAD)
             return
         except ValueError as error:
             # The value may only be cut short by the end of what has been read so far.
@@ -48,14 +59,14 @@ def read(stream: IO[bytes]) -> Iterator[Parsed]:
             if unfinished:
                 broken_at = error.pos if isinstance(error, json.JSONDecodeError) else start
                 fault = TOO_BIG if len(unfinished) > MAX_BYTES else NOT_JSON
-                yield Parsed(line + text.count("\n", start, broken_at), fault=fault + _REST_UNREAD)
+                yield Parsed(line + text.count("\n", start, broken_at), fault=fault + REST_UNREAD)
             return
         if is_too_deep(value):
             yield Parsed(line, fault=TOO_DEEP)
         elif _SURROGATE_ESCAPE.search(text, start, position):
-            yield Parsed(line, without_lone_surrogates(value))
+            yield Parsed(line, without_lone_surrogates(value), array=array)
         else:
-            yield Parsed(line, value)
+            yield Parsed(line, value, array=array)
         line += text.count("\n", start, position)
 
 

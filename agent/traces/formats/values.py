@@ -11,6 +11,7 @@ MAX_DEPTH = 240
 TOO_BIG = f"over the limit of {MAX_BYTES // 1_000_000} MB for one JSON value"
 TOO_DEEP = f"nested beyond the limit of {MAX_DEPTH} levels"
 NOT_JSON = "not valid JSON"
+REST_UNREAD = "; the rest of the file was not read"
 
 DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 """Reads NaN and Infinity as null."""
@@ -22,6 +23,10 @@ class Parsed(NamedTuple):
     fault: str | None = None
     span: tuple[int, int] | None = None
     """Offset and length, where the value can be read again from the file."""
+    array: int = 0
+    """How many arrays were opened before it, which tells one list of messages from the next."""
+    is_row: bool = False
+    """Of a table, in which numbers and nulls are text."""
 
 
 def decode(line: bytes) -> Any:

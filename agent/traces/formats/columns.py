@@ -1,0 +1,69 @@
+"""What the columns of a table, or the fields of a log's record, hold."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+
+from ..reading.names import name_score
+
+RUN_KEYS = frozenset({"inputs", "outputs", "run_type", "dotted_order"})
+SPEAKER_KEYS = ("role", "from", "sender", "speaker", "author", "type", "sender_type", "message_type")
+CONTENT_KEYS = ("content", "value", "text", "message", "parts", "body", "utterance", "msg")
+CONVERSATION_KEYS = ("messages", "conversations", "conversation", "dialogue", "dialog", "chat", "turns")
+
+_ASKERS = ("user", "human", "customer")
+_ANSWERERS = ("assistant", "bot", "chatbot", "ai", "agent", "gpt", "a", "prediction")
+_CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD = re.compile(r"[^\W_]+")
+_LONGEST_NAME = 60
+_MOST_WORDS_IN_NAME = 4
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> list[str]:
+    return _WORD.findall(_CAMEL_CASE_JOINT.sub("_", name).lower())
+
+
+def snake_case(name: str) -> str:
+    return "_".join(_words(name[:_LONGEST_NAME]))
+
+
+def can_head_a_table(names: Collection[str]) -> bool:
+    has_messages = any(key in names for key in SPEAKER_KEYS) and any(key in names for key in CONTENT_KEYS)
+    has_conversations = any(key in names for key in CONVERSATION_KEYS)
+    has_runs = not RUN_KEYS.isdisjoint(names)
+    return has_messages or has_conversations or has_runs or bool(exchange_keys(names))
+
+
+def exchange_keys(keys: Iterable[str]) -> tuple[str, str] | None:
+    """The likeliest to hold the request and the answer, if there is one for each."""
+    names = list(keys)
+    answer = max(names, key=_fit_as_answer, default="")
+    request = max((name for name in names if name != answer), key=fit_as_request, default="")
+    return (request, answer) if _fit_as_answer(answer) and fit_as_request(request) else None
+
+
+def fit_as_request(key: str) -> int:
+    """0 for none."""
+    if snake_case(key) in _ASKERS:
+        return 1
+    return 0 if _fit_as_answer(key) else _score(key, "request")
+
+
+def _fit_as_answer(key: str) -> int:
+    """A name such as `text` or `message` suits either side, so it is an answer only with a speaker: `bot_message`."""
+    name = snake_case(key)
+    if name in _ANSWERERS:
+        return 1
+    speaker, score = name.partition("_")[0], _score(key, "answer")
+    if speaker in _ASKERS:
+        return 0
+    return score if speaker in _ANSWERERS or score > _score(key, "request") else 0
+
+
+def _score(key: str, role: str) -> int:
+    """A title that only mentions a question or an answer names neither."""
+    name = snake_case(key)
+    if name.count("_") >= _MOST_WORDS_IN_NAME:
+        return 0
+    return max(name_score(name, role) or name_score(name.removesuffix("s"), role) or 0, 0)

@@ -1,0 +1,108 @@
+"""Goes through one file, and notes where each of its runs can be read again."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ...common.records import Json
+from ..run import canonical_id, lineage
+from . import values_in
+from .columns import RUN_KEYS, exchange_keys
+from .envelopes import CHILD_KEYS, is_patch, runs_in, typed
+from .foreign import ForeignFormat, platform_of
+from .logs import Log, LogIds
+from .spool import Place, Spool
+from .values import Parsed
+
+MAX_NOTED_LINES = 10
+
+
+class Located(NamedTuple):
+    id: str | None
+    parent: str | None
+    trace: str | None
+    file: Path | None
+    """None means the spool."""
+    place: Place
+
+
+@dataclass
+class SkippedLines:
+    count: int = 0
+    first: list[tuple[int, str | None]] = field(default_factory=list)
+    """Each one's number and fault. A sound line that is no run has no fault."""
+
+    def add(self, parsed: Parsed) -> None:
+        self.count += 1
+        if self.count <= MAX_NOTED_LINES:
+            self.first.append((parsed.line, parsed.fault))
+
+
+class FileContents:
+    """A file holds LangSmith's runs or is a log. Among runs, a line that looks like a log's is only a stray one."""
+
+    def __init__(self, path: Path, spool: Spool, ids: LogIds) -> None:
+        self.path, self._spool = path, spool
+        self._runs: list[Located] = []
+        self._logged: list[Located] = []
+        self._not_runs, self._not_logged = SkippedLines(), SkippedLines()
+        self._log = Log(path.stem, ids, spool)
+        self.unasked_conversations = 0
+        for parsed in values_in(path):
+            self._take(parsed)
+        for runs in self._log.held_conversations():
+            self._logged.extend(map(self._spooled, runs))
+            self.unasked_conversations += not runs
+
+    @property
+    def is_log(self) -> bool:
+        return bool(self._logged) and not self._runs
+
+    @property
+    def records(self) -> list[Located]:
+        return self._runs or self._logged
+
+    @property
+    def skipped(self) -> SkippedLines:
+        return self._not_logged if self.is_log else self._not_runs
+
+    def _take(self, parsed: Parsed) -> None:
+        if not self._runs and not self._logged and (platform := platform_of(parsed.value)):
+            raise ForeignFormat(self.path, platform)
+        records = _runs_in_row(parsed.value) if parsed.is_row else list(runs_in(parsed.value))
+        # A log's record can have an id and an end too, as a run's patch has.
+        may_be_logged = not self._runs and all(map(is_patch, records))
+        if may_be_logged and self._take_logged(parsed):
+            self._not_runs.add(parsed)
+        elif records:
+            for record in records:
+                if parsed.span and record is parsed.value:
+                    self._runs.append(_located(record, self.path, parsed.span))
+                else:
+                    self._runs.append(self._spooled(record))
+        else:
+            self._not_runs.add(parsed)
+            self._not_logged.add(parsed)
+
+    def _take_logged(self, parsed: Parsed) -> bool:
+        if self._log.hold_message(parsed):
+            return True
+        before = len(self._logged)
+        self._logged.extend(map(self._spooled, self._log.runs_in(parsed.value)))
+        return len(self._logged) > before
+
+    def _spooled(self, record: Json) -> Located:
+        own = {key: value for key, value in record.items() if key not in CHILD_KEYS}
+        return _located(record, None, self._spool.put(own))
+
+
+def _runs_in_row(row: Json) -> list[Json]:
+    """Without an id, a row of inputs and outputs is a log's, and gets an id that outlasts sorting the table."""
+    if RUN_KEYS.isdisjoint(row) or (not lineage(row)[0] and exchange_keys(row)):
+        return []
+    return list(runs_in(typed(row)))
+
+
+def _located(record: Json, file: Path | None, place: Place) -> Located:
+    trace = canonical_id(record["trace_id"]) if record.get("trace_id") else None
+    return Located(*lineage(record), trace, file, place)

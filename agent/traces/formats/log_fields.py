@@ -1,0 +1,76 @@
+"""What a log says about an exchange, apart from its words: ids, times, errors and the like."""
+
+from datetime import datetime
+from typing import Any
+
+from ...common.records import Json
+from ..run import canonical_id, normalise
+from .columns import snake_case
+from .envelopes import WRITTEN_NULLS, typed
+
+_ID_KEYS = ("run_id", "trace_id", "id", "uuid", "request_id")
+_THREAD_KEYS = ("thread_id", "conversation_id", "session_id", "chat_id", "conv_id", "dialogue_id", "dialog_id")
+_BARE_THREAD_KEYS = ("thread", "conversation", "session")
+_TIME_KEYS = ("start_time", "timestamp", "created_at", "time", "datetime", "created", "ts", "date")
+_RUN_FIELDS = ("end_time", "tags", "feedback_stats", "token_usage", "prompt_tokens", "completion_tokens")
+_TOTALS = ("total_tokens", "total_cost")
+_NO_ERROR = (*WRITTEN_NULLS, None, False, "false", "False", "FALSE", "0", "no", "No", "none", "-", "N/A")
+
+
+class LogFields:
+    def __init__(self, record: Json) -> None:
+        """`langsmith-fetch` keeps a run's fields under `metadata`, and its metadata and costs under that."""
+        fields = {snake_case(key): value for key, value in record.items()}
+        for wrapper in ("metadata", "custom_metadata", "costs"):
+            if isinstance(fields.get(wrapper), dict):
+                inner = fields.pop(wrapper)
+                fields = inner | fields
+        self._fields = typed(fields)
+
+    @property
+    def id(self) -> str | None:
+        return self._first_id(_ID_KEYS)
+
+    @property
+    def names_one_trace(self) -> bool:
+        return bool(self._first_id(("trace_id", "run_id")))
+
+    @property
+    def thread(self) -> str | None:
+        return self._first_id((*_THREAD_KEYS, *_BARE_THREAD_KEYS))
+
+    @property
+    def time(self) -> str | None:
+        """Only ISO 8601 or an epoch. A date such as 01/02/2027 is not guessed at, and stays in the metadata."""
+        for key in _TIME_KEYS:
+            if time := _iso_time(self._fields.get(key)):
+                return time
+        return None
+
+    def as_run(self, thread: str | None) -> Json:
+        fields = self._fields
+        run = {key: fields[key] for key in (*_RUN_FIELDS, *_TOTALS) if key in fields}
+        if fields.get("error") not in _NO_ERROR:
+            run["error"] = fields["error"]
+        if fields.get("status") == "error":
+            run["status"] = "error"
+        metadata = {key: value for key, value in fields.items() if key not in (*run, *_ID_KEYS)}
+        if thread:
+            metadata["thread_id"] = thread
+        # In most logs, a name is a person's.
+        name = fields.get("name") if self.names_one_trace else None
+        return run | {"name": name or "log", "start_time": self.time, "extra": {"metadata": metadata}}
+
+    def _first_id(self, keys: tuple[str, ...]) -> str | None:
+        for key in keys:
+            value = self._fields.get(key)
+            if isinstance(value, str | int) and str(value).strip() not in WRITTEN_NULLS:
+                return canonical_id(str(value).strip())
+        return None
+
+
+def _iso_time(value: Any) -> str | None:
+    if isinstance(value, str) and value.replace(".", "", 1).isdecimal():
+        value = float(value)
+    is_a_duration = isinstance(value, int | float) and value < datetime(2001, 1, 1).timestamp()
+    return None if value is None or is_a_duration else normalise({"start_time": value}).get("start_time")

@@ -1,0 +1,161 @@
+"""Makes runs of a log: questions with answers, lists of messages, or one message a record."""
+
+import json
+import re
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+from typing import Any
+
+from ...common.records import Json
+from ..reading.names import name_score, names_another_exchange
+from ..reading.portable import as_text, text_of
+from ..run import UUID_TEXT, moment
+from .chats import LoggedTurn, in_known_form, is_conversation, role_of, turns_of
+from .columns import exchange_keys, fit_as_request, snake_case
+from .log_fields import LogFields
+from .spool import Place, Spool
+from .values import Parsed
+
+_NAMESPACE = uuid.UUID("5d0c6a0e-7b1f-4c55-9a43-2f6e1b8d9c70")
+"""Labels are stored under ids made from this, so neither it nor what `_digest` is given may change."""
+_REFERENCE = re.compile("expected|reference|ground_truth|gold|ideal")
+
+
+class LogIds:
+    """Two records of a log are never one run, even if they are alike or share an id."""
+
+    def __init__(self) -> None:
+        self._uses: Counter[str] = Counter()
+
+    def unique(self, wanted: str) -> str:
+        self._uses[wanted] += 1
+        return wanted if self._uses[wanted] == 1 else self.unique(f"{wanted}-{self._uses[wanted]}")
+
+
+class Log:
+    """One file. A run without an id gets one from its words, which holds when the file is sorted, moved or grows."""
+
+    def __init__(self, stem: str, ids: LogIds, spool: Spool) -> None:
+        self._ids, self._spool = ids, spool
+        self._named_id = stem if UUID_TEXT.fullmatch(stem) else None
+        self._loose: dict[str | int, list[tuple[str | None, Place]]] = defaultdict(list)
+        """Single messages with their times, by their conversation's id or else the number of their array."""
+
+    def hold_message(self, parsed: Parsed) -> bool:
+        """Whether it is a single message, which must wait for the rest of its conversation."""
+        role = role_of(parsed.value)
+        if not role or (role == "user" and exchange_keys(parsed.value)):
+            return False
+        fields = LogFields(parsed.value)
+        message = in_known_form(parsed.value, is_row=parsed.is_row)
+        if fields.time:
+            message = message | {"timestamp": fields.time}
+        self._loose[fields.thread or parsed.array].append((fields.time, self._spool.put(message)))
+        return True
+
+    def held_conversations(self) -> Iterator[list[Json]]:
+        """The runs of each, which are none if no user speaks in it."""
+        for key, held in self._loose.items():
+            if all(time for time, _ in held):
+                held.sort(key=lambda entry: moment(entry[0] or ""))
+            about = {"thread_id": key} if isinstance(key, str) else {"id": self._named_id}
+            yield list(self._conversation((self._spool.get(place) for _, place in held), LogFields(about), None))
+
+    def runs_in(self, value: Any, thread: str | None = None) -> Iterator[Json]:
+        if isinstance(value, dict):
+            yield from self._runs_in_record(value, thread)
+        elif is_conversation(value) and not any(map(exchange_keys, value)):
+            yield from self._conversation(map(in_known_form, value), LogFields({}), thread)
+        elif isinstance(value, list):
+            for item in value:
+                yield from self.runs_in(item, thread)
+
+    def _runs_in_record(self, record: Json, thread: str | None) -> Iterator[Json]:
+        chats = [key for key, value in record.items() if is_conversation(value)]
+        answered = [key for key in chats if role_of(record[key][-1]) != "user" and not names_another_exchange(key)]
+        keys = exchange_keys(record)
+        if keys and not answered and not _lists_exchanges(record[keys[1]]):
+            yield self._exchange(record, *keys, thread)
+        elif chats:
+            key = (answered or chats)[0]
+            fields = LogFields({name: value for name, value in record.items() if name != key})
+            yield from self._conversation(map(in_known_form, record[key]), fields, thread)
+        else:
+            thread = LogFields(record).thread or thread
+            for value in record.values():
+                yield from self.runs_in(value, thread)
+
+    def _exchange(self, record: Json, request: str, answer: str, thread: str | None) -> Json:
+        inputs, outputs, references, rest = {request: record[request]}, {answer: record[answer]}, {}, {}
+        for key, value in record.items():
+            if key in (request, answer):
+                continue
+            if _REFERENCE.search(snake_case(key)):
+                references[key] = value
+            elif name_score(key, "tools"):
+                outputs[key] = value
+            elif fit_as_request(key) > 1 or name_score(key, "context") or name_score(key, "instructions"):
+                inputs[key] = value
+            else:
+                rest[key] = value
+        fields = LogFields(rest)
+        thread = fields.thread or thread
+        run_id = self._ids.unique(fields.id or _digest(thread, record[request], record[answer]))
+        inputs, outputs = _unwrapped(inputs, request, "input"), _unwrapped(outputs, answer, "output")
+        if thread:
+            inputs.setdefault("messages", _as_messages("user", record[request]))
+            outputs.setdefault("messages", _as_messages("assistant", record[answer]))
+        sides = {"inputs": inputs, "outputs": outputs, "reference_outputs": references or None}
+        return fields.as_run(thread) | sides | {"id": run_id}
+
+    def _conversation(self, messages: Iterable[Json], fields: LogFields, thread: str | None) -> Iterator[Json]:
+        """A run a turn. The conversation's own id goes to the last, which is where a thread's score and label go."""
+        turns: Iterable[LoggedTurn] = turns_of(messages)
+        if fields.names_one_trace:
+            turns = _as_one_turn(list(turns))
+        thread = fields.thread or thread
+        digest = thread or fields.id
+        instructions: list[Json] = []
+        for turn, following in pairwise(chain(turns, [None])):
+            assert turn
+            digest = _digest(digest, [text_of(message) for message in turn.asked + turn.answered[:1]])
+            run_id = self._ids.unique(digest if following else fields.id or digest)
+            thread = thread or (self._ids.unique(f"thread-{fields.id}") if fields.id else run_id)
+            run = fields.as_run(thread) | {"id": run_id}
+            if following:  # an error, tokens and feedback are the conversation's, and count once
+                run = {key: run[key] for key in ("id", "name", "start_time", "extra")}
+            run["start_time"] = run["start_time"] or LogFields(turn.asked[-1]).time
+            own_instructions = [message for message in turn.asked if role_of(message) == "system"]
+            asked = turn.asked if own_instructions else instructions + turn.asked
+            instructions = own_instructions or instructions
+            yield run | {"inputs": {"messages": asked}, "outputs": {"messages": turn.answered}}
+
+
+def _digest(*parts: Any) -> str:
+    return str(uuid.uuid5(_NAMESPACE, json.dumps(parts, sort_keys=True, default=str)))
+
+
+def _as_one_turn(turns: list[LoggedTurn]) -> list[LoggedTurn]:
+    """In one trace, the earlier turns are the history that it was given."""
+    history = [message for turn in turns[:-1] for message in turn.asked + turn.answered]
+    return [LoggedTurn(history + last.asked, last.answered) for last in turns[-1:]]
+
+
+def _lists_exchanges(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) and exchange_keys(item) for item in value[:1])
+
+
+def _unwrapped(side: Json, key: str, wrapper: str) -> Json:
+    """An object called `input` is the run's inputs, not one of them."""
+    if snake_case(key).removesuffix("s") != wrapper or not isinstance(side[key], dict):
+        return side
+    inner: Json = side.pop(key)
+    return side | inner
+
+
+def _as_messages(role: str, value: Any) -> list[Json]:
+    if isinstance(value, list) and value and all(map(role_of, value)):
+        return [in_known_form(message) for message in value]
+    return [{"role": role, "content": text_of(value) or as_text(value)}]

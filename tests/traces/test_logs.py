@@ -1,0 +1,254 @@
+"""Files as people have them: tables, chat logs, other platforms' exports, and folders of several kinds."""
+
+import csv
+import gzip
+import io
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import export, shop_runs, write
+
+from evalsmith.errors import BadInput
+from evalsmith.traces.exports import LOG_NOTE, Export
+from evalsmith.traces.formats import tables
+from evalsmith.traces.run import thread_of
+
+PAIRS = [("Is the pool open; or not?", 'Yes, "all" day.\nCome early.'), ("And the café?", "Until five, I think.")]
+TRACE_ID = "3b0c15fe-1e3a-4aef-afa8-48df15879c00"
+
+
+def table(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def chat(pairs=PAIRS, speaker="role", words="content", names=("user", "assistant")):
+    return [{speaker: name, words: text} for pair in pairs for name, text in zip(names, pair, strict=True)]
+
+
+def read(text, name="log.txt"):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return Export(Path(name))
+
+
+QUESTIONS = [("Question", "Answer"), *PAIRS]
+EXCHANGES = {
+    "csv": table(QUESTIONS),
+    "excel": "\ufeffsep=;\r\n" + table(QUESTIONS, delimiter=";"),
+    "titled": table([("Answers to the questions of March", ""), (), *QUESTIONS, ("", "")], delimiter=";"),
+    "tsv": table([("User Message", "Bot Message"), *PAIRS], delimiter="\t"),
+    "gzip": gzip.compress(table(QUESTIONS).encode()),
+    "pandas": table([("", "inputs", "outputs"), *((0, {"question": q}, {"answer": a}) for q, a in PAIRS)]),
+    "flattened": table([("inputs.question", "outputs.answer"), *PAIRS]),
+    "completions": lines({"id": 1, "end_time": 5, "prompt": q, "completion": a} for q, a in PAIRS),
+    "wrapped": json.dumps({"day": {"rows": [{"userQuery": q, "botReply": a} for q, a in PAIRS]}}),
+    "arrays": lines(chat([pair]) for pair in PAIRS),
+}
+CONVERSATIONS = {
+    "fetched": json.dumps(chat(), indent=2),
+    "messages": lines([{"id": "c1", "messages": [{"role": "system", "content": "Be brief."}, *chat()]}]),
+    "sharegpt": json.dumps([{"conversations": chat(speaker="from", words="value", names=("human", "gpt"))}]),
+    "langchain": json.dumps({"history": chat(speaker="type", names=("human", "ai"))}),
+    "newest first": lines(
+        reversed([message | {"chat_id": 7, "ts": 1_800_000_000 + n} for n, message in enumerate(chat())])
+    ),
+    "message rows": table(
+        [("Session ID", "Sender", "Text"), *(("s", *m.values()) for m in chat(names=("User", "Bot")))]
+    ),
+    "exchange rows": table([("conversation_id", "question", "answer"), *(("c", *pair) for pair in PAIRS)]),
+    "nested exchanges": json.dumps({"session_id": "s", "turns": [{"user": q, "assistant": a} for q, a in PAIRS]}),
+}
+LOGS = EXCHANGES | CONVERSATIONS
+
+
+@pytest.mark.parametrize("form", LOGS)
+def test_every_form_of_log_reads_the_same(cli, form):
+    assert read(LOGS[form]).is_log
+    found = cli("inspect", "--traces", "log.txt", "--each", "--json").json
+    assert [(run["request"], run["answer"]) for run in found["runs"]] == PAIRS
+    assert found["notes"] == [LOG_NOTE]
+
+
+@pytest.mark.parametrize("form", CONVERSATIONS)
+def test_a_conversation_is_a_thread_of_turns_with_messages(form):
+    runs = list(read(CONVERSATIONS[form]))
+    assert thread_of(runs[0]) and thread_of(runs[0]) == thread_of(runs[1])
+    assert [tuple(run[side]["messages"][-1]["content"] for side in ("inputs", "outputs")) for run in runs] == PAIRS
+
+
+def test_interleaved_conversations_are_kept_apart_and_last_words_are_kept():
+    first, second = ([message | {"conversation_id": name} for message in chat()] for name in "ab")
+    mixed = [message for pair in zip(first, second, strict=True) for message in pair]
+    runs = list(read(lines([*mixed, {"conversation_id": "b", "role": "user", "content": "Useless."}])))
+    assert [thread_of(run) for run in runs] == list("aabb")
+    assert [message["content"] for message in runs[3]["outputs"]["messages"]] == [PAIRS[1][1], "Useless."]
+
+
+def test_a_tool_result_begins_no_turn():
+    call = {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "hours", "input": {}}]}
+    result = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": "9-17"}]}
+    question, answer = chat(PAIRS[:1])
+    [run] = read(json.dumps([question, call, result, answer]))
+    assert run["outputs"]["messages"] == [call, result, answer]
+
+
+def test_a_fetched_trace_keeps_its_id_and_its_metadata():
+    assert [run["id"] for run in read(json.dumps(chat(PAIRS[:1])), f"{TRACE_ID}.json")] == [TRACE_ID]
+    metadata = {"status": "error", "custom_metadata": {"thread_id": "t"}, "token_usage": {"total_tokens": 40}}
+    [run] = read(json.dumps({"trace_id": TRACE_ID, "messages": chat(), "metadata": metadata, "feedback": []}))
+    assert (run["id"], thread_of(run), run["total_tokens"], len(run["inputs"]["messages"])) == (TRACE_ID, "t", 40, 3)
+    assert run["error"]
+
+
+def test_ids_outlast_sorting_renaming_and_growth():
+    before = [run["id"] for run in read(table(QUESTIONS))]
+    after = [run["id"] for run in read(table([QUESTIONS[0], ("New?", "Yes."), *PAIRS[::-1], PAIRS[0]]), "other.csv")]
+    assert after[1:3] == before[::-1] and len(set(after)) == 4
+    assert [run["id"] for run in read("question,answer\nHi,Hello\n")] == ["2bff44bc-8cc6-5980-8c66-0b71da0834c1"]
+
+
+def test_a_table_of_runs_keeps_its_tree_and_numbers():
+    rows = [
+        ("ID", "Parent Run ID", "Run Type", "Inputs", "Outputs", "Error", "total_tokens"),
+        ("r", "None", "chain", json.dumps({"question": "x" * 200_000}), '{"answer": "a \\"b\\""}', "nan", 12),
+        ("c", "r", "tool", "{}", "", "Timeout", ""),
+    ]
+    runs = read(table(rows))
+    [root] = runs
+    assert (root["outputs"], root["error"], root["total_tokens"]) == ({"answer": 'a "b"'}, None, 12)
+    assert (root["children"][0]["error"], runs.is_log, runs.notes) == ("Timeout", False, [])
+
+
+def test_runs_are_found_under_any_key():
+    root, child = shop_runs(1)[0], {"id": "c", "run_type": "tool", "inputs": {}}
+    for grouped in (
+        {"monday": {"steps": [root | {"parent_run_id": "None"}, child | {"parent_run_id": root["id"]}]}},
+        [root | {"spans": [child]}],
+    ):
+        [run] = read(json.dumps(grouped))
+        assert (run["id"], [each["id"] for each in run["children"]]) == (root["id"], ["c"])
+
+
+def test_broken_and_oversized_rows_are_named(monkeypatch):
+    monkeypatch.setattr(tables, "MAX_BYTES", 1000)
+    huge = '"' + "word\n" * 300 + '"'
+    runs = read(f'question,answer\nA?,Yes\nB, or C?,No\n"D"?,No\nE?,{"[" * 300}{"]" * 300}\nF?,{huge}\nG?,No\n')
+    assert (len(runs), runs.skipped_lines) == (1, 4)
+    causes = ["line 3: 3 cells under 2", "line 4: not valid CSV", "line 5: nested beyond", "line 6: over the limit"]
+    assert all(cause in note for cause, note in zip(causes, runs.notes[1:], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (table(QUESTIONS).encode("utf-16"), "Save it as UTF-8"),
+        (table(QUESTIONS).encode("cp1252"), "Save it as UTF-8"),
+        (b"PK\x03\x04", "Save the sheet as CSV"),
+        (table(PAIRS), "no headings for a request and an answer"),
+        ("question,answer,Answer\na,b,c", "several columns called answer"),
+        ('{"resourceSpans": []}', "OpenTelemetry's format.*OTEL_EXPORTER_OTLP_ENDPOINT"),
+        ('{"data": [{"id": "t", "input": "a", "output": "b", "observations": []}]}', "Langfuse's"),
+        ("id,input,output,bookmarked\nt,a,b,false", "Langfuse's"),
+        ('{"data": [{"traceID": "t", "spans": []}]}', "Jaeger's"),
+        ('[{"traceId": "t", "id": "s", "localEndpoint": {}}]', "Zipkin's"),
+        ("name,context.span_id,attributes.input.value\na,b,c", "Phoenix's"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_a_refusal_names_its_cause(content, cause):
+    with pytest.raises(BadInput, match=cause):
+        len(read(content))
+
+
+def test_every_file_in_a_folder_is_read_or_named():
+    export(shop_runs(2), "all/runs.jsonl")
+    others = {
+        "tone.labels.csv": "run_id,label,question,answer\nr,pass,a,b",
+        "tone.cases.yaml": "cases: []",
+        "prices.csv": "item,price\ntea,2",
+        "dataset.csv": table(QUESTIONS),
+        "package.json": '{"name": "shop"}',
+        "spans.json": '{"resourceSpans": []}',
+        ".old.jsonl": lines(shop_runs(3)),
+    }
+    for name, text in others.items():
+        write(f"all/{name}", text)
+    runs = Export(Path("all"))
+    assert (len(runs), runs.is_log) == (2, False)
+    assert [name for name in others if name not in " ".join(runs.notes)] == []
+
+
+def test_a_folder_of_logs_leaves_its_labels_out_and_merges_no_runs():
+    for name in ("a.csv", "b.csv", "labels.csv"):
+        write(f"logs/{name}", "id,question,answer\n1,Open?,Yes")
+    assert [run["id"] for run in Export(Path("logs"))] == ["1", "1-2"]
+
+
+def assert_read_or_refused(content):
+    try:
+        runs = list(read(content))
+    except BadInput as error:
+        assert "log.txt" in str(error)
+    else:
+        assert runs and len({run["id"] for run in runs}) == len(runs)
+        assert all(isinstance(run["inputs"], dict) for run in runs)
+
+
+@settings(max_examples=200)
+@given(st.sampled_from(sorted(LOGS)), st.integers(0, 250), st.binary(max_size=3) | st.sampled_from([b'"', b"\n", b"["]))
+def test_a_damaged_log_is_read_or_refused(form, position, junk):
+    content = LOGS[form] if isinstance(LOGS[form], bytes) else LOGS[form].encode()
+    assert_read_or_refused(content[:position] + junk + content[position + 1 :])
+
+
+KEYS = st.sampled_from(
+    [
+        "id",
+        "role",
+        "from",
+        "content",
+        "value",
+        "data",
+        "messages",
+        "question",
+        "answer",
+        "input",
+        "output",
+        "inputs",
+        "inputs.x",
+        "metadata",
+        "thread_id",
+        "timestamp",
+        "error",
+        "status",
+        "trace_id",
+        "parent_run_id",
+        "run_type",
+        "steps",
+        "total_tokens",
+        "end_time",
+    ]
+)
+PLAIN = st.sampled_from([None, True, 0, 1e300, 10**400, "", "user", "gpt", "None", "{", "²", "9" * 5000, "0001-01-01"])
+VALUES = st.recursive(
+    PLAIN | st.sampled_from(chat()),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner),
+    max_leaves=5,
+)
+SHAPES = st.sampled_from([{}, chat()[0], {"question": "q", "answer": "a"}, {"messages": chat()}, {"inputs": {}}])
+
+
+@settings(max_examples=150)
+@given(SHAPES, st.dictionaries(KEYS, VALUES, max_size=4))
+def test_any_record_is_read_or_refused(shape, fields):
+    record = shape | fields
+    assert_read_or_refused(lines([record, record]))
+    assert_read_or_refused(table([record, record.values()]))
