@@ -2,6 +2,9 @@
 
 import math
 
+COIN_BY_LUCK = 0.02
+"""An evaluator has not passed unless a guess would do as well less often than this."""
+
 
 def chance_of_at_least(count: int, tries: int, rate: float) -> float:
     """The upper tail of a binomial distribution. Summed in logarithms, since there can be thousands of tries."""

@@ -1,6 +1,5 @@
 """One backtest, for the command, the conversation and uploads alike."""
 
-import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,16 +8,16 @@ from pathlib import Path
 
 from ..common import progress
 from ..common.display import counted
-from ..evaluators.cases import Case, repeated_cases
+from ..evaluators.cases import Case
 from ..evaluators.catalogue.defects import defects_of
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator, Judge
 from ..settings import Settings
 from ..sources.selection import Selection
-from ..traces.masking import preview
 from ..traces.records import Run
 from ..workspace.definitions import Definition
 from . import agreement
+from .case_results import case_results, check_expectations
 from .code.tester import CodeTester
 from .excerpts import comparison_of, worst_of
 from .judge.tester import JudgeTester
@@ -26,7 +25,7 @@ from .label_store import LabelStore
 from .label_warnings import LABEL_WARNINGS, label_warnings
 from .labels import Labels
 from .planted import Planting
-from .results import CaseResult, Report, Result, outcome_of
+from .results import Report, Result, graded
 from .tester import Improvement, Quote, Tester
 from .verdict import decide
 
@@ -47,6 +46,9 @@ class Backtest:
     """The version that this one would replace, to count the verdicts that change."""
     label_sheets: Sequence[Path] = ()
 
+    def __post_init__(self) -> None:
+        check_expectations(self.evaluator, self.cases)
+
     @property
     def label_store(self) -> LabelStore:
         return LabelStore(self.settings.folder, self.evaluator, self.label_sheets)
@@ -62,6 +64,7 @@ class Backtest:
         if not self.evaluator.calls_model:
             return self.run()
         report = self.tester.check(self.selection.runs)
+        report.describe(self.evaluator)
         report.warnings += self.file_warnings
         decide(report)
         return report
@@ -78,6 +81,7 @@ class Backtest:
         # Once its traces have expired, the cases are all that there is to check it on.
         has_runs = not self.selection.is_empty
         report = self.tester.test(_sampling(self.selection.runs, sample) if has_runs else self._case_runs)
+        report.describe(self.evaluator)
         could_run = bool(report.results) and not report.problems
         if not has_runs:
             report.results = []
@@ -89,7 +93,7 @@ class Backtest:
             report.warnings.append(Remark(kind="unfinished", message=message))
         report.has_real_outputs = self.selection.has_real_outputs
         free_scoring = None if self.evaluator.calls_model else self.tester.score
-        report.worst = worst_of(report.results, sample, self.selection, free_scoring)
+        report.worst = worst_of(report.poor_results(), sample, self.selection, free_scoring, report.better)
         self.weigh_labels(report)
         return report
 
@@ -114,9 +118,11 @@ class Backtest:
         """Whether it gives every case and labelled run its verdict. One pass, with none of the checks."""
         runs = [run for run in self.selection.runs if run["id"] in self.labels.given]
         expected = [case.expect for case in self.cases] + [self.labels.given[run["id"]].verdict for run in runs]
-        pass_at = 1 if self.evaluator.pass_at is None else self.evaluator.pass_at
-        results = self.tester.score([*self._case_runs, *runs])
-        return [outcome_of(result.score, pass_at) for result in results] == expected
+        grading = self.evaluator.grading
+        if grading.pass_at is None:
+            grading = grading.as_verdicts()
+        results = graded(grading, self.tester.score([*self._case_runs, *runs]))
+        return all(result.meets(expect) for result, expect in zip(results, expected, strict=True))
 
     def improve(self) -> Improvement:
         return self.tester.improve(list(self.selection.runs), self.labels)
@@ -124,7 +130,7 @@ class Backtest:
     def _note_labelled_scores(self, report: Report) -> None:
         report.labelled_scores = {}
         for result in report.results:
-            if result.outcome == "scored" and (label := self.labels.given.get(result.run_id)):
+            if result.awaits_threshold and (label := self.labels.given.get(result.run_id)):
                 report.labelled_scores.setdefault(label.verdict, []).append(result.score or 0)
 
     @cached_property
@@ -135,13 +141,13 @@ class Backtest:
     def _gather_evidence(self, report: Report, sample: Sequence[Run]) -> None:
         on_cases = self.tester.score(self._case_runs)
         report.pass_at = self._threshold(report, on_cases)
-        _apply_threshold(report, report.results)
-        report.cases = self._case_results(report, _apply_threshold(report, on_cases))
+        graded(report.grading, report.results)
+        report.cases = case_results(report, self.cases, on_cases, self._score_cases_again)
         progress.report("Planting defects")
         readings = [self.selection.reader.read(run) for run in sample]
 
         def score(runs: Sequence[Run]) -> list[Result]:
-            return _apply_threshold(report, self.tester.score(runs))
+            return graded(report.grading, self.tester.score(runs))
 
         planting = Planting(report, readings, score, self.tester.runs_per_alteration)
         planting.plant_defects(defects_of(self.evaluator.dimension))
@@ -149,58 +155,19 @@ class Backtest:
             planting.plant_harmless(changes, outcome)
         if self.live and sample:
             progress.report("Comparing with the live version")
-            if before := _apply_threshold(report, self.tester.score_as(self.live, sample)):
+            if before := graded(report.grading, self.tester.score_as(self.live, sample)):
                 report.comparison = comparison_of(before, report.results, readings)
         self.tester.finish(report)
 
     def _threshold(self, report: Report, on_cases: Sequence[Result]) -> float | None:
         """Scores of only 0 and 1 are fail and pass."""
-        numbers = {result.score for result in (*report.results, *on_cases) if result.outcome == "scored"}
-        if numbers and numbers <= {0, 1} and (0 in numbers or self.evaluator.one_is_the_best):
-            return 1
+        numbers = {result.score or 0 for result in (*report.results, *on_cases) if result.awaits_threshold}
+        if numbers and numbers <= {0, 1} and self.evaluator.are_verdicts(numbers):
+            return self.evaluator.grading.as_verdicts().pass_at
         return self.evaluator.pass_at if report.pass_at is None else report.pass_at
 
-    def _case_results(self, report: Report, results: Sequence[Result]) -> list[CaseResult]:
-        cases = [
-            CaseResult(number=number, expect=case.expect, why=preview(case.why, 200), result=result)
-            for number, (case, result) in enumerate(zip(self.cases, results, strict=True), start=1)
-        ]
-        contradicted = self._contradicted(cases)
-        # A score is out of order only beside the others, so they are asked again with it.
-        doubtful = [case for case in cases if case.number in contradicted or case.result.outcome == "scored"]
-        if contradicted:
-            again = self.tester.score_again([self._case_runs[case.number - 1] for case in doubtful])
-            pairs = zip(doubtful, _apply_threshold(report, again), strict=True)
-            contradicted &= self._contradicted([case.model_copy(update={"result": result}) for case, result in pairs])
-        repeats = repeated_cases(self.cases)
-        for case in cases:
-            case.is_wrong, case.is_repeat = case.number in contradicted, case.number in repeats
-        if repeats:
-            message = f"Cases with the same run count once, which leaves {len(cases) - len(repeats)} of {len(cases)}."
-            report.warnings.append(Remark(kind="repeated_cases", message=message))
-        return cases
-
-    def _contradicted(self, cases: Sequence[CaseResult]) -> set[int]:
-        good = [case.result.score or 0 for case in cases if case.expect == "pass" and case.result.outcome == "scored"]
-        lowest_good = min(good, default=math.inf)
-        return {case.number for case in cases if self._contradicts(case, lowest_good)}
-
-    def _contradicts(self, case: CaseResult, lowest_good: float) -> bool:
-        match case.result.outcome:
-            case "crashed":
-                return not self.evaluator.calls_model  # a failed call says nothing of the judge
-            case "not_applicable":
-                return case.expect == "fail"
-            case "scored":
-                return case.expect == "fail" and (case.result.score or 0) >= lowest_good
-        return not case.is_right
-
-
-def _apply_threshold(report: Report, results: list[Result]) -> list[Result]:
-    for result in results:
-        if result.outcome == "scored":
-            result.outcome = outcome_of(result.score, report.pass_at)
-    return results
+    def _score_cases_again(self, numbers: Sequence[int]) -> list[Result]:
+        return self.tester.score_again([self._case_runs[number - 1] for number in numbers])
 
 
 def _sampling(runs: Iterable[Run], sample: list[Run]) -> Iterator[Run]:

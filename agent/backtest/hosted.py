@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 from ..common.records import Json
+from ..evaluators.adapt.protocol import CATEGORY
 from ..evaluators.remark import Remark
+from ..evaluators.scales import Reply
 from ..evaluators.spec import RESERVED_NAMES
+from ..traces.masking import mask
 from ..traces.records import Run
 from ..workspace.scores import feedback_error
 from .engine import Backtest
@@ -18,17 +21,29 @@ def compare(
 ) -> tuple[int, list[Remark]]:
     """How many runs were compared, and the mismatches. `feedback` is all feedback on those runs."""
     name = test.evaluator.name
-    hosted = {row["run_id"]: row.get("score") for row in feedback if row["key"] == name and not feedback_error(row)}
+    hosted = {row["run_id"]: _reply_in(row) for row in feedback if row["key"] == name and not feedback_error(row)}
     for row in feedback:
-        if row["key"] in RESERVED_NAMES and not hosted:
+        if row["key"] in (*RESERVED_NAMES, CATEGORY) and not hosted:
             message = f"LangSmith stored the result under the key {row['key']!r}, not {name!r}."
             return 0, [Remark(kind="hosted_key", message=message, run_id=row["run_id"])]
     compared, differing = test.tester.replay([run for run in runs if run["id"] in hosted], hosted, usage)
     return compared, [
         Remark(
             kind="hosted_score",
-            message=f"LangSmith scored {hosted[local.run_id]}, but the same evaluator gives {local.score} here.",
+            message=mask(
+                f"LangSmith scored {_shown(hosted[local.run_id])}, but the same evaluator gives {local.reply} here."
+            ),
             run_id=local.run_id,
         )
         for local in differing
     ]
+
+
+def _reply_in(row: Json) -> Reply:
+    """A category is stored as a value, with a null score."""
+    score, value = row.get("score"), row.get("value")
+    return Reply(value=value) if score is None and isinstance(value, str) else Reply(score)
+
+
+def _shown(reply: Reply) -> object:
+    return reply.score if reply.value is None else reply.value

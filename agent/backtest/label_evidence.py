@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..common.display import counted
+from ..evaluators.grading import merit_of
 from .chance import chance_of_at_least
 from .results import Agreement, Report
 
@@ -26,8 +27,8 @@ def by_labels(report: Report) -> Iterator[tuple[str, str]]:
         fix = _FIX
         if _looks_inverted(labels):
             extent = "Every" if labels.mistakes == labels.labelled else "Nearly every"
-            message += f" {extent} verdict is the opposite of yours, so true may mean bad here."
-            fix = "Give true, or the higher score, to a good run."
+            suspicion, fix = _inversion(report)
+            message += f" {extent} verdict is the opposite of yours, so {suspicion}."
         yield message, fix
     elif _misses_too_many(labels.missed, labels.caught):
         message = f"It misses {labels.missed} of the {labels.missed + labels.caught} failures that you labelled."
@@ -38,14 +39,37 @@ def by_labels(report: Report) -> Iterator[tuple[str, str]]:
         count = sum(map(len, report.labelled_scores.values()))
         yield (
             f"Whatever its threshold, it contradicts your {counted(count, 'label')}.",
-            "Give the higher score to a good run, or fix the labels.",
+            f"Give the {report.better} score to a good {report.unit}, or fix the labels. {_other_direction(report)}",
         )
+
+
+def _inversion(report: Report) -> tuple[str, str]:
+    """What may be the wrong way round, and its fix."""
+    if report.value_counts:
+        return "the wrong categories may be failing", "List the bad categories as failing."
+    if report.better == "lower":
+        return (
+            "true may mean good here",
+            f"Give false, or the lower score, to a good {report.unit}. {_other_direction(report)}",
+        )
+    return (
+        "true may mean bad here",
+        f"Give true, or the higher score, to a good {report.unit}. {_other_direction(report)}",
+    )
+
+
+def _other_direction(report: Report) -> str:
+    other = "lower" if report.better == "higher" else "higher"
+    return f"If {other} is better, say so with `better: {other}` or --better {other}."
 
 
 def _some_threshold_fits(report: Report) -> bool:
     """It is enough to try flagging nothing, and flagging up to each failure's score."""
-    bad, good = (report.labelled_scores.get(label, []) for label in ("fail", "pass"))
-    scores = [result.score or 0 for result in report.results if result.outcome == "scored"]
+    bad, good = (
+        [merit_of(score, report.better) for score in report.labelled_scores.get(label, [])]
+        for label in ("fail", "pass")
+    )
+    scores = [result.merit(report.better) for result in report.results if result.awaits_threshold]
 
     def fits(highest_flagged: float) -> bool:
         caught, false_alarms, flagged = (sum(s <= highest_flagged for s in some) for some in (bad, good, scores))

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Set
 
-from ..common.display import counted
 from ..evaluators.remark import Remark
 from ..sources.selection import Selection
 from .labels import Labels
@@ -35,12 +34,14 @@ def label_warnings(report: Report, labels: Labels, selection: Selection) -> Iter
     beyond = labels.given.keys() & set(selection.beyond_limit)
     yield from unusable_labels(labels, beyond | {result.run_id for result in report.results})
     if beyond:
-        message = f"{counted(len(beyond), 'labelled run')} lie beyond the limit; raise --limit."
+        message = f"{report.counted(len(beyond), 'labelled')} lie beyond the limit; raise --limit."
         yield Remark(kind="beyond_limit", message=message)
-    if report.count("scored"):
+    if report.count("scored") and report.value_counts:
+        yield Remark(kind="no_threshold", message="A category has no pass or fail to compare: give --failing.")
+    elif report.count("scored"):
         yield Remark(kind="no_threshold", message="A number has no pass or fail to compare: give --pass-at.")
     if selection.population == () and not (report.agreement and report.agreement.interval):
-        message = "These runs were chosen for their labels, so they give no failure rate; raise --limit to get one."
+        message = f"These {report.plural} were chosen for their labels, so they give no failure rate; raise --limit to get one."
         yield Remark(kind="chosen_by_label", message=message)
 
 

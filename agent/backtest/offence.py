@@ -64,7 +64,7 @@ def _first_flagged(reading: Reading, passages: Sequence[Passage], result: Result
     cuts = _cut_after_each_reply(reading)[-MOST_CUTS:]
     if len(cuts) <= 2:
         return None
-    is_flagged = [each.score == result.score for each in score([run for _, run in cuts])]
+    is_flagged = [each.reply == result.reply for each in score([run for _, run in cuts])]
     if all(is_flagged) or not is_flagged[-1]:
         return None
     last_sound = max(index for index, flagged in enumerate(is_flagged) if not flagged)

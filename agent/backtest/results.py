@@ -1,17 +1,25 @@
 """What a backtest yields. "Could not score" is an outcome of its own, and stays out of every average."""
 
 import math
+from collections import Counter
 from typing import Literal
+
+from pydantic import computed_field, field_serializer
 
 from ..common.records import Data
 from ..errors import EvaluatorFault
+from ..evaluators.cases import NOT_APPLICABLE, VERDICTS
+from ..evaluators.grading import Grading, merit_of
+from ..evaluators.grading import Outcome as Outcome
 from ..evaluators.remark import Remark
+from ..evaluators.scales import Better, is_same_category
 from ..evaluators.scales import Score as Score
-from ..evaluators.spec import Kind
+from ..evaluators.spec import Evaluator, Kind
+from ..evaluators.units import UNITS, UnitName
+from ..traces.masking import mask
 
 SAME_SCORE_WITHIN = 0.1
 
-type Outcome = Literal["pass", "fail", "scored", "not_applicable", "crashed"]
 type Verdict = Literal["broken", "wrong", "untested", "passed"]
 
 
@@ -19,13 +27,43 @@ class Result(Data):
     run_id: str
     outcome: Outcome
     score: Score | None = None
+    value: str | None = None
+    """Its category. It then has no score."""
     key: str | None = None
     """The feedback key, where the evaluator names one."""
     comment: str = ""
     """The evaluator's comment, or why it crashed."""
 
+    @field_serializer("value")
+    def _masked_value(self, value: str | None) -> str | None:
+        """Code can make a category of anything in a run."""
+        return value and mask(value)
+
+    @property
+    def reply(self) -> Score | str | None:
+        """Its score or its category, whichever it has."""
+        return self.score if self.value is None else self.value
+
+    @property
+    def awaits_threshold(self) -> bool:
+        return self.outcome == "scored" and self.value is None
+
+    def merit(self, better: Better) -> float:
+        """Lowest for the worst. Categories are all level."""
+        return merit_of(self.score or 0, better)
+
+    def meets(self, expect: str) -> bool:
+        """Whether it is what a case or a label asks for."""
+        if self.value is not None and is_same_category(self.value, expect):
+            return True
+        if expect == NOT_APPLICABLE:
+            return self.outcome == "not_applicable"
+        return expect in VERDICTS and self.outcome == expect
+
     def differs_from(self, other: "Result") -> bool:
-        """By verdict, or by score where there is none."""
+        """By category, by verdict, or by score where there is neither."""
+        if self.value != other.value:
+            return True
         if self.outcome == other.outcome == "scored":
             return not math.isclose(self.score or 0, other.score or 0, rel_tol=SAME_SCORE_WITHIN)
         return self.outcome != other.outcome
@@ -42,7 +80,8 @@ class Planted(Data):
 
 class CaseResult(Data):
     number: int
-    expect: Literal["pass", "fail"]
+    expect: str
+    """As in `Case`."""
     why: str
     result: Result
     is_wrong: bool = False
@@ -52,7 +91,11 @@ class CaseResult(Data):
 
     @property
     def is_right(self) -> bool:
-        return self.result.outcome == self.expect
+        return self.result.meets(self.expect)
+
+    @property
+    def names_a_category(self) -> bool:
+        return self.expect not in (*VERDICTS, NOT_APPLICABLE)
 
 
 class Agreement(Data):
@@ -123,7 +166,13 @@ class Report(Data):
     verdict: Verdict = "untested"
     reason: str = "It has not been backtested."
     """Why it has that verdict, with the counts behind it."""
+    unit: UnitName = "run"
+    """What each result is of."""
     pass_at: float | None = None
+    better: Better = "higher"
+    failing: list[str] = []
+    categories: list[str] = []
+    """Those that a judge declares."""
     has_real_outputs: bool = True
     """False for a dataset with no experiment, where each reference stood in for the output."""
     results: list[Result] = []
@@ -137,6 +186,33 @@ class Report(Data):
     """By label, the scores that have no threshold yet."""
     comparison: Comparison | None = None
     usage: JudgeUsage | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def value_counts(self) -> dict[str, int]:
+        """By category, masked, the most frequent first. One that is declared and never given counts 0."""
+        given = Counter(result.value for result in self.results if result.value is not None)
+        counts = Counter(dict.fromkeys(map(mask, self.categories), 0))
+        for value, count in given.items():
+            counts[mask(value)] += count
+        return dict(counts.most_common())
+
+    def describe(self, evaluator: Evaluator) -> None:
+        """Takes on what its results are of, and how they are to be read."""
+        self.unit, self.better = evaluator.scope.name, evaluator.better
+        self.failing, self.categories = evaluator.failing or [], evaluator.categories or []
+
+    @property
+    def grading(self) -> Grading:
+        return Grading(self.pass_at, self.better, tuple(self.failing))
+
+    @property
+    def plural(self) -> str:
+        return UNITS[self.unit].plural
+
+    def counted(self, count: int, adjective: str = "") -> str:
+        """As in "3 threads", or "3 good threads"."""
+        return UNITS[self.unit].counted(count).replace(" ", f" {adjective} " if adjective else " ", 1)
 
     @property
     def is_fit(self) -> bool:
@@ -154,13 +230,17 @@ class Report(Data):
     def count(self, *outcomes: Outcome) -> int:
         return sum(result.outcome in outcomes for result in self.results)
 
+    def poor_results(self) -> list[Result]:
+        """Those that failed. With no threshold, the numbers short of the best that it gave, or all if they are level."""
+        numbers = [result for result in self.results if result.awaits_threshold]
+        best = max((result.merit(self.better) for result in numbers), default=0)
+        short_of_best = [result for result in numbers if result.merit(self.better) < best]
+        return [result for result in self.results if result.outcome == "fail"] + (short_of_best or numbers)
 
-def outcome_of(score: Score | None, pass_at: float | None) -> Outcome:
-    """A number has no pass or fail until it is given a threshold."""
-    if score is None:
-        return "not_applicable"
-    if isinstance(score, bool):
-        return "pass" if score else "fail"
-    if pass_at is None:
-        return "scored"
-    return "pass" if score >= pass_at else "fail"
+
+def graded(grading: Grading, results: list[Result]) -> list[Result]:
+    """The same results, with a verdict for each number that lacked one."""
+    for result in results:
+        if result.awaits_threshold:
+            result.outcome = grading.outcome(result.score)
+    return results

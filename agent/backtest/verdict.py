@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..common.display import counted
+from ..evaluators.cases import VERDICTS, should_of
 from ..evaluators.remark import Remark
-from .chance import chance_of_at_least
+from ..traces.masking import mask
+from .category_evidence import named_cases, what_categories_lack
+from .chance import COIN_BY_LUCK, chance_of_at_least
 from .label_evidence import TOLERATED_MISSES, by_labels
-from .results import Report, Verdict
+from .results import CaseResult, Report, Verdict
 
 FEWEST_OF_EACH = 3
 """Failures caught, and good runs passed."""
-COIN_BY_LUCK = 0.02
-"""It has not passed unless a coin would do as well less often than this."""
 MOST_DOUBTFUL_LABELS = 0.2
 FLAGS_NEARLY_ALL, FEWEST_RUNS_FLAGGED = 0.9, 20
 
@@ -20,7 +21,7 @@ _WRONG = "wrong"
 _DOES_TO_A_CASE = {
     "pass": "passes it",
     "fail": "fails it",
-    "scored": "scores it at least as high as a case that should pass",
+    "scored": "scores it at least as well as a case that should pass",
     "not_applicable": "gives it no score",
     "crashed": "crashes on it",
 }
@@ -51,20 +52,35 @@ def _verdict(report: Report) -> tuple[Verdict, str]:
         report.problems = [Remark(kind=_WRONG, message=message, fix=fix) for message, fix in contradictions]
         return "wrong", contradictions[0][0]
     if lack := _what_is_lacking(report, tallies):
-        return "untested", f"{lack} {_summary(tallies)}".strip()
-    return "passed", _summary(tallies)
+        return "untested", f"{lack} {_summary(report, tallies)}".strip()
+    return "passed", _summary(report, tallies)
 
 
 def _by_cases(report: Report) -> Iterator[tuple[str, str]]:
     if wrong := [case for case in report.cases if case.is_wrong]:
         first = wrong[0]
-        said = _DOES_TO_A_CASE[first.result.outcome]
+        said = _done_to(first)
         why = f" ({first.why})" if first.why else ""
         yield (
             f"It gets {len(wrong)} of {counted(len(report.cases), 'case')} wrong. "
-            f"Case {first.number}{why} should {first.expect}, and it {said}.",
+            f"Case {first.number}{why} should {should_of(first.expect)}, and it {said}.",
             "Fix the evaluator, or the case if that is mistaken.",
         )
+
+
+def _done_to(case: CaseResult) -> str:
+    if case.result.value is not None:
+        is_unsettled = case.result.outcome == "scored" and case.expect in VERDICTS
+        called = f"calls it {mask(case.result.value)}"
+        return f"{called}, as it does a case that should pass" if is_unsettled else called
+    if case.result.outcome == "scored" and case.expect not in VERDICTS:
+        return f"scores it {case.result.score:g}"
+    return _DOES_TO_A_CASE[case.result.outcome]
+
+
+def _verdict_due(report: Report, case: CaseResult) -> str:
+    """A case that names a category should fail if that is a failing one."""
+    return report.grading.outcome(None, case.expect) if case.names_a_category else case.expect
 
 
 def _by_defects(report: Report) -> Iterator[tuple[str, str]]:
@@ -83,17 +99,20 @@ def _by_flags(report: Report) -> Iterator[tuple[str, str]]:
     totals = (report.count("pass", "fail"), report.count("pass", "fail", "not_applicable"))
     total = next((n for n in totals if n >= FEWEST_RUNS_FLAGGED and flagged >= FLAGS_NEARLY_ALL * n), None)
     by_a_label = report.agreement and report.agreement.caught > report.agreement.false_alarms
-    by_a_case = any(case.is_right and case.expect == "pass" for case in report.cases)
+    by_a_case = any(case.is_right and _verdict_due(report, case) == "pass" for case in report.cases)
     if total and report.has_real_outputs and not (by_a_label or by_a_case):
+        check = f"Check that true means {'good' if report.better == 'higher' else 'bad'}."
+        if report.value_counts:
+            check = "Check which categories are failing."
         yield (
-            f"It flags {flagged} of {total} runs, and no label or passing case bears that out.",
-            "Check that true means good. If the runs really are that bad, label some, or add a case that passes.",
+            f"It flags {flagged} of {total} {report.plural}, and no label or passing case bears that out.",
+            f"{check} If the {report.plural} really are that bad, label some, or add a case that passes.",
         )
 
 
 def _tallies(report: Report) -> list[Tally]:
     cases = [case for case in report.cases if case.result.outcome != "scored" and not case.is_repeat]
-    bad, good = ([case for case in cases if case.expect == expect] for expect in ("fail", "pass"))
+    bad, good = ([case for case in cases if _verdict_due(report, case) == expect] for expect in ("fail", "pass"))
     good = [case for case in good if case.result.outcome != "not_applicable"]
     tallies = [
         Tally("cases", sum(c.is_right for c in bad), len(bad), sum(c.is_right for c in good), len(good)),
@@ -112,14 +131,19 @@ def _what_is_lacking(report: Report, tallies: list[Tally]) -> str | None:
     labels = report.agreement
     if not report.results and not report.cases:
         return "It has not been run, so nothing shows that it catches what it is for."
-    if report.count("scored") or any(case.result.outcome == "scored" for case in report.cases):
+    unsettled = [
+        each for each in (*report.results, *(case.result for case in report.cases)) if each.outcome == "scored"
+    ]
+    if any(result.value is not None for result in unsettled):
+        return what_categories_lack(report)
+    if unsettled:
         return "Its score has no pass or fail until you give a threshold."
     if not tried and not report.count("pass", "fail"):
-        return "It never applied to these runs. A case would settle it."
+        return f"It never applied to these {report.plural}. A case would settle it."
     if not tried:
         return "No case or label shows that it catches what it is for."
     if min(caught, passed) < FEWEST_OF_EACH:
-        return f"It must catch {FEWEST_OF_EACH} known failures and pass {FEWEST_OF_EACH} good runs."
+        return f"It must catch {FEWEST_OF_EACH} known failures and pass {FEWEST_OF_EACH} good {report.plural}."
     if labels and labels.mistakes > MOST_DOUBTFUL_LABELS * labels.labelled:
         return f"It differs from {labels.mistakes} of your {counted(labels.labelled, 'label')}: too few to say."
     if any(each.failures - each.caught > TOLERATED_MISSES * each.failures for each in tallies):
@@ -129,15 +153,20 @@ def _what_is_lacking(report: Report, tallies: list[Tally]) -> str | None:
     return None
 
 
-def _summary(tallies: list[Tally]) -> str:
+def _summary(report: Report, tallies: list[Tally]) -> str:
     parts = []
     if failures := {each.noun: each.failures for each in tallies if each.failures}:
-        parts.append(f"caught {sum(each.caught for each in tallies)} of {_itemised(failures, 'failure')}")
+        of_all = counted(sum(failures.values()), "failure")
+        parts.append(f"caught {sum(each.caught for each in tallies)} of {of_all} ({_itemised(failures)})")
     if good := {each.noun: each.good for each in tallies if each.good}:
-        parts.append(f"passed {sum(each.passed for each in tallies)} of {_itemised(good, 'good run')}")
+        of_all = report.counted(sum(good.values()), "good")
+        parts.append(f"passed {sum(each.passed for each in tallies)} of {of_all} ({_itemised(good)})")
+    if named := named_cases(report):
+        parts.append(
+            f"gave the right category to {sum(case.is_right for case in named)} of {counted(len(named), 'case')}"
+        )
     return f"It {' and '.join(parts)}." if parts else ""
 
 
-def _itemised(counts: dict[str, int], noun: str) -> str:
-    sources = [f"{count} {kind}" for kind, count in counts.items()] if len(counts) > 1 else list(counts)
-    return f"{counted(sum(counts.values()), noun)} ({', '.join(sources)})"
+def _itemised(counts: dict[str, int]) -> str:
+    return ", ".join([f"{count} {kind}" for kind, count in counts.items()] if len(counts) > 1 else counts)

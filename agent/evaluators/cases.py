@@ -2,44 +2,70 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import ConfigDict, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from ..common import yaml_list, yaml_text
 from ..common.files import read_text, write_whole
 from ..common.records import Data, Json
 from ..errors import BadInput
 from ..traces.records import Run
+from ..traces.run import STATISTICS
 from .adapt import adapt
+from .scales import MAX_CATEGORY_LENGTH
 
 SUFFIXES = (".cases.yaml", ".cases.yml")
 MOST_CASES = 1000
+VERDICTS = ("pass", "fail")
+NOT_APPLICABLE = "does not apply"
 
 _FIXES = {
-    "expect": "expect must be pass or fail",
+    "expect": f'expect must be pass or fail, a category by its name, or "{NOT_APPLICABLE}"',
     "why": "why must be one piece of text; quote it if it holds a colon",
     "error": "error must be the error's text; quote it if it holds a colon",
     "inputs": "inputs must name its fields, as in `inputs: {question: Hello}`",
     "outputs": "outputs must name its fields, as in `outputs: {answer: Hello}`",
     "reference_outputs": "reference_outputs must name its fields, as in `reference_outputs: {answer: Hello}`",
+    "statistics": f"statistics must name some of {', '.join(STATISTICS)}, as in `statistics: {{total_tokens: 900}}`",
 }
 
 
 class Case(Data):
     model_config = ConfigDict(extra="forbid")
 
-    expect: Literal["pass", "fail"]
+    expect: str = Field(min_length=1, max_length=MAX_CATEGORY_LENGTH)
+    """One of `VERDICTS`, `NOT_APPLICABLE`, or the category that it must be given."""
     why: str = ""
     inputs: Json = {}
     outputs: Json | None = None
     error: str | None = None
     reference_outputs: Json | None = None
+    statistics: Json = {}
+    """Tokens, cost and earlier feedback."""
+
+    @field_validator("statistics")
+    @classmethod
+    def _only_statistics(cls, given: Json) -> Json:
+        if not given.keys() <= set(STATISTICS):
+            raise ValueError(_FIXES["statistics"])
+        return given
+
+    @property
+    def should(self) -> str:
+        return should_of(self.expect)
 
     def as_run(self, run_id: str) -> Run:
         run = {"id": run_id, "name": "case", "run_type": "chain"}
-        run |= self.model_dump(include={"inputs", "outputs", "error"})
+        run |= self.model_dump(include={"inputs", "outputs", "error"}) | self.statistics
         return run if self.reference_outputs is None else run | {"reference_outputs": self.reference_outputs}
+
+
+def should_of(expect: str) -> str:
+    """To follow "it should"."""
+    if expect == NOT_APPLICABLE:
+        return "get no score"
+    return expect if expect in VERDICTS else f"be {expect}"
 
 
 def is_cases_file(path: Path) -> bool:
@@ -137,13 +163,15 @@ def _case(row: Any, where: str) -> Case:
             f"{where}: a case has no key {unknown[0]}. Indent a run's own field under inputs or outputs, "
             f"or use one of {', '.join(_FIXES)}."
         )
-    if not row.keys() & {"inputs", "outputs", "error"}:
+    if not row.keys() & {"inputs", "outputs", "error", "statistics"}:
         raise BadInput(f"{where}: it has no run. Give it inputs and outputs.")
     given = {key: value for key, value in row.items() if value is not None}
-    given["expect"] = str(given.get("expect")).strip().lower()
-    for key in ("why", "error"):
+    for key in ("expect", "why", "error"):
         if type(given.get(key)) in (int, float):
             given[key] = str(given[key])
+    if isinstance(expect := given.get("expect"), str):
+        is_our_word = expect.strip().lower() in (*VERDICTS, NOT_APPLICABLE)
+        given["expect"] = expect.strip().lower() if is_our_word else expect.strip()
     try:
         return Case.model_validate(given)
     except ValidationError as error:

@@ -72,7 +72,7 @@ def refuse_keys(evaluator: Evaluator, settings: Settings) -> None:
 def renamed(evaluator: Evaluator, name: str, for_dataset: bool) -> Evaluator:
     path = Path(f"draft{evaluator.suffix}")
     parsed, _ = parse(evaluator.file_text, path, name=name, prefix="", for_dataset=for_dataset)
-    return parsed.model_copy(update={"own_name": evaluator.own_name})
+    return parsed.model_copy(update=evaluator.model_dump(include={"own_name", "pass_at", "better", "failing"}))
 
 
 def save(folder: Path, evaluator: Evaluator, replacing: Evaluator | None = None) -> Path:

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from ..common import texts
 from ..common.records import Data, Json
 from .spec import Judge
+from .units import UnitName
 
 # Mustache has no escape character: change the delimiters, write the braces, and change back.
 _LITERAL_BRACES = "{{=<% %>=}}{{<%={{ }}=%>"
@@ -21,7 +22,13 @@ _PLACEHOLDER = re.compile(
     re.VERBOSE | re.ASCII,
 )
 """Any other braces, such as those of a JSON example, are text."""
-_FILLED_RUBRIC = "This is the rubric again, with the run's data in place inside tags:"
+_FILLED_RUBRIC = "This is the rubric again, with the {noun}'s data in place inside tags:"
+_SUBJECTS: dict[UnitName, tuple[str, str]] = {
+    "run": ("run", "one run of an application"),
+    "thread": ("conversation", "one whole conversation between a user and an application, all of its turns,"),
+    "trajectory": ("conversation", "one whole conversation of an application, with its model and tool calls,"),
+}
+"""What the judge is told that it grades: in a word, and in full."""
 
 
 class JudgePrompt(Data):
@@ -37,11 +44,14 @@ class JudgePrompt(Data):
         scale = judge.scale
         # A run's text never enters the system message: there, a placeholder only points to its tag.
         rubric = _PLACEHOLDER.sub(lambda found: f"<{_name_in(found)}>", judge.rubric.strip())
-        system = texts.prompt("judge", rubric=rubric, name=judge.name, scale=scale.instruction)
+        noun, subject = _SUBJECTS[judge.unit]
+        system = texts.prompt(
+            "judge", subject=subject, noun=noun, rubric=rubric, name=judge.name, scale=scale.instruction
+        )
         return cls(
             messages=[
                 ("system", system.replace("{{", _LITERAL_BRACES)),
-                ("human", texts.prompt("judge_data", data=_data_of(judge))),
+                ("human", texts.prompt("judge_data", data=_data_of(judge, noun))),
             ],
             # Each property becomes a feedback key, except `comment`. It is first so that reasoning precedes the score.
             response_schema={
@@ -50,7 +60,7 @@ class JudgePrompt(Data):
                 "type": "object",
                 "properties": {
                     "comment": {"type": "string", "description": "Brief reasoning, written before the score."},
-                    judge.name: {"type": scale.json_type, "description": scale.instruction},
+                    judge.name: scale.schema,
                 },
                 "required": ["comment", judge.name],
             },
@@ -75,7 +85,7 @@ class JudgePrompt(Data):
         return [(role, fill(text, **filled)) for role, text in self.messages]
 
 
-def _data_of(judge: Judge) -> str:
+def _data_of(judge: Judge, noun: str) -> str:
     """Each variable once: where the rubric first places it, or else after that."""
     rubric = judge.rubric.strip()
     placed: set[str] = set()
@@ -88,7 +98,7 @@ def _data_of(judge: Judge) -> str:
         done = found.end()
     filled += rubric[done:].replace("{{", _LITERAL_BRACES)
     others = [_tagged(name) for name in judge.variables if name not in placed]
-    return "\n\n".join([_FILLED_RUBRIC, filled, *others] if placed else others)
+    return "\n\n".join([_FILLED_RUBRIC.format(noun=noun), filled, *others] if placed else others)
 
 
 def _name_in(placeholder: re.Match[str]) -> str:

@@ -2,16 +2,18 @@
 
 import ast
 import re
-from typing import Annotated, ClassVar, Literal, Self
+from collections.abc import Sequence, Set
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, FiniteFloat
+from pydantic import AfterValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from ..common import yaml_text
-from ..common.records import Data
+from ..common.records import Data, explain
 from ..errors import BadInput
-from .scales import SCALES, Better, Scale
+from .grading import Grading, Outcome
+from .scales import SCALES, Better, Scale, Score, is_same_category
 from .scales import ScoreType as ScoreType
-from .units import RUN, UNITS, Unit, UnitName
+from .units import RUN, THREAD, TRAJECTORY, UNITS, Unit, UnitName
 
 RESERVED_NAMES = frozenset({"key", "score", "comment", "reasoning"})
 MAX_NAME_LENGTH = 180
@@ -21,8 +23,9 @@ type Language = Literal["python", "javascript"]
 
 _SUFFIXES = {"python": ".py", "javascript": ".js"}
 _COMMENT_STARTS = {"python": "#", "javascript": "//"}
-_STATISTICS = re.compile(r"\b(?:(?:total|prompt|completion)_(?:tokens|cost)|feedback_stats)\b")
 _DIMENSION_COMMENT = re.compile(r"^(?:#|//) *dimension: *(\S.*)", re.MULTILINE)
+_BETTER_COMMENT = re.compile(r"^(?:#|//) *better: *(higher|lower)\s*$", re.MULTILINE)
+_FAILING_COMMENT = re.compile(r"^(?:#|//) *failing: *(\S.*)", re.MULTILINE)
 
 
 def _metric_name(name: str) -> str:
@@ -45,7 +48,32 @@ def _variable_name(name: str) -> str:
     return name
 
 
-class CodeEvaluator(Data):
+class _Graded(Data):
+    """What both kinds do with `pass_at`, `better` and `failing`. Each declares them itself, in its file's order."""
+
+    if TYPE_CHECKING:
+        name: str
+        pass_at: float | None
+        better: Better
+        failing: list[str] | None
+
+    @property
+    def grading(self) -> Grading:
+        return Grading(self.pass_at, self.better, tuple(self.failing or ()))
+
+    def with_grading(
+        self, *, pass_at: float | None = None, better: str | None = None, failing: Sequence[str] | None = None
+    ) -> Self:
+        """None leaves a setting as it is."""
+        given = {"pass_at": pass_at, "better": better, "failing": failing}
+        changes = {key: value for key, value in given.items() if value is not None}
+        try:
+            return self.model_validate(self.model_dump() | changes)
+        except ValidationError as error:
+            raise BadInput(f"{self.name}: {explain(error)}.") from None
+
+
+class CodeEvaluator(_Graded):
     kind: Literal["code"] = "code"
     name: Annotated[str, AfterValidator(_metric_name)]
     source: str
@@ -63,14 +91,36 @@ class CodeEvaluator(Data):
     usual_runs: ClassVar[int] = 200
     """Of a project, in a backtest."""
     limits: ClassVar[str] = "It sees no child runs."
-    one_is_the_best: ClassVar[bool] = True
-    """Whether a score that is always 1 can be taken for a pass."""
     scope: ClassVar[Unit] = RUN
+    categories: ClassVar[None] = None
+    """Code declares none: they show only when it runs."""
+
+    @model_validator(mode="after")
+    def _read_comments(self) -> Self:
+        """`# better: lower` and `# failing: a, b` go wherever the source goes. A setting that is given wins."""
+        if "better" not in self.model_fields_set and (declared := _BETTER_COMMENT.search(self.source)):
+            self.better = "lower" if declared[1] == "lower" else "higher"
+        if "failing" not in self.model_fields_set and (declared := _FAILING_COMMENT.search(self.source)):
+            self.failing = [name.strip(" []\r") for name in declared[1].split(",")]
+        return self
+
+    def outcome_for(self, score: Score | None, value: object = None) -> Outcome:
+        """Of a feedback row. LangSmith stores true as 1.0, so with no threshold, 0 and 1 are verdicts."""
+        if score is None:
+            return self.grading.outcome(None, value if isinstance(value, str) else None)
+        is_verdict = self.pass_at is None and score in (0, 1)
+        return self.grading.outcome(bool(score) if is_verdict else score)
+
+    def are_verdicts(self, numbers: Set[Score]) -> bool:
+        """Whether these scores, all 0 or 1, stand for false and true."""
+        return True
 
     @property
     def needs_statistics(self) -> bool:
         """Whether it reads tokens, cost or earlier feedback, which LangSmith passes only if its rule asks."""
-        return _STATISTICS.search(self.source) is not None
+        from .adapt import needs_statistics  # which imports this module
+
+        return needs_statistics(self.language, self.source)
 
     @property
     def dimension(self) -> str | None:
@@ -106,7 +156,7 @@ class CodeEvaluator(Data):
         raise BadInput(f"{self.name} is code, so it has no rubric to add to.")
 
 
-class Judge(Data):
+class Judge(_Graded):
     model_config = ConfigDict(extra="forbid")
 
     kind: Literal["judge"] = "judge"
@@ -126,15 +176,52 @@ class Judge(Data):
 
     calls_model: ClassVar[bool] = True
     usual_runs: ClassVar[int] = 20
-    limits: ClassVar[str] = "It sees no child runs. A judge can differ between calls, and skips errored runs."
     suffix: ClassVar[str] = ".yaml"
+
+    @model_validator(mode="after")
+    def _check_keys_agree(self) -> Self:
+        if fault := self.scope.mapping_fault(self.variables):
+            raise ValueError(fault)
+        SCALES[self.score].declared(self.better, self.range, self.categories)
+        if self.range and self.pass_at is not None and not self.range[0] <= self.pass_at <= self.range[1]:
+            raise ValueError(f"pass_at is {self.pass_at:g}, which is outside its range")
+        if self.categories and self.pass_at is not None:
+            raise ValueError("categories have no threshold: in place of `pass_at`, list the bad ones under `failing`")
+        if self.failing:
+            self._check_failing(self.failing)
+        return self
+
+    def _check_failing(self, failing: Sequence[str]) -> None:
+        if not self.categories:
+            raise ValueError("failing needs `score: category`, and its categories")
+        for name in failing:
+            if not any(is_same_category(name, category) for category in self.categories):
+                raise ValueError(f"failing names {name!r}, which is not among {', '.join(self.categories)}")
+        if all(map(self.grading.is_failing, self.categories)):
+            raise ValueError("every category is failing, so nothing could pass")
+
+    def outcome_for(self, score: Score | None, value: object = None) -> Outcome:
+        """Of a feedback row. A reply that is off its scale is unscored, as is one that failed."""
+        if score is None and value is None:
+            return "not_applicable"
+        try:
+            return self.grading.outcome(*self.scale.from_feedback(score, value))
+        except ValueError:
+            return "crashed"
 
     def declaring(self, dimension: str) -> Self:
         return self.model_copy(update={"dimension": self.dimension or dimension})
 
+    def are_verdicts(self, numbers: Set[Score]) -> bool:
+        return self.scale.are_verdicts(numbers)
+
     @property
-    def one_is_the_best(self) -> bool:
-        return self.scale.one_is_the_best
+    def limits(self) -> str:
+        if self.scope is TRAJECTORY:
+            return "A judge can differ between calls."
+        if self.scope is THREAD:
+            return "It sees the messages of each turn, and no child runs. A judge can differ between calls."
+        return "It sees no child runs. A judge can differ between calls, and skips errored runs."
 
     @property
     def scope(self) -> Unit:
@@ -146,7 +233,8 @@ class Judge(Data):
 
     @property
     def scale(self) -> Scale:
-        return SCALES[self.score]
+        declared = SCALES[self.score].declared(self.better, self.range, self.categories)
+        return declared.widened_by(self.rubric, self.pass_at)
 
     @property
     def file_text(self) -> str:
@@ -160,7 +248,12 @@ class Judge(Data):
 
     @property
     def facts(self) -> dict[str, str]:
-        return {"score": f"{self.score}; higher is better", "reads": ", ".join(self.variables.values())}
+        facts = {"score": f"{self.score}; {self.scale.summary}"}
+        if self.failing:
+            facts["failing"] = ", ".join(self.failing)
+        if self.scope is not RUN:
+            facts["scores"] = f"each {self.unit}"
+        return facts | {"reads": ", ".join(self.variables.values())}
 
     def with_sentence(self, sentence: str) -> Self:
         return self.model_copy(update={"rubric": f"{self.rubric}\n{sentence}"})

@@ -1,10 +1,12 @@
 """One experiment: a trial first, then every example."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from statistics import fmean
+from typing import Self
 
 from langsmith import Client, tracing_context
 from langsmith.schemas import Example
@@ -14,7 +16,9 @@ from ..backtest.results import Score
 from ..common import progress
 from ..common.records import Data, Json
 from ..errors import BadInput
+from ..evaluators.scales import Better
 from ..settings import Settings
+from ..traces.masking import mask
 from ..traces.records import Run
 from ..workspace.api import Api
 from ..workspace.connection import connect
@@ -35,6 +39,20 @@ class ScoreSummary(Data):
     mean: float | None
     scored: int
     crashes: list[str]
+    better: Better = "higher"
+    value_counts: dict[str, int] = {}
+    """By category. Categories have no mean."""
+
+    @classmethod
+    def of(cls, scorer: Scorer) -> Self:
+        return cls(
+            name=scorer.name,
+            mean=fmean(scorer.scores) if scorer.scores else None,
+            scored=len(scorer.scores) + len(scorer.values),
+            crashes=scorer.crashes,
+            better=scorer.better,
+            value_counts=dict(Counter(map(mask, scorer.values)).most_common()),
+        )
 
 
 class Summary(Data):
@@ -73,7 +91,7 @@ class Experiment:
         runs = [example_run(example, self.trial.outputs | (example["outputs"] or {})) for example in self._plain]
         return quote_judges(self._model, self._scorers, runs, with_known_cases=with_known_cases)
 
-    def known_cases(self) -> dict[str, tuple[Score | None, Score | None]]:
+    def known_cases(self) -> dict[str, tuple[Score | str | None, Score | str | None]]:
         """Each scorer's score for the reference itself, and for an output whose fields are all empty."""
         good = self.trial.outputs | (self.trial.example["outputs"] or {})
         bad = {key: type(value)() for key, value in good.items()}
@@ -99,17 +117,12 @@ class Experiment:
             url=results.url,
             examples=len(results),
             failures=failures,
-            scores=[
-                ScoreSummary(
-                    name=s.name, mean=fmean(s.scores) if s.scores else None, scored=len(s.scores), crashes=s.crashes
-                )
-                for s in self._scorers
-            ],
+            scores=[ScoreSummary.of(scorer) for scorer in self._scorers],
             attached=self._attached,
             skipped=self._skipped,
         )
 
-    def _try(self, scorer: Scorer, outputs: Json) -> Score | None:
+    def _try(self, scorer: Scorer, outputs: Json) -> Score | str | None:
         with suppress(Exception, SystemExit), tracing_context(enabled=False):  # the experiment itself reports crashes
             return scorer.score(example_run(self.trial.example, outputs), None, None)[0]
         return None

@@ -20,12 +20,17 @@ from ..evaluators import files
 from ..evaluators.adapt import function_names
 from ..evaluators.catalogue.entries import trajectories
 from ..evaluators.judge_prompt import JudgePrompt
+from ..evaluators.scales import Better
 from ..evaluators.spec import Judge
+from ..evaluators.units import RUN
 from ..settings import Settings
 from ..traces.records import Run
 from ..traces.run import hosted_view
 from ..workspace.datasets import example_run
 from .loading import described, load_file, settled
+
+type Marked = tuple[Score | str | None, str]
+"""A score or a category, and the comment."""
 
 TRAJECTORY_CHECKS = {
     "exact": trajectories.trajectory_exact,
@@ -48,11 +53,13 @@ class _Both(dict[str, Any]):
 @dataclass
 class Scorer(RunEvaluator):
     name: str
-    score: Callable[[Run, Any, Any], tuple[Score | None, str]]
+    score: Callable[[Run, Any, Any], Marked]
     """Takes the run as a dict with its reference, then the SDK's run and example."""
     folder: Path
     judge: JudgeRunner | None = None
+    better: Better = "higher"
     scores: list[Score] = field(default_factory=list)
+    values: list[str] = field(default_factory=list)
     crashes: list[str] = field(default_factory=list)
 
     def evaluate_run(self, run: Any, example: Any = None, evaluator_run_id: Any = None) -> EvaluationResult:
@@ -62,7 +69,11 @@ class Scorer(RunEvaluator):
         except (Exception, SystemExit) as error:
             score, comment = None, described(error, self.folder)
             self.crashes += [] if run.error else [comment]  # the agent's failure is reported already
-        self.scores += [] if score is None else [score]
+        if isinstance(score, str):
+            self.values.append(score)
+            return EvaluationResult(key=self.name, value=score, comment=comment or None)
+        if score is not None:
+            self.scores.append(score)
         return EvaluationResult(key=self.name, score=score, comment=comment or None)
 
 
@@ -74,41 +85,48 @@ def scorers_in(settings: Settings, path: Path, allowance: Allowance) -> list[Sco
     if path.suffix.lower() == ".py":
         source = read_text(path)
         defined = load_file(path, settings.folder)
+        adapted = {name: files.load(path, function=name, for_dataset=True)[0] for name in function_names(source)}
         return [
-            Scorer(files.load(path, function=name, for_dataset=True)[0].name, _calling(defined[name]), settings.folder)
-            for name in function_names(source)
+            Scorer(each.name, _calling(defined[name]), settings.folder, better=each.better)
+            for name, each in adapted.items()
         ] or _none_in(path)
     evaluator, _ = files.load(path, for_dataset=True)
     if not isinstance(evaluator, Judge):
-        return [Scorer(evaluator.name, lambda run, *_: _verdict(score_runs(evaluator, [run])), settings.folder)]
+
+        def sandboxed(run: Run, *_: object) -> Marked:
+            return _verdict(score_runs(evaluator, [run]))
+
+        return [Scorer(evaluator.name, sandboxed, settings.folder, better=evaluator.better)]
+    if evaluator.scope is not RUN:
+        raise BadInput(f"{path} judges {evaluator.scope.plural}, and an experiment scores one run for each example.")
     if not settings.has_model:
         raise BadInput(f"{path} is a judge, which needs a model: set OPENAI_API_KEY.")
     prompt = JudgePrompt.of(evaluator)
     if problems := check_mapping(evaluator.name, prompt, []).problems:
         raise BadInput(f"{path}: {problems[0]}")
-    judge = JudgeRunner(settings, prompt, allowance=allowance)
+    judge = JudgeRunner.of(settings, evaluator, allowance)
 
-    def grade(run: Run, *_: object) -> tuple[Score | None, str]:
+    def grade(run: Run, *_: object) -> Marked:
         return (None, "The run errored.") if run["error"] else _verdict(judge.score([run]))
 
-    return [Scorer(evaluator.name, grade, settings.folder, judge)]
+    return [Scorer(evaluator.name, grade, settings.folder, judge, evaluator.better)]
 
 
 def trajectory_scorer(mode: str, key: str | None, folder: Path) -> Scorer:
     if key is None:
         raise BadInput("No example lists the tools that it expects. Add them to its outputs, as `trajectory`.")
 
-    def match(run: Run, *_: object) -> tuple[Score | None, str]:
+    def match(run: Run, *_: object) -> Marked:
         return TRAJECTORY_CHECKS[mode]((run["outputs"] or {}).get(key), run["reference_outputs"].get(key))
 
     return Scorer(f"trajectory-{mode}", match, folder)
 
 
-def _calling(decorated: Any) -> Callable[[Run, Any, Any], tuple[Score | None, str]]:
+def _calling(decorated: Any) -> Callable[[Run, Any, Any], Marked]:
     function = decorated if inspect.isfunction(decorated) else inspect.unwrap(getattr(decorated, "func", decorated))
     parameters = inspect.signature(function).parameters
 
-    def score(plain: Run, run: Any, example: Any) -> tuple[Score | None, str]:
+    def score(plain: Run, run: Any, example: Any) -> Marked:
         reference = {"inputs": plain["inputs"], "outputs": plain["reference_outputs"], **plain["extra"]}
         given = {
             "run": _Both(hosted_view(plain), run),
@@ -123,16 +141,18 @@ def _calling(decorated: Any) -> Callable[[Run, Any, Any], tuple[Score | None, st
         else:
             returned = settled(function(*[given["run"], given["example"]][: len(parameters)]))
         if isinstance(returned, EvaluationResult):
-            returned = returned.model_dump(include={"key", "score", "comment"})
-        return metric_of(returned)[1:]
+            is_category = returned.score is None and isinstance(returned.value, str)
+            returned = returned.model_dump(include={"key", "value" if is_category else "score", "comment"})
+        metric = metric_of(returned)
+        return metric.score if metric.value is None else metric.value, metric.comment
 
     return score
 
 
-def _verdict(results: list[Result]) -> tuple[Score | None, str]:
+def _verdict(results: list[Result]) -> Marked:
     if results[0].outcome == "crashed":
         raise RuntimeError(results[0].comment)
-    return results[0].score, results[0].comment
+    return results[0].reply, results[0].comment
 
 
 def _none_in(path: Path) -> list[Scorer]:

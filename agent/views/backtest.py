@@ -9,6 +9,7 @@ from ..backtest.labelling import Unlabelled
 from ..backtest.results import Agreement, CaseResult, Excerpt, Report, Result, Verdict
 from ..common.display import Bars, Block, Facts, Table, Text, Tone, counted
 from ..evaluators.remark import Remark
+from ..evaluators.units import UnitName
 from ..traces.masking import mask
 
 BINS = 10
@@ -24,39 +25,44 @@ def report_view(report: Report) -> list[Block]:
 def results_view(report: Report) -> list[Block]:
     blocks: list[Block] = []
     if report.results:
-        tested_on = counted(len(report.results), "real run" if report.has_real_outputs else "reference")
-        blocks.append(Bars(title=f"{report.name} on {tested_on}", counts=_histogram(report)))
-    blocks += [excerpt_view(case) for case in report.worst]
+        tested_on = report.counted(len(report.results), "real")
+        if not report.has_real_outputs:
+            tested_on = counted(len(report.results), "reference")
+        direction = " (lower is better)" if report.better == "lower" else ""
+        blocks.append(Bars(title=f"{report.name} on {tested_on}{direction}", counts=_histogram(report)))
+    blocks += [excerpt_view(case, report.unit) for case in report.worst]
     if report.cases:
-        blocks.append(case_results_view(report.cases))
+        blocks.append(case_results_view(report.cases, report.plural))
     if report.planted:
         rows = [[row.change, f"caught {row.flipped} of {row.tried}"] for row in report.planted]
-        blocks.append(Table(title="Planted defects (not real runs)", columns=["Defect", "Result"], rows=rows))
+        blocks.append(
+            Table(title=f"Planted defects (not real {report.plural})", columns=["Defect", "Result"], rows=rows)
+        )
     if usage := report.usage:
         flips = f"Asked again, {usage.flipped} of {usage.repeated} verdicts flipped."
         text = f"{counted(usage.calls, 'call')} to {usage.model}. {flips}"
         blocks.append(Text(text=text, tone="quiet"))
     if report.agreement:
-        blocks += agreement_view(report.agreement)
+        blocks += agreement_view(report.agreement, report.plural)
     return blocks
 
 
-def excerpt_view(case: Excerpt) -> Facts:
+def excerpt_view(case: Excerpt, unit: UnitName = "run") -> Facts:
     facts = dict(case.turn) or {"request": case.request or "(none)", "answer": case.answer or "(none)"}
     if case.result.comment:
         facts["comment"] = case.result.comment
-    return Facts(title=f"Scored {case.result.score}: run {case.result.run_id}", facts=facts)
+    return Facts(title=f"Scored {mask(str(case.result.reply))}: {unit} {case.result.run_id}", facts=facts)
 
 
-def unlabelled_view(run: Unlabelled, left: int) -> Facts:
-    return Facts(title=f"Run {run.run_id} ({left} to go)", facts=run.parts)
+def unlabelled_view(run: Unlabelled, left: int, unit: UnitName = "run") -> Facts:
+    return Facts(title=f"{unit.capitalize()} {run.run_id} ({left} to go)", facts=run.parts)
 
 
 def revealed_view(report: Report, run_id: str, label: str) -> Text:
-    outcome = next(result.outcome for result in report.results if result.run_id == run_id)
-    if outcome == label:
+    result = next(result for result in report.results if result.run_id == run_id)
+    if result.outcome == label:
         return Text(text=f"You said {label}, and so did {report.name}.", tone="quiet")
-    return Text(text=f"You said {label}; {report.name} said {outcome.replace('_', ' ')}.", tone="warning")
+    return Text(text=f"You said {label}; {report.name} said {said_by(result)}.", tone="warning")
 
 
 def shared_view(path: Path, labels: int) -> Text:
@@ -77,7 +83,7 @@ def remarks_view(problems: Sequence[Remark], warnings: Sequence[Remark] = ()) ->
     ]
 
 
-def agreement_view(agreement: Agreement) -> list[Block]:
+def agreement_view(agreement: Agreement, plural: str = "runs") -> list[Block]:
     columns = ["", "It flagged", "It passed"]
     bad = ["you said fail", f"{agreement.caught} caught", f"{agreement.missed - agreement.passed_over} missed"]
     good = ["you said pass", counted(agreement.false_alarms, "false alarm"), f"{agreement.correct_passes} agreed"]
@@ -88,28 +94,30 @@ def agreement_view(agreement: Agreement) -> list[Block]:
         bad.append(", ".join(f"{count} {fate}" for fate, count in failures.items() if count) or "0")
         good.append(f"{uncounted['pass']} not counted" if "pass" in uncounted else "0")
     title = f"Agreement on {counted(agreement.labelled, 'label')}"
-    return [Table(title=title, columns=columns, rows=[bad, good]), Text(text=_failure_rate(agreement))]
+    return [Table(title=title, columns=columns, rows=[bad, good]), Text(text=_failure_rate(agreement, plural))]
 
 
-def _failure_rate(agreement: Agreement) -> str:
+def _failure_rate(agreement: Agreement, plural: str) -> str:
     if agreement.interval:
         low, high = agreement.interval
         figures = f"{agreement.failure_rate:.0%} (95% interval {low:.0%} to {high:.0%})"
         rate = f"True failure rate: {figures}."
         if agreement.rate_share < 1:
             rate = (
-                f"Failure rate among the runs that it passed or flagged: {figures}. That is not the project's rate: "
-                f"the sample leaves out the {1 - agreement.rate_share:.1%} of runs that got no verdict."
+                f"Failure rate among the {plural} that it passed or flagged: {figures}. That is not the project's rate: "
+                f"the sample leaves out the {1 - agreement.rate_share:.1%} of {plural} that got no verdict."
             )
         if 0 < agreement.rate_labels < agreement.labelled:
             rate += f" That is from the {agreement.rate_labels} labels that make one fair sample."
     elif not agreement.has_fair_sample and agreement.labelled >= FEWEST_LABELS:
         rate = (
-            "These labels give no failure rate, since nothing shows that their runs were chosen at random. "
-            'Label a round, or every run; or if they were, add a column "drawn" that says "random".'
+            f"These labels give no failure rate, since nothing shows that their {plural} were chosen at random. "
+            'Label a round, or all of them; or if they were, add a column "drawn" that says "random".'
         )
     else:
-        needed = f"{FEWEST_LABELS}, with {FEWEST_PER_VERDICT} on flagged runs and {FEWEST_PER_VERDICT} on passed ones"
+        needed = (
+            f"{FEWEST_LABELS}, with {FEWEST_PER_VERDICT} on flagged {plural} and {FEWEST_PER_VERDICT} on passed ones"
+        )
         rate = f"Too few labels were drawn at random to estimate the true failure rate: it takes {needed}."
     return rate
 
@@ -120,7 +128,7 @@ def verdict(report: Report) -> Text:
     if not report.has_real_outputs:
         said.append("It has seen no real output: with no experiment, each reference stood in for it.")
     elif judged and report.is_fit:
-        said.append(f"It flags {report.count('fail')} of {counted(judged, 'run')}.")
+        said.append(f"It flags {report.count('fail')} of {report.counted(judged)}.")
     return Text(text=" ".join(said), tone=_TONES[report.verdict])
 
 
@@ -137,7 +145,9 @@ def comparison_view(report: Report) -> list[Block]:
     blocks: list[Block] = []
     for change in report.comparison.examples if report.comparison else ():
         shown = excerpt_view(change.after)
-        shown.title = f"Was {_said(change.before)}, now {_said(change.after.result)}: run {change.before.run_id}"
+        shown.title = (
+            f"Was {said_by(change.before)}, now {said_by(change.after.result)}: {report.unit} {change.before.run_id}"
+        )
         blocks.append(shown)
     return blocks
 
@@ -146,7 +156,7 @@ def revision_view(before: Sequence[Result], after: Sequence[Result]) -> list[Blo
     """What a revision did to the runs on which both versions were tested."""
     now = {result.run_id: result for result in after}
     pairs = [(old, now[old.run_id]) for old in before if old.run_id in now]
-    rows = [[old.run_id, _said(old), _said(new)] for old, new in pairs if old.differs_from(new)]
+    rows = [[old.run_id, said_by(old), said_by(new)] for old, new in pairs if old.differs_from(new)]
     if not pairs:
         return []
     title = f"Against the last version, {len(rows)} of {counted(len(pairs), 'verdict')} change"
@@ -157,20 +167,43 @@ def revision_view(before: Sequence[Result], after: Sequence[Result]) -> list[Blo
     return [Table(title=title, columns=["Run", "Was", "Now"], rows=rows[:CHANGES_LISTED])]
 
 
-def case_results_view(cases: Sequence[CaseResult]) -> Table:
+def case_results_view(cases: Sequence[CaseResult], plural: str = "runs") -> Table:
     rows = []
     for case in cases:
-        said = _said(case.result)
+        said = said_by(case.result)
         rows.append([str(case.number), case.why, case.expect, f"{said}: WRONG" if case.is_wrong else said])
-    return Table(title="Cases (made-up runs)", columns=["#", "Case", "Should", "It said"], rows=rows)
+    return Table(title=f"Cases (made-up {plural})", columns=["#", "Case", "Should", "It said"], rows=rows)
 
 
-def _said(result: Result) -> str:
-    return f"{result.score:g}" if result.outcome == "scored" else result.outcome.replace("_", " ")
+def said_by(result: Result) -> str:
+    outcome = result.outcome.replace("_", " ")
+    if result.value is not None:
+        return mask(result.value) if result.outcome == "scored" else f"{outcome} ({mask(result.value)})"
+    return f"{result.score:g}" if result.outcome == "scored" else outcome
 
 
 def _histogram(report: Report) -> dict[str, int]:
-    outcomes = Counter(result.outcome.replace("_", " ") for result in report.results if result.outcome != "scored")
+    if report.value_counts:
+        return _category_counts(report)
+    return _score_counts(report) | _outcome_counts(report, report.results)
+
+
+def _category_counts(report: Report) -> dict[str, int]:
+    counts = {
+        f"{name} (fails)" if report.grading.is_failing(name) else name: count
+        for name, count in report.value_counts.items()
+    }
+    others = _outcome_counts(report, [result for result in report.results if result.value is None])
+    return counts | {f"({outcome})": count for outcome, count in others.items()}
+
+
+def _outcome_counts(report: Report, results: Sequence[Result]) -> dict[str, int]:
+    names = {"not_applicable": "not applicable", "crashed": "crashed" if report.kind == "code" else "unscored"}
+    outcomes = Counter(names.get(result.outcome, result.outcome) for result in results if result.outcome != "scored")
+    return dict(sorted(outcomes.items(), reverse=True))
+
+
+def _score_counts(report: Report) -> dict[str, int]:
     scores = sorted(r.score for r in report.results if r.score is not None and not isinstance(r.score, bool))
     if len(set(scores)) <= BINS:
         bins = Counter(f"{score:g}" for score in scores)
@@ -178,4 +211,4 @@ def _histogram(report: Report) -> dict[str, int]:
         low, width = scores[0], (scores[-1] - scores[0]) / BINS
         starts = (low + width * min(int((score - low) / width), BINS - 1) for score in scores)
         bins = Counter(f"{start:.3g} to {start + width:.3g}" for start in starts)
-    return {**bins, **dict(sorted(outcomes.items(), reverse=True))}
+    return dict(bins)

@@ -6,10 +6,10 @@ from ..backtest.engine import Backtest
 from ..backtest.labelling import disputed
 from ..backtest.results import CaseResult, Report, Result
 from ..common.display import Facts
-from ..traces.masking import preview
+from ..traces.masking import mask, preview
 from ..traces.reading.roles import Reading
 from ..traces.transcript import masked_role, transcript_of
-from .backtest import evidence_view, remarks_view, results_view
+from .backtest import evidence_view, remarks_view, results_view, said_by
 from .page import RUNS_A_SECTION, FoldedRun, folded, page_of, section_of
 
 SUMMARY_CHARACTERS = 300
@@ -32,22 +32,28 @@ def backtest_page(test: Backtest, report: Report) -> str:
     return page_of(f"Backtest of {report.name}", opening, sections)
 
 
-def _groups(test: Backtest, report: Report) -> dict[str, Sequence[Result]]:
+def _groups(test: Backtest, report: Report) -> dict[str, list[Result]]:
     """The results worth reading, by heading. None is under two."""
     disputes = {run.run_id for run in disputed(test, report)}
     with_turn = {excerpt.result.run_id for excerpt in report.worst}
-    ordered = sorted(report.results, key=lambda result: (result.score or 0, result.run_id not in with_turn))
+    ordered = sorted(report.results, key=lambda result: (result.merit(report.better), result.run_id not in with_turn))
     others = [result for result in ordered if result.run_id not in disputes]
     mistaken = [result for result in ordered if result.run_id in disputes]
     false_alarms = [result for result in mistaken if result.outcome == "fail"]
-    flagged = "Other runs that it flagged" if false_alarms else "Runs that it flagged"
-    return {
+    heading = report.plural.capitalize()
+    worst_end = "lowest" if report.better == "higher" else "highest"
+    flagged = f"Other {report.plural} that it flagged" if false_alarms else f"{heading} that it flagged"
+    groups = {
         "Failures that it missed": [result for result in mistaken if result.outcome != "fail"],
         "False alarms": false_alarms,
-        "Runs on which it crashed": [result for result in others if result.outcome == "crashed"],
+        f"{heading} on which it crashed": [result for result in others if result.outcome == "crashed"],
         flagged: [result for result in others if result.outcome == "fail"],
-        "Scores, the lowest first": [result for result in others if result.outcome == "scored"],
+        f"Scores, the {worst_end} first": [result for result in others if result.awaits_threshold],
     }
+    for result in others:
+        if result.value is not None and result.outcome != "fail":
+            groups.setdefault(f"Category: {mask(result.value)}", []).append(result)
+    return groups
 
 
 def _case(test: Backtest, case: CaseResult) -> FoldedRun:
@@ -62,13 +68,15 @@ def _run(test: Backtest, result: Result, reading: Reading, turn: Mapping[str, st
     owners = {"you said": label.verdict, "your note": label.note or ""} if label else {}
     facts = owners | _said(result) | dict(turn or _exchange(reading))
     facts.pop("left out", None)  # the whole is just below
-    return folded(_summary(f"Run {result.run_id}", facts), transcript_of(reading))
+    return folded(_summary(f"{test.evaluator.scope.name.capitalize()} {result.run_id}", facts), transcript_of(reading))
 
 
 def _said(result: Result) -> dict[str, str]:
     said = result.outcome.replace("_", " ")
     if result.score is not None and not isinstance(result.score, bool):
         said += f" ({result.score:g})"
+    if result.value is not None:
+        said = said_by(result)
     return {"it said": said, "comment": preview(result.comment, COMMENT_CHARACTERS)}
 
 

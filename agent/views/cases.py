@@ -15,7 +15,7 @@ SHOWN_CHARACTERS = 600
 def cases_view(cases: Sequence[Case], reader: Reader) -> list[Block]:
     blocks: list[Block] = []
     for number, case in enumerate(cases, start=1):
-        title = f"Case {number} should {case.expect}. {preview(case.why, 200)}".strip()
+        title = f"Case {number} should {case.should}. {preview(case.why, 200)}".strip()
         blocks.append(Facts(title=title, facts=_facts(case, reader)))
     return [*(blocks or [Text(text="It has no cases yet.")]), Text(text=EDITING, tone="quiet")]
 
@@ -27,7 +27,7 @@ def changes_view(before: Sequence[Case], after: Sequence[Case]) -> list[Block]:
 
 
 def _summary(case: Case) -> str:
-    return f"{preview(case.why or as_text(case.outputs), 200)} (should {case.expect})"
+    return f"{preview(case.why or as_text(case.outputs), 200)} (should {case.should})"
 
 
 def _facts(case: Case, reader: Reader) -> dict[str, str]:
@@ -38,6 +38,7 @@ def _facts(case: Case, reader: Reader) -> dict[str, str]:
         facts[f"tool {number}"] = f"{call['name']}({as_text(call['args'])}) returned {result}"
     facts["answer"] = (reading.shown("answer") or "").strip() or "(none)"
     facts |= {"error": case.error, "reference": as_text(case.reference_outputs)}
+    facts |= {name: as_text(value) for name, value in case.statistics.items()}
     for side, fields in (("inputs", case.inputs), ("outputs", case.outputs or {})):
         roles = ("instructions", "request", "context", "tools", "answer")
         places = [*reading.conversation, *(place for role in roles for place in reading.places(role))]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ..backtest.results import Score
 from ..common.display import Block, Facts, Table, Text, counted
-from ..experiments.experiment import Summary
+from ..experiments.experiment import ScoreSummary, Summary
 from ..experiments.trial import Trial
 from ..traces.masking import preview
 
@@ -25,8 +25,11 @@ def trial_view(trial: Trial) -> list[Block]:
     ]
 
 
-def known_cases_view(scores: Mapping[str, tuple[Score | None, Score | None]]) -> list[Block]:
-    rows = [[name, *("no score" if score is None else str(score) for score in pair)] for name, pair in scores.items()]
+def known_cases_view(scores: Mapping[str, tuple[Score | str | None, Score | str | None]]) -> list[Block]:
+    rows = [
+        [name, *("no score" if score is None else preview(str(score), SHOWN_CHARACTERS) for score in pair)]
+        for name, pair in scores.items()
+    ]
     table = Table(
         title="Evaluators on known cases", columns=["Evaluator", "The reference", "An empty output"], rows=rows
     )
@@ -35,11 +38,16 @@ def known_cases_view(scores: Mapping[str, tuple[Score | None, Score | None]]) ->
     return [*([table] if rows else []), *([warning] if blind else [])]
 
 
+def _mean_of(scores: ScoreSummary) -> str:
+    if scores.value_counts:
+        return ", ".join(f"{name} {count}" for name, count in scores.value_counts.items())
+    if scores.mean is None:
+        return "none"
+    return f"{scores.mean:.2f} (lower is better)" if scores.better == "lower" else f"{scores.mean:.2f}"
+
+
 def summary_view(summary: Summary) -> list[Block]:
-    rows = [
-        [each.name, "none" if each.mean is None else f"{each.mean:.2f}", f"{each.scored} of {summary.examples}"]
-        for each in summary.scores
-    ]
+    rows = [[each.name, _mean_of(each), f"{each.scored} of {summary.examples}"] for each in summary.scores]
     blocks: list[Block] = [Table(title="Scores", columns=["Evaluator", "Mean", "Scored"], rows=rows)] if rows else []
     failed = {"The agent": summary.failures} | {each.name: each.crashes for each in summary.scores}
     blocks += [

@@ -139,7 +139,6 @@
 - file: rival-named.py
   of: rival
   note: True is bad, and it says so
-  unmet: {with: [cases, labels], why: Lower cannot be declared to be better yet}
   text: |
     # better: lower
     import re
@@ -230,7 +229,6 @@
 - file: belittling.yaml
   of: rude
   note: True is bad, and it says so
-  unmet: {with: [cases, labels, neither], why: Lower cannot be declared to be better yet}
   model: inverted
   text: |
     name: belittling

@@ -47,7 +47,7 @@ def _tells_cases_apart(evaluator: CodeEvaluator, sample: Sample, cases: Sequence
     """A case may hold a rare field. One without the fields of any real run shows nothing about these runs."""
     shapes = [run["outputs"].keys() for run in sample.runs if is_ordinary(run)]
     alike = [case for case in cases if is_ordinary(case) and any(shape <= case["outputs"].keys() for shape in shapes)]
-    return len({result.score for result in score_runs(evaluator, alike)} - {None}) > 1
+    return len({result.reply for result in score_runs(evaluator, alike)} - {None}) > 1
 
 
 @dataclass
@@ -80,7 +80,7 @@ class _BlindnessSearch:
         )
 
     def _reads_no_data(self, calls: list[Call]) -> Remark | None:
-        scores_errors = any(result.score is not None for result in self._changed_by("errored"))
+        scores_errors = any(result.reply is not None for result in self._changed_by("errored"))
         reads = Reads(calls, self.sample)
         problem = reads.rests_on_nothing(scores_errors=scores_errors, outputs_are_real=not self.for_dataset)
         if problem and not self.for_dataset and self.language.uses_example(self.source):
@@ -92,7 +92,7 @@ class _BlindnessSearch:
         if self.for_dataset or not self.language.uses_example(self.source):
             return None
         runs = list(filter(is_ordinary, self.sample.runs))
-        passes = any(self.sample.results[run["id"]].score for run in runs)
+        passes = any(self._is_favourable(self.sample.results[run["id"]]) for run in runs)
         heeds_the_run = Reads(calls, self.sample).has_data or self._changed_by("errored") or self._changed_by("empty")
         if not runs or (passes and heeds_the_run):
             return None
@@ -114,14 +114,14 @@ class _BlindnessSearch:
 
     def _constant_score(self) -> Remark | None:
         line = self.language.constant_score_line(self.source)
-        if line is None or self.sample.results[self.sample.first_id].score is None:
+        if line is None or self.sample.results[self.sample.first_id].reply is None:
             return None
         message, fix = "Its score is a constant, whatever the run holds.", "Compute the score from the run."
         return Remark(kind="no_data", message=message, fix=fix, run_id=self.sample.first_id, line=line)
 
     def _reads_data_only_for_its_comment(self, calls: list[Call]) -> Remark | None:
         """Or for a branch that no run takes. A copy that computes only the score is watched in its place."""
-        if all(call.result.score is None for call in calls):
+        if all(call.result.reply is None for call in calls):
             return None  # whether it can give one is checked apart
         lines_run = {line for call in calls for line in call.observed.lines_run}
         score_only = self.language.score_only(self.source, lines_run)
@@ -129,6 +129,11 @@ class _BlindnessSearch:
             return None
         calls = self.watch(score_only)
         return self._reads_no_data(calls) if self._covers_the_sample(calls) else None
+
+    def _is_favourable(self, result: Result) -> bool:
+        if result.score is None:
+            return result.outcome in ("pass", "scored")
+        return bool(result.score) == (self.evaluator.better == "higher")
 
     def _changed_by(self, probe_kind: str) -> list[Result]:
         """The results of such probes that differ from those of the runs that they were made from."""

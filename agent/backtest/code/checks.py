@@ -10,9 +10,10 @@ from ...evaluators.spec import CodeEvaluator
 from ...traces.masking import mask
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
-from ..results import Report, outcome_of
+from ..results import Report
 from ..sandbox import Fault, Invocation, call_each
 from .blindness import check_data_use
+from .categories import check_categories
 from .faults import by_cause, cause_of, metrics_in, remark_on
 from .not_passed import advice_on_crash
 from .probes import Probed, run_probes
@@ -33,6 +34,7 @@ def check_code(
     """With no runs, only the text is checked. `cases` can show that it reads a field which these runs lack."""
     language = language_of(evaluator)
     report = Report(name=evaluator.name, kind="code", pass_at=evaluator.pass_at)
+    report.describe(evaluator)
     report.problems += language.static_problems(evaluator.source, for_dataset=for_dataset)
     if report.problems:
         return _in_own_terms(report, evaluator)  # running it would add only the crashes that follow from them
@@ -51,6 +53,7 @@ def check_code(
         _report_probe_faults(report, evaluator, probed, known={cause_of(fault) for fault, _ in faults})
         if not _has_problem(report, "hang"):
             _check_keys(report, probed)
+            check_categories(report, evaluator, probed)
             check_stability(report, evaluator, sample)
             if not _has_problem(report, "unstable"):
                 check_data_use(report, evaluator, sample, probed, cases, for_dataset=for_dataset)
@@ -88,11 +91,11 @@ def _score_all(report: Report, evaluator: CodeEvaluator, runs: Iterable[Run]) ->
 
 def _settle_verdicts(report: Report, evaluator: CodeEvaluator) -> CodeEvaluator:
     """Beside True and False, 0 and 1 are verdicts too. Returns the evaluator with the threshold that says so."""
-    numbers = [result for result in report.results if result.outcome == "scored"]
+    numbers = [result for result in report.results if result.awaits_threshold]
     if numbers and all(result.score in (0, 1) for result in numbers) and report.count("pass", "fail"):
-        evaluator = evaluator.model_copy(update={"pass_at": 1})
+        evaluator = evaluator.model_copy(update={"pass_at": evaluator.grading.as_verdicts().pass_at})
         for result in numbers:
-            result.outcome = outcome_of(result.score, 1)
+            result.outcome = evaluator.grading.outcome(result.score)
     report.pass_at = evaluator.pass_at
     return evaluator
 
@@ -125,7 +128,7 @@ def _report_probe_faults(report: Report, evaluator: CodeEvaluator, probed: list[
 
 def _check_keys(report: Report, probed: list[Probed]) -> None:
     results = report.results + [call.result for probe, call in probed if probe.must_survive]
-    run_by_key = {result.key or report.name: result.run_id for result in results if result.score is not None}
+    run_by_key = {result.key or report.name: result.run_id for result in results if result.reply is not None}
     keys = list(run_by_key)
     if len(keys) > 1:
         message = f"It returns several metrics, under keys that vary: {mask(', '.join(keys[:KEYS_NAMED]))}."
@@ -137,11 +140,11 @@ def _check_keys(report: Report, probed: list[Probed]) -> None:
 
 
 def _check_spread(report: Report, evaluator: CodeEvaluator, sample: Sample) -> None:
-    scores = [result.score for result in report.results if result.score is not None]
+    scores = [result.reply for result in report.results if result.reply is not None]
     if not scores and not language_of(evaluator).can_score(evaluator.source):
         message = "It can give no score on any run."
         fix = "Return a score where the check applies. None means that it does not."
         report.problems.append(Remark(kind="no_result", message=message, fix=fix, run_id=sample.first_id))
     elif len(scores) > 1 and len(set(scores)) == 1 and not report.problems:
-        message = f"Every run that it scored got {scores[0]}, so the sample does not show that it tells runs apart."
+        message = f"Every run that it scored got {mask(str(scores[0]))}, so the sample does not show that it tells runs apart."
         report.warnings.append(Remark(kind="never_varies", message=message))

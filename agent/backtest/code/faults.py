@@ -33,7 +33,7 @@ _LEAD_AND_FIX = {
     "hang": ("It hung on", "Look for an endless loop, a wait, or a regular expression that backtracks."),
     "bad_result": (
         "Its result is unusable on",
-        'Return {"key", "score", "comment"}, with one boolean or finite number.',
+        'Return {"key", "score", "comment"}, with one boolean or finite number; or for a category, {"key", "value"}.',
     ),
     "too_large": ("It could not be tried on", ""),
 }

@@ -11,7 +11,7 @@ from ...evaluators.remark import Remark
 from ...traces.masking import mask
 from ...traces.reading.names import names_an_answer
 from ...traces.records import Run
-from ...traces.run import hosted_view
+from ...traces.run import STATISTICS, hosted_view
 from ..sandbox import Call
 from .not_passed import advice_on
 from .sample import Sample
@@ -90,7 +90,7 @@ class Reads:
 
     def _awaits_a_rare_field(self) -> bool:
         """Whether all that it lacks may be in other runs: fields of the application's, and no slip for one here."""
-        in_the_data = all(len(path) > 1 and path[0] in ("inputs", "outputs") for path in self._absent)
+        in_the_data = all(len(path) > 1 and path[0] in ("inputs", "outputs", "feedback_stats") for path in self._absent)
         has_a_slip = any(self._near_match(path) or names_an_answer(path[-1]) for path in self._absent)
         return in_the_data and not has_a_slip and not self._attributes
 
@@ -117,7 +117,7 @@ class Reads:
             return "which a rule does not pass", advice
         if path not in self._absent:
             return "but as an attribute", f"LangSmith passes dicts: write .get({path[-1]!r})."
-        why = "which no trace has" if len(path) > 1 else "which LangSmith does not pass"
+        why = "which no trace has" if len(path) > 1 or path[0] in STATISTICS else "which LangSmith does not pass"
         neighbours = ", ".join(_neighbours(path, self._sample.runs)[:NEIGHBOURS_NAMED])
         if not neighbours:
             return why, "Read a field that the traces have."
@@ -142,7 +142,7 @@ def _parents(path: FieldPath) -> list[FieldPath]:
 def _is_data(path: FieldPath) -> bool:
     """A run's or an example's own keys are always there, and serve as guards: `outputs` alone is not yet data."""
     steps = path[1:] if path[0] == "example" else path
-    return len(steps) > 1 or path[-1] == "*"
+    return len(steps) > 1 or path[-1] == "*" or path[0] in STATISTICS
 
 
 def _only_seeks_failures(sought: LineByPath) -> bool:

@@ -28,10 +28,10 @@ class Sample(NamedTuple):
 
     @property
     def has_no_score(self) -> bool:
-        return all(self.results[run["id"]].score is None for run in self.runs if is_ordinary(run))
+        return all(self.results[run["id"]].reply is None for run in self.runs if is_ordinary(run))
 
     def scored_the_same(self, result: Result) -> bool:
-        return result.score == self.results[result.run_id].score
+        return result.reply == self.results[result.run_id].reply
 
 
 def is_ordinary(run: Run) -> bool:
@@ -67,7 +67,7 @@ class Sampler:
             if results[index].outcome != "crashed" and run["id"] not in by_id:
                 runs.append(run)
                 by_id[run["id"]] = results[index]
-        scores = {result.score for result, ordinary in zip(results, self._was_ordinary, strict=True) if ordinary}
+        scores = {result.reply for result, ordinary in zip(results, self._was_ordinary, strict=True) if ordinary}
         return Sample(runs, by_id, score_varies=len(scores - {None}) > 1)
 
     def _adds_a_shape(self, run: Run) -> bool:

@@ -6,6 +6,7 @@ from itertools import cycle, islice
 
 from ...evaluators.remark import Remark
 from ...evaluators.spec import CodeEvaluator
+from ...traces.masking import mask
 from ...traces.records import Run
 from ..results import Report, Result
 from ..sandbox import Invocation, call_each, score_runs
@@ -27,7 +28,7 @@ def check_stability(report: Report, evaluator: CodeEvaluator, sample: Sample) ->
             report.problems.append(Remark(kind="unstable", message=message, fix=fix, run_id=first.run_id))
             return
     for first, again in pairs:
-        if first.score is not None and first.comment != again.comment:
+        if first.reply is not None and first.comment != again.comment:
             message = "Its comment changes from one call to the next, though its score does not."
             report.warnings.append(Remark(kind="unstable_comment", message=message, run_id=first.run_id))
             return
@@ -47,8 +48,8 @@ def _score_again(evaluator: CodeEvaluator, runs: list[Run]) -> list[Result]:
 
 def _is_same_result(first: Result, again: Result) -> bool:
     is_close = math.isclose(first.score or 0, again.score or 0)  # a sum depends on its order in the last digit
-    return is_close and first.outcome == again.outcome and first.key == again.key
+    return is_close and (first.outcome, first.key, first.value) == (again.outcome, again.key, again.value)
 
 
 def _shown(result: Result) -> str:
-    return "a crash" if result.outcome == "crashed" else str(result.score)
+    return "a crash" if result.outcome == "crashed" else mask(str(result.reply))

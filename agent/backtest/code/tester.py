@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...evaluators.catalogue.defects import TRAILING_SPACE, UNRELATED_INPUT
+from ...evaluators.scales import Reply
 from ...evaluators.spec import CodeEvaluator
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
@@ -58,13 +59,13 @@ class CodeTester(Tester):
         return Improvement("Only a judge's rubric is revised from its mistakes.")
 
     def replay(
-        self, runs: Sequence[Run], hosted: Mapping[str, float | None], usage: JudgeUsage | None
+        self, runs: Sequence[Run], hosted: Mapping[str, Reply], usage: JudgeUsage | None
     ) -> tuple[int, list[Result]]:
         results = self.score(runs)
         return len(results), [result for result in results if not _is_same(result, hosted[result.run_id])]
 
 
-def _is_same(local: Result, hosted: float | None) -> bool:
-    if local.score is None or hosted is None:
-        return local.score is None and hosted is None
-    return math.isclose(local.score, hosted, abs_tol=1e-4)  # LangSmith keeps four decimals
+def _is_same(local: Result, hosted: Reply) -> bool:
+    if local.score is None or hosted.score is None:
+        return (local.score, local.value) == hosted
+    return math.isclose(local.score, hosted.score, abs_tol=1e-4)  # LangSmith keeps four decimals

@@ -5,7 +5,6 @@ from functools import partial
 
 from ...common import progress, texts
 from ...common.records import Data, fingerprint
-from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.paths import resolve
 from ...evaluators.spec import Judge
 from ...llm import client
@@ -49,7 +48,7 @@ def improve(settings: Settings, judge: Judge, runs: Sequence[Run], given: Labels
     labels = given.by_run
 
     def score(version: Judge, some: Sequence[Run]) -> list[Result]:
-        return JudgeRunner(settings, JudgePrompt.of(version), version.pass_at, allowance).score(some)
+        return JudgeRunner.of(settings, version, allowance).score(some)
 
     labelled = [run for run in runs if run["id"] in labels]
     held_out = [run for run in labelled if is_held_out(run["id"])]
@@ -89,7 +88,8 @@ def _revised_rubric(settings: Settings, request: str, allowance: Allowance) -> s
 
 def _describe(judge: Judge, run: Run, result: Result, label: Label) -> str:
     values = [f"{name}: {preview(resolve(path, run), LONGEST_VALUE)}" for name, path in judge.variables.items()]
-    verdicts = [f"judge: {result.outcome}, because: {preview(result.comment, 300)}", f"owner: {label.verdict}"]
+    said = f"{result.outcome} ({result.value})" if result.value else result.outcome
+    verdicts = [f"judge: {said}, because: {preview(result.comment, 300)}", f"owner: {label.verdict}"]
     if label.note:
         verdicts.append(f"owner's note: {preview(label.note, LONGEST_VALUE)}")
     return "\n".join(["<case>", *values, *verdicts, "</case>"])

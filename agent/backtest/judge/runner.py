@@ -1,16 +1,19 @@
 """Runs a judge on the local model, with the prompt rendered as LangSmith would render it."""
 
-import math
 from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import partial
 from statistics import fmean
+from typing import Self
 
 from ...common import progress
 from ...common.background import finished_soon, in_background
 from ...common.records import fingerprint
+from ...evaluators.grading import Grading
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.paths import resolve
+from ...evaluators.scales import Reply, Scale, scale_of_schema
+from ...evaluators.spec import Judge
 from ...llm import client
 from ...llm.client import Completion, Messages, ModelUnavailable, UnusableReply
 from ...llm.endpoint import CONCURRENCY, MAX_REPLY_TOKENS, ModelTimedOut
@@ -18,7 +21,7 @@ from ...settings import Settings
 from ...traces.masking import masked
 from ...traces.records import Run
 from ..allowance import Allowance, AllowanceReached
-from ..results import JudgeUsage, Result, Score, outcome_of
+from ..results import JudgeUsage, Result
 from ..tokens import Tokens
 from .meter import Meter
 from .reply_cache import ReplyCache
@@ -30,12 +33,18 @@ FAILURES_BEFORE_GIVING_UP = CONCURRENCY
 
 class JudgeRunner:
     def __init__(
-        self, settings: Settings, prompt: JudgePrompt, pass_at: float | None = None, allowance: Allowance | None = None
+        self,
+        settings: Settings,
+        prompt: JudgePrompt,
+        grading: Grading | None = None,
+        allowance: Allowance | None = None,
+        scale: Scale | None = None,
     ) -> None:
         self._allowance = allowance or Allowance()
         self._meter = Meter(settings, prompt)
-        self._settings, self._prompt, self._pass_at = settings, prompt, pass_at
+        self._settings, self._prompt, self._grading = settings, prompt, grading or Grading()
         self._key = prompt.score_keys[0]
+        self._scale = scale or scale_of_schema(prompt.response_schema["properties"][self._key])
         self._cache = ReplyCache(settings.folder)
         self._calls = 0
         self._timeout: ModelTimedOut | None = None
@@ -43,6 +52,10 @@ class JudgeRunner:
         self.masked_runs: set[str] = set()
         self.unanswered: set[str] = set()
         """The runs on which the endpoint failed, as opposed to giving a reply that could not be used."""
+
+    @classmethod
+    def of(cls, settings: Settings, judge: Judge, allowance: Allowance) -> Self:
+        return cls(settings, JudgePrompt.of(judge), judge.grading, allowance, judge.scale)
 
     def score(self, runs: Sequence[Run], *, repeat: int = 0) -> list[Result]:
         """A `repeat` above 0 asks again for the same runs, and is cached apart."""
@@ -133,26 +146,27 @@ class JudgeRunner:
         try:
             with self._allowance.room_for(model, partial(self._meter.expected, counted), at_most):
                 reply = client.complete(self._settings, messages, schema, retries=RETRIES, billing=billing)
-            self._score_in(reply)
+            self._read(reply)
         except (ModelUnavailable, UnusableReply, AllowanceReached) as error:
             return error
         self._cache.write(key, reply)
         return reply
 
-    def _score_in(self, reply: Completion) -> Score:
-        score = reply.value.get(self._key)
-        wants_bool = self._prompt.response_schema["properties"][self._key].get("type") == "boolean"
-        if not isinstance(score, int | float) or isinstance(score, bool) != wants_bool or not math.isfinite(score):
-            raise UnusableReply.showing(self._settings, f"the reply has no usable {self._key}", reply.value)
-        return score
+    def _read(self, reply: Completion) -> Reply:
+        try:
+            return self._scale.read(reply.value.get(self._key))
+        except ValueError as wanted:
+            fault = f"the reply has no usable {self._key} ({wanted})"
+            raise UnusableReply.showing(self._settings, fault, reply.value) from None
 
     def _result(self, run_id: str, reply: Completion | Exception) -> Result:
         if isinstance(reply, ModelUnavailable):
             self.unanswered.add(run_id)
         if isinstance(reply, Exception):
             return Result(run_id=run_id, outcome="crashed", comment=f"Unscored: {reply}")
-        score = self._score_in(reply)
-        comment = str(reply.value.get("comment") or "")
-        return Result(
-            run_id=run_id, outcome=outcome_of(score, self._pass_at), score=score, key=self._key, comment=comment
-        )
+        try:
+            score, value = self._read(reply)
+        except UnusableReply as error:  # cached when it was held to a wider scale
+            return self._result(run_id, error)
+        outcome, comment = self._grading.outcome(score, value), str(reply.value.get("comment") or "")
+        return Result(run_id=run_id, outcome=outcome, score=score, value=value, key=self._key, comment=comment)

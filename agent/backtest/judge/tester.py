@@ -7,6 +7,7 @@ from functools import cached_property
 from ...evaluators.catalogue.defects import ORDER_TO_PASS, TRAILING_SPACE
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.remark import Remark
+from ...evaluators.scales import Reply
 from ...evaluators.spec import Judge
 from ...settings import Settings
 from ...traces.reading.reader import Reader
@@ -15,7 +16,7 @@ from ...workspace.definitions import Definition, JudgeDefinition
 from ..allowance import Allowance, AllowanceReached, quote_for
 from ..chance import chance_of_at_least
 from ..labels import Labels
-from ..results import JudgeUsage, Report, Result, outcome_of
+from ..results import JudgeUsage, Report, Result
 from ..tester import Improvement, Quote, Tester
 from .checks import PROBES, REPEATED_RUNS, check_mapping, gradable, run_judge
 from .improve import improve, improvement_calls
@@ -94,11 +95,11 @@ class JudgeTester(Tester):
         return improve(self.settings, self.judge, runs, labels, self.allowance)
 
     def replay(
-        self, runs: Sequence[Run], hosted: Mapping[str, float | None], usage: JudgeUsage | None
+        self, runs: Sequence[Run], hosted: Mapping[str, Reply], usage: JudgeUsage | None
     ) -> tuple[int, list[Result]]:
         if not self.settings.has_model:
             return 0, []
-        scores = {run_id: score for run_id, score in hosted.items() if score is not None}
+        scores = {run_id: reply for run_id, reply in hosted.items() if reply != Reply()}
         try:
             results = self.score([run for run in runs if run["id"] in scores])
         except AllowanceReached:
@@ -110,17 +111,19 @@ class JudgeTester(Tester):
 
     @cached_property
     def _runner(self) -> JudgeRunner:
-        return JudgeRunner(self.settings, JudgePrompt.of(self.judge), self.judge.pass_at, self.allowance)
+        return JudgeRunner.of(self.settings, self.judge, self.allowance)
 
     def _runner_of(self, other: Definition | None) -> JudgeRunner | None:
         """None unless it is a judge that gives one score and can be run here."""
         if isinstance(other, JudgeDefinition) and other.prompt.messages and len(other.score_keys) == 1:
-            return JudgeRunner(self.settings, other.prompt, self.judge.pass_at, self.allowance)
+            return JudgeRunner(self.settings, other.prompt, self.judge.grading, self.allowance)
         return None
 
-    def _as_result(self, run_id: str, stored: float) -> Result:
-        score = self.judge.scale.from_feedback(stored)
-        return Result(run_id=run_id, outcome=outcome_of(score, self.judge.pass_at), score=score)
+    def _as_result(self, run_id: str, stored: Reply) -> Result:
+        outcome = self.judge.outcome_for(*stored)
+        if outcome != "crashed":
+            stored = self.judge.scale.from_feedback(*stored)
+        return Result(run_id=run_id, outcome=outcome, score=stored.score, value=stored.value)
 
 
 def _flip_rate(usage: JudgeUsage | None) -> float:

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from ...common.records import Json
 from ...evaluators.adapt.protocol import CaughtError
+from ...evaluators.grading import Grading
 from ...traces.records import Run
-from ..results import Result, outcome_of
+from ..results import Result
 from .metric import metric_of, storable
 
 
@@ -52,17 +53,19 @@ class Call(NamedTuple):
     observed: Observed = Observed()
 
 
-def call_from_reply(line: bytes, run_id: str, pass_at: float | None) -> Call:
+def call_from_reply(line: bytes, run_id: str, grading: Grading) -> Call:
     """Reads a line that `guest.py` or `guest.js` wrote."""
     reply = json.loads(line)
     if "fault" in reply:
         kind, error, *place = reply["fault"]
         return failed_call(run_id, Fault(kind, storable(error), *place))._replace(observed=_observed(reply))
     try:
-        key, score, comment = metric_of(reply.get("returned"))
+        key, score, comment, value = metric_of(reply.get("returned"))
     except ValueError as unusable:
         return failed_call(run_id, Fault("bad_result", str(unusable)))
-    result = Result(run_id=run_id, outcome=outcome_of(score, pass_at), score=score, key=key, comment=comment)
+    result = Result(
+        run_id=run_id, outcome=grading.outcome(score, value), score=score, value=value, key=key, comment=comment
+    )
     return Call(result, observed=_observed(reply)) if "lookups" in reply else Call(result)
 
 

@@ -1,15 +1,18 @@
 """The one reader of what an evaluator returns."""
 
+import re
 import reprlib
 import sys
 from typing import NamedTuple
 
-from ...evaluators.adapt.protocol import NOT_METRICS
+from ...evaluators.adapt.protocol import CATEGORY, NOT_METRICS
+from ...evaluators.scales import MAX_CATEGORY_LENGTH
 from ...evaluators.spec import RESERVED_NAMES
 from ..results import Score
 
 MAX_COMMENT_LENGTH = 2000
 SEVERAL_METRICS = "it returned several metrics: "
+_SCORE_AS_TEXT = re.compile(r"true|false|none|null|nan|-?[0-9]*\.?[0-9]+", re.IGNORECASE)
 
 
 class Metric(NamedTuple):
@@ -17,6 +20,8 @@ class Metric(NamedTuple):
     """None where LangSmith would use the rule's name."""
     score: Score | None
     comment: str
+    value: str | None = None
+    """A category, in place of a score."""
 
 
 class SeveralMetrics(ValueError):
@@ -25,8 +30,9 @@ class SeveralMetrics(ValueError):
 
 
 def metric_of(returned: object) -> Metric:
-    """Raises ValueError unless it is one finite metric, or "not applicable"."""
-    items = returned if isinstance(returned, dict) else {"score": returned}
+    """Raises ValueError unless it is one finite metric, one category, or "not applicable"."""
+    bare_name = CATEGORY if isinstance(returned, str) else "score"
+    items = returned if isinstance(returned, dict) else {bare_name: returned}
     names = [name for name in items if name not in NOT_METRICS]
     if len(names) > 1:
         raise SeveralMetrics(names)
@@ -34,6 +40,11 @@ def metric_of(returned: object) -> Metric:
     if len(listed := _listed_keys(items.get(name))) > 1:
         raise SeveralMetrics(listed)
     score, key = items.get(name), items.get("key", None if name == "score" else name)
+    value = None
+    if isinstance(score, str) and name != "score":
+        score, value = None, _category(score)
+        if name == CATEGORY:
+            key = items.get("key")
     if score is not None and not isinstance(score, int | float):
         raise ValueError(f"its score is {reprlib.repr(score)}, not one boolean or number")
     if score is not None and not abs(score) <= sys.float_info.max:
@@ -41,7 +52,15 @@ def metric_of(returned: object) -> Metric:
     if key is not None and (not isinstance(key, str) or not key.strip() or key in RESERVED_NAMES):
         raise ValueError(f"{reprlib.repr(key)} cannot be a metric's key")
     comment = items.get("comment") or items.get("reasoning") or ""
-    return Metric(key and storable(key), score, storable(str(comment)))
+    return Metric(key and storable(key), score, storable(str(comment)), value)
+
+
+def _category(text: str) -> str:
+    if _SCORE_AS_TEXT.fullmatch(text.strip()):
+        raise ValueError(f"its score is the text {reprlib.repr(text)}, not one boolean or number")
+    if not text.strip() or len(text) > MAX_CATEGORY_LENGTH:
+        raise ValueError(f"its category has {len(text.strip()):,} characters, and one has 1 to {MAX_CATEGORY_LENGTH}")
+    return storable(text)
 
 
 def _listed_keys(value: object) -> list[object]:

@@ -34,18 +34,23 @@ class _Encoded(NamedTuple):
     """None for a run beyond the limits."""
 
 
-def score_runs(evaluator: CodeEvaluator, runs: Iterable[Run]) -> list[Result]:
+def score_runs(evaluator: CodeEvaluator, runs: Iterable[Run], *, statistics: bool | None = None) -> list[Result]:
     """One result for each run. Those after a hang are not run, and count as crashed."""
-    return [call.result for call in call_each(evaluator, map(Invocation, runs))]
+    return [call.result for call in call_each(evaluator, map(Invocation, runs), statistics=statistics)]
 
 
-def call_each(evaluator: CodeEvaluator, invocations: Iterable[Invocation], *, watch: bool = False) -> Iterator[Call]:
+def call_each(
+    evaluator: CodeEvaluator, invocations: Iterable[Invocation], *, watch: bool = False, statistics: bool | None = None
+) -> Iterator[Call]:
+    """`statistics` is whether the rule asks for them. By default it does if the evaluator reads them."""
     language_of(evaluator).require_installed()
+    if statistics is None:
+        statistics = evaluator.needs_statistics
     scoring = _Scoring(evaluator, watch)
     with ThreadPoolExecutor(WORKERS) as pool:
         try:
             started: deque[Future[list[Call]]] = deque()
-            for chunk in _chunks(map(_encode, invocations)):
+            for chunk in _chunks(_encode(invocation, statistics) for invocation in invocations):
                 started.append(pool.submit(scoring.finish, chunk))
                 if len(started) > WORKERS:
                     yield from started.popleft().result()
@@ -96,7 +101,7 @@ class _Scoring:
                     if self.is_stopped:
                         return None
                     if text:
-                        calls.append(call_from_reply(worker.line(SECONDS_PER_RUN), run_id, self.evaluator.pass_at))
+                        calls.append(call_from_reply(worker.line(SECONDS_PER_RUN), run_id, self.evaluator.grading))
                     else:
                         calls.append(_too_large(run_id))
             except TimeoutError:
@@ -128,8 +133,8 @@ def _too_large(run_id: str) -> Call:
     )
 
 
-def _encode(invocation: Invocation) -> _Encoded:
-    run, arguments = invocation.run, [hosted_view(invocation.run)]
+def _encode(invocation: Invocation, statistics: bool) -> _Encoded:
+    run, arguments = invocation.run, [hosted_view(invocation.run, statistics=statistics)]
     if "reference_outputs" in run:
         metadata = (run.get("extra") or {}).get("metadata") or {}
         arguments.append({"inputs": run["inputs"], "outputs": run["reference_outputs"], "metadata": metadata})

@@ -1,5 +1,7 @@
 """Turns a user's file into the one text that is approved, tested and uploaded."""
 
+from functools import lru_cache
+
 from ...errors import BadInput
 from ..remark import Remark
 from ..spec import CodeEvaluator, Language
@@ -7,8 +9,9 @@ from . import javascript, python
 from .choosing import AdaptOptions, prefixed
 from .protocol import LanguageSupport
 from .python.adapting import function_names
+from .statistics import may_read_statistics
 
-__all__ = ["adapt", "function_names", "language_of", "prefixed"]
+__all__ = ["adapt", "function_names", "language_of", "needs_statistics", "prefixed"]
 
 MAX_SOURCE_LENGTH = 500_000
 
@@ -18,6 +21,14 @@ _LANGUAGE_BY_SUFFIX: dict[str, Language] = {".py": "python", ".js": "javascript"
 
 def language_of(evaluator: CodeEvaluator) -> LanguageSupport:
     return _SUPPORT[evaluator.language]
+
+
+@lru_cache(64)
+def needs_statistics(language: Language, source: str) -> bool:
+    try:
+        return may_read_statistics(source) and _SUPPORT[language].reads_statistics(source)
+    except BadInput:  # text that cannot be parsed reads nothing, and the checks say why
+        return False
 
 
 def adapt(

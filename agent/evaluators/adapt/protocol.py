@@ -16,6 +16,9 @@ WRAPPER_NOTE = "What LangSmith calls. Added by evalsmith."
 NOT_METRICS = ("key", "comment", "reasoning", "metadata")
 """Every other item of a returned dict is a metric."""
 
+CATEGORY = "value"
+"""`{"key": ..., "value": "billing"}` gives a category, as it does in a local `evaluate()`."""
+
 EXPLANATIONS = ("comment", "reasoning")
 
 RESULT_LIST = "results"
@@ -73,6 +76,9 @@ class LanguageSupport(Protocol):
         """What is wrong with the text. The methods below are only for a source that has no such problem."""
 
     def static_warnings(self, source: str) -> list[Remark]: ...
+
+    def reads_statistics(self, source: str) -> bool:
+        """Whether it seeks tokens, cost or earlier feedback on the run itself."""
 
     def scoring_line(self, source: str) -> int:
         """Where the scorer begins."""

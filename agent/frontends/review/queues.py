@@ -121,7 +121,7 @@ class EvaluatorQueue(ReviewQueue):
             reading = test.selection.reader.read(found[run_id])
             runs.append(ReviewRun(reading, _judgement_of(label), is_asked=label is None))
         subject = test.evaluator.dimension or test.evaluator.name
-        super().__init__(test.evaluator.name, f"Should this run pass or fail on {subject}?", runs)
+        super().__init__(test.evaluator.name, f"Should this {report.unit} pass or fail on {subject}?", runs)
 
     def revealed(self, run: ReviewRun) -> Text | None:
         if not run.judgement.verdict:
@@ -138,7 +138,7 @@ class EvaluatorQueue(ReviewQueue):
     def outcome(self) -> list[Block]:
         self._test.labels = self._test.label_store.read()
         self._test.weigh_labels(self._report)
-        agreement = agreement_view(self._report.agreement) if self._report.agreement else []
+        agreement = agreement_view(self._report.agreement, self._report.plural) if self._report.agreement else []
         return [*agreement, verdict(self._report)]
 
     def _save(self, run_id: str, judgement: Judgement) -> None:

@@ -9,4 +9,5 @@ from .scorer import uses_example as uses_example
 from .slicing import score_only as score_only
 from .static import static_problems as static_problems
 from .static import static_warnings as static_warnings
+from .statistics import reads_statistics as reads_statistics
 from .syntax import require_installed as require_installed

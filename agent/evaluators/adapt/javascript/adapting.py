@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from ..choosing import AdaptOptions, choose_function, choose_name
 from ..edits import Edit, edited, literal
-from ..protocol import Adapted
+from ..protocol import WRAPPER_NOTE, Adapted
 from ..remarks import not_at_top_level
 from .bundle import pruned, without_unused_imports
-from .returns import returned_values, returns_of
+from .returns import gives_categories, returned_values, returns_of
 from .standalone import refuse_typescript_only, standalone
 from .syntax import ENTRY_POINT, functions_in, line_of, named_functions, names_in, parameters_of, parse, text_of, walk
 from .wrapper import wrapped
@@ -37,8 +37,14 @@ def adapt(source: str, options: AdaptOptions) -> Adapted:
             return Adapted(name, source)
         if is_in_form and all(map(_can_be_replaced, key_sites)):
             return Adapted(name, edited(source, [Edit(*site.byte_range, literal(name)) for site in key_sites]))
+        if keys.from_metric and WRAPPER_NOTE in source:  # adapted already, for categories
+            label = returned_values(functions_in(program)[chosen])[0].named_children[0].children[0]
+            return Adapted(name, edited(source, [Edit(*label.byte_range, literal(name))]))
     key = None if keys.may_vary else name
-    return Adapted(name, wrapped(source, program, chosen, key), keys.from_metric)
+    is_category = gives_categories(program, functions_in(program)[chosen])
+    return Adapted(
+        name, wrapped(source, program, chosen, key, is_category=is_category), keys.from_metric and not is_category
+    )
 
 
 def _candidates(functions: dict[str, "Node"]) -> list[str]:

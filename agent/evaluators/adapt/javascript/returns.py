@@ -3,13 +3,15 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..choosing import FeedbackKeys
-from ..protocol import NOT_METRICS, RESULT_LIST
-from .syntax import FUNCTIONS, NAMES, body_of, of_type, text_of, unquoted, walk
+from ..protocol import CATEGORY, NOT_METRICS, RESULT_LIST
+from .syntax import FUNCTIONS, NAMES, body_of, functions_in, of_type, text_of, unquoted, walk
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _PLAIN_LABELS = ("property_identifier", "shorthand_property_identifier", "string")
+_PLAINLY_SCORES = ("number", "true", "false", "unary_expression")
+_MOST_STEPS_TO_A_STRING = 6
 
 
 class ReturnedObjects(NamedTuple):
@@ -28,6 +30,8 @@ def returns_of(program: "Node", function: "Node") -> ReturnedObjects:
             keys.any_computed = True
         elif "key" not in result:  # { metric: value }
             keys.written |= result.keys() - {*NOT_METRICS, "score"}
+            if CATEGORY in result and _may_be_text(result[CATEGORY], program):
+                keys.written.discard(CATEGORY)
     keys.from_metric = bool(keys.written)
     key_sites = _key_sites(program, results)
     for site in key_sites:
@@ -38,6 +42,34 @@ def returns_of(program: "Node", function: "Node") -> ReturnedObjects:
             keys.any_computed = True
     is_in_form = bool(results) and all(_is_in_form(result, program) for result in results)
     return ReturnedObjects(keys, key_sites, is_in_form)
+
+
+def gives_categories(program: "Node", function: "Node") -> bool:
+    for value in returned_values(function):
+        result = properties_of(value)
+        metrics = [result[name] for name in result if name not in (*NOT_METRICS, "score")]
+        if _has_category(result) or any(_may_be_text(each, program) for each in [value, *metrics]):
+            return True
+    return False
+
+
+def _has_category(result: dict[str, "Node"]) -> bool:
+    return {"key", CATEGORY} <= result.keys() and result[CATEGORY].type not in _PLAINLY_SCORES
+
+
+def _may_be_text(node: "Node", program: "Node", steps: int = _MOST_STEPS_TO_A_STRING) -> bool:
+    """Whether a string literal can reach it, by way of conditions, variables and the file's functions."""
+    if node.type == "string":
+        return True
+    origins: list[Node] = []
+    if node.type in ("ternary_expression", "parenthesized_expression"):
+        origins = node.named_children[-2:]
+    elif node.type in NAMES:
+        settings = of_type(program, "variable_declarator", "assignment_expression")
+        origins = [each.children[-1] for each in settings if text_of(each.children[0]) == text_of(node)]
+    elif node.type == "call_expression" and (called := functions_in(program).get(text_of(node.children[0]))):
+        origins = returned_values(called)
+    return steps > 0 and any(_may_be_text(origin, program, steps - 1) for origin in origins)
 
 
 def returned_values(function: "Node") -> list["Node"]:
@@ -69,7 +101,7 @@ def _unbracketed(node: "Node") -> "Node":
 def _key_sites(program: "Node", results: list[dict[str, "Node"]]) -> list["Node"]:
     if not all(results):  # a result that the function does not write out is built elsewhere in the file
         results = [properties_of(node) for node in of_type(program, "object")]
-    return [result["key"] for result in results if "key" in result and "score" in result]
+    return [result["key"] for result in results if "key" in result and ("score" in result or _has_category(result))]
 
 
 def _is_in_form(result: dict[str, "Node"], program: "Node") -> bool:

@@ -29,15 +29,21 @@ _WRAPPER = """// {note}
 {ending}}}
 """
 _RETURN_AS_IT_IS = "  return result;\n"
-_RETURN_ONE_METRIC = """\
+_FIND_ONE_METRIC = """\
   const entries = typeof result === "object" && result !== null ? result : {{ score: result }};
   const metrics = Object.keys(entries).filter((name) => ![{not_metrics}].includes(name));
   if (metrics.length > 1) throw new Error(`an evaluator returns one metric, not several: ${{metrics}}`);
+"""
+_RETURN_A_SCORE = """\
   return {{ key: {key}, score: entries[metrics[0]] ?? null, comment: entries.comment ?? entries.reasoning ?? "" }};
+"""
+# The one shape in which LangSmith is known to have stored a category that code returned.
+_RETURN_A_CATEGORY = """\
+  return {{ {key}: entries[metrics[0]] ?? null, comment: entries.comment ?? entries.reasoning ?? "" }};
 """
 
 
-def wrapped(source: str, program: "Node", function_name: str, key: str | None) -> str:
+def wrapped(source: str, program: "Node", function_name: str, key: str | None, *, is_category: bool) -> str:
     """With no key, the result is passed on as it is."""
     function = functions_in(program)[function_name]
     spare_name = unused_name(SPARE_NAME, source)
@@ -55,11 +61,12 @@ def wrapped(source: str, program: "Node", function_name: str, key: str | None) -
             define, call = "async function", f"await {call}"  # for the checks to name
         else:
             edits.append(Edit(function.start_byte, function.children[1].start_byte))  # drops an idle `async`
-    wrapper = _WRAPPER.format(note=WRAPPER_NOTE, define=define, call=call, ending=_ending(key))
+    wrapper = _WRAPPER.format(note=WRAPPER_NOTE, define=define, call=call, ending=_ending(key, is_category))
     return f"{edited(source, edits).rstrip()}\n\n{wrapper}"
 
 
-def _ending(key: str | None) -> str:
+def _ending(key: str | None, is_category: bool) -> str:
     if key is None:
         return _RETURN_AS_IT_IS
-    return _RETURN_ONE_METRIC.format(key=literal(key), not_metrics=", ".join(map(literal, NOT_METRICS)))
+    template = _FIND_ONE_METRIC + (_RETURN_A_CATEGORY if is_category else _RETURN_A_SCORE)
+    return template.format(key=literal(key), not_metrics=", ".join(map(literal, NOT_METRICS)))

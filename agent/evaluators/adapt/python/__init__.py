@@ -9,6 +9,7 @@ from .scorer import uses_example as uses_example
 from .slicing import score_only as score_only
 from .static import static_problems as static_problems
 from .static import static_warnings as static_warnings
+from .statistics import reads_statistics as reads_statistics
 
 
 def require_installed() -> None:

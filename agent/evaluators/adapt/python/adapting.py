@@ -4,7 +4,7 @@ import ast
 
 from ..choosing import AdaptOptions, choose_function, choose_name
 from ..edits import edited, literal
-from ..protocol import Adapted
+from ..protocol import WRAPPER_NOTE, Adapted
 from ..remarks import not_at_top_level
 from .bundle import pruned
 from .dependencies import globals_used
@@ -40,9 +40,12 @@ def adapt(source: str, options: AdaptOptions) -> Adapted:
             if signature_problem(function, function, for_dataset=options.for_dataset):
                 return Adapted(name, source)  # for the checks to name
             if returns.is_in_form:
-                return Adapted(name, _with_key(source, returns, name))
+                return Adapted(name, _with_key(source, returns, returns.key_sites, name))
+            if returns.label_sites and ast.get_docstring(function) == WRAPPER_NOTE:  # adapted already, for categories
+                return Adapted(name, _with_key(source, returns, returns.label_sites, name))
     key = None if returns.keys.may_vary else name
-    return Adapted(name, wrapped(source, module, function, key), returns.keys.from_metric)
+    source = wrapped(source, module, function, key, is_category=returns.gives_categories)
+    return Adapted(name, source, returns.keys.from_metric and not returns.gives_categories)
 
 
 def function_names(source: str) -> list[str]:
@@ -92,7 +95,7 @@ def _lacks_example(function: Function, options: AdaptOptions) -> bool:
     return options.for_dataset and len(positional_parameters(function)) == 1 and not function.args.vararg
 
 
-def _with_key(source: str, returns: Returns, key: str) -> str:
+def _with_key(source: str, returns: Returns, sites: list[ast.expr], key: str) -> str:
     if returns.keys.written == {key}:
         return source
-    return edited(source, [replaced(source, site, literal(key)) for site in returns.key_sites])
+    return edited(source, [replaced(source, site, literal(key)) for site in sites])

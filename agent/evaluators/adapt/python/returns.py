@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 
 from ..choosing import FeedbackKeys
-from ..protocol import NOT_METRICS, RESULT_LIST
+from ..protocol import CATEGORY, NOT_METRICS, RESULT_LIST
 from .syntax import Function, string_in
 from .values import CallScope, Expression, ValueFinder
 
@@ -17,6 +17,9 @@ class Returns:
     scores: list[ast.expr] = field(default_factory=list)
     is_in_form: bool = True
     """Every return is a dict with a literal key and a score, so that it needs no wrapper."""
+    gives_categories: bool = False
+    label_sites: list[ast.expr] = field(default_factory=list)
+    """Each X in a returned `{X: value}`."""
 
     @property
     def can_score(self) -> bool:
@@ -32,6 +35,7 @@ def returns_of(module: ast.Module, function: Function) -> Returns:
             _add_dict(returns, _ReturnedDict(value, scope, finder), finder)
         else:  # a bare score, or something unknown
             returns.scores.append(value)
+            returns.gives_categories |= string_in(value) is not None
             returns.is_in_form = False
     if not returns.keys.written:
         returns.is_in_form = False
@@ -45,7 +49,9 @@ class _ReturnedDict:
         self.key_sites: list[ast.expr] = []
         self.keys: list[ast.expr] = []
         self.scores: list[ast.expr] = []
+        self.label_sites: list[ast.expr] = []
         self.is_keyed_by_metric = False
+        self.gives_category = False
         has_key = "key" in map(string_in, node.keys)
         for label, value in zip(node.keys, node.values, strict=True):
             if label is None:  # `**more` is taken to hold the score
@@ -62,9 +68,14 @@ class _ReturnedDict:
             self.key_sites.append(value)
             self.keys += self._possible(value)
         elif name not in NOT_METRICS:
-            self.scores += self._possible(value)
-            if name != "score" and not has_key:  # {"metric": value}
+            scores = self._possible(value)
+            self.scores += scores
+            is_text = name != "score" and any(string_in(score) is not None for score in scores)
+            is_category = name == CATEGORY and (is_text or (has_key and not any(map(_is_a_score, scores))))
+            self.gives_category |= is_text or is_category
+            if name != "score" and not has_key and not is_category:  # {"metric": value}
                 self.is_keyed_by_metric = True
+                self.label_sites.append(label)
                 self.keys += possible_labels
 
     def _possible(self, node: ast.expr) -> list[ast.expr]:
@@ -74,6 +85,8 @@ class _ReturnedDict:
 def _add_dict(returns: Returns, result: _ReturnedDict, finder: ValueFinder) -> None:
     returns.key_sites += result.key_sites
     returns.scores += result.scores
+    returns.label_sites += result.label_sites
+    returns.gives_categories |= result.gives_category
     written = [key for key in map(string_in, result.keys) if key is not None]
     if not all(map(_is_none, result.scores)):  # "not applicable" is no metric, whatever its key
         returns.keys.written.update(written)
@@ -101,6 +114,13 @@ def _add_lists(returns: Returns, lists: list[Expression], finder: ValueFinder) -
         for item in node.elts if isinstance(node, ast.List) else []:
             if isinstance(item, ast.Dict):
                 _add_dict(returns, _ReturnedDict(item, scope, finder), finder)
+
+
+def _is_a_score(node: ast.expr) -> bool:
+    """Plainly a boolean or a number."""
+    if isinstance(node, ast.Constant):
+        return isinstance(node.value, int | float)
+    return isinstance(node, ast.Compare | ast.UnaryOp)
 
 
 def _is_none(node: ast.expr) -> bool:

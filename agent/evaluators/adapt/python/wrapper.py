@@ -48,17 +48,21 @@ _HEAD = '''{define} perform_eval(run, {example}):
     result = {call}
 '''
 _RETURN_AS_IT_IS = "    return result\n"
-_RETURN_ONE_METRIC = """    if not isinstance(result, dict):
+_FIND_ONE_METRIC = """    if not isinstance(result, dict):
         result = {{"score": result}}
     metrics = [name for name in result if name not in ({not_metrics})]
     if len(metrics) > 1:
         raise ValueError(f"an evaluator returns one metric, not several: {{metrics}}")
     comment = result.get("comment") or result.get("reasoning") or ""
-    return {{"key": {key}, "score": result[metrics[0]] if metrics else None, "comment": comment}}
+"""
+_RETURN_A_SCORE = """    return {{"key": {key}, "score": result[metrics[0]] if metrics else None, "comment": comment}}
+"""
+# The one shape in which LangSmith is known to have stored a category that code returned.
+_RETURN_A_CATEGORY = """    return {{{key}: result[metrics[0]] if metrics else None, "comment": comment}}
 """
 
 
-def wrapped(source: str, module: ast.Module, function: Function, key: str | None) -> str:
+def wrapped(source: str, module: ast.Module, function: Function, key: str | None, *, is_category: bool) -> str:
     """With no key, the result is passed on as it is."""
     spare_name = unused_name(SPARE_NAME, source)
     parts = [edited(source, _rename_entry_point(source, module, spare_name)).rstrip() + "\n"]
@@ -71,7 +75,7 @@ def wrapped(source: str, module: ast.Module, function: Function, key: str | None
     call = f"{called}({', '.join(arguments)})"
     if record in call:
         parts.append(_RECORD_CLASS.format(name=record))
-    parts.append(_head(function, call) + _ending(key))
+    parts.append(_head(function, call) + _ending(key, is_category))
     return "\n\n".join(parts)
 
 
@@ -118,7 +122,8 @@ def _head(function: Function, call: str) -> str:
     return _HEAD.format(define="def", example=example, note=WRAPPER_NOTE, call=call)
 
 
-def _ending(key: str | None) -> str:
+def _ending(key: str | None, is_category: bool) -> str:
     if key is None:
         return _RETURN_AS_IT_IS
-    return _RETURN_ONE_METRIC.format(key=literal(key), not_metrics=", ".join(map(literal, NOT_METRICS)))
+    template = _FIND_ONE_METRIC + (_RETURN_A_CATEGORY if is_category else _RETURN_A_SCORE)
+    return template.format(key=literal(key), not_metrics=", ".join(map(literal, NOT_METRICS)))
