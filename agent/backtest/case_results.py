@@ -64,7 +64,7 @@ def _contradicted(report: Report, cases: Sequence[CaseResult]) -> set[int]:
 
 
 def _contradicts(report: Report, case: CaseResult, good: Sequence[Result]) -> bool:
-    """An unsettled failure contradicts it where no threshold, or choice of categories, could part it from the `good`."""
+    """An unsettled failure does where no threshold, or choice of categories, could part it from the `good`."""
     result = case.result
     if result.outcome == "crashed":
         return report.kind == "code"  # a failed call says nothing of a judge

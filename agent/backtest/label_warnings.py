@@ -41,7 +41,8 @@ def label_warnings(report: Report, labels: Labels, selection: Selection) -> Iter
     elif report.count("scored"):
         yield Remark(kind="no_threshold", message="A number has no pass or fail to compare: give --pass-at.")
     if selection.population == () and not (report.agreement and report.agreement.interval):
-        message = f"These {report.plural} were chosen for their labels, so they give no failure rate; raise --limit to get one."
+        chosen = f"These {report.plural} were chosen for their labels"
+        message = f"{chosen}, so they give no failure rate; raise --limit to get one."
         yield Remark(kind="chosen_by_label", message=message)
 
 

@@ -231,7 +231,7 @@ class Report(Data):
         return sum(result.outcome in outcomes for result in self.results)
 
     def poor_results(self) -> list[Result]:
-        """Those that failed. With no threshold, the numbers short of the best that it gave, or all if they are level."""
+        """Those that failed. With no threshold, the numbers short of the best given, or all if they are level."""
         numbers = [result for result in self.results if result.awaits_threshold]
         best = max((result.merit(self.better) for result in numbers), default=0)
         short_of_best = [result for result in numbers if result.merit(self.better) < best]

@@ -18,10 +18,12 @@ MAX_CATEGORY_LENGTH = 100
 
 _NUMBER_WORDS = {"zero": 0, "one": 1, "seven": 7, "ten": 10, "hundred": 100}
 _NUMBER = rf"(?<![\w.])(?:-?\d+(?:\.\d+)?|{'|'.join(_NUMBER_WORDS)})\b"
+_GLOSS = r"(?:\([^()]*\)\s*)?"
+_UP_TO = r"(?:to|and|through|-|\N{EN DASH}|\.\.)"
 _ENDS_OF_A_SCALE = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"({_NUMBER})\s*(?:\([^()]*\)\s*)?(?:to|and|through|[-–]|\.\.)\s*\+?(\d+(?:\.\d+)?|{_NUMBER})",  # 0 to 10
+        rf"({_NUMBER})\s*{_GLOSS}{_UP_TO}\s*\+?(\d+(?:\.\d+)?|{_NUMBER})",  # 0 (useless) to 10
         rf"\b(?:out of|scale of|score|give|rate it)\s+({_NUMBER})",  # out of 10
         rf"({_NUMBER})(?:\s*[=:]|-point|\s+(?:means|is|if|for|when)\b)",  # 10 means flawless
     )

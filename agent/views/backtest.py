@@ -104,7 +104,8 @@ def _failure_rate(agreement: Agreement, plural: str) -> str:
         rate = f"True failure rate: {figures}."
         if agreement.rate_share < 1:
             rate = (
-                f"Failure rate among the {plural} that it passed or flagged: {figures}. That is not the project's rate: "
+                f"Failure rate among the {plural} that it passed or flagged: {figures}. "
+                "That is not the project's rate: "
                 f"the sample leaves out the {1 - agreement.rate_share:.1%} of {plural} that got no verdict."
             )
         if 0 < agreement.rate_labels < agreement.labelled:

@@ -1,6 +1,6 @@
 """A backtest as a web page: the verdict and its evidence, then the mistakes, then the runs that it flagged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from ..backtest.engine import Backtest
 from ..backtest.labelling import disputed

@@ -146,5 +146,6 @@ def _check_spread(report: Report, evaluator: CodeEvaluator, sample: Sample) -> N
         fix = "Return a score where the check applies. None means that it does not."
         report.problems.append(Remark(kind="no_result", message=message, fix=fix, run_id=sample.first_id))
     elif len(scores) > 1 and len(set(scores)) == 1 and not report.problems:
-        message = f"Every run that it scored got {mask(str(scores[0]))}, so the sample does not show that it tells runs apart."
+        only = mask(str(scores[0]))
+        message = f"Every run that it scored got {only}, so the sample does not show that it tells runs apart."
         report.warnings.append(Remark(kind="never_varies", message=message))

@@ -6,17 +6,15 @@ from ...evaluators.adapt import language_of
 from ...evaluators.adapt.remarks import USE_A_DATASET
 from ...evaluators.spec import CodeEvaluator
 from ...traces.records import Run
+from ..child_advice import advice_on_children
 from ..sandbox import Call, Invocation, call_each
 
-_CHILDREN = (
-    "Child runs are not passed to an evaluator. Have the application return what you need in the root run's outputs."
-)
 _TIMES = (
     "Timestamps are not known to be passed to an evaluator. "
     "Have the application put its duration in its outputs, or use a latency alert in LangSmith."
 )
 _ADVICE = {
-    **dict.fromkeys(["child_runs", "childRuns", "children", "child_run_ids"], _CHILDREN),
+    **dict.fromkeys(["child_runs", "childRuns", "children", "child_run_ids"], advice_on_children()),
     **dict.fromkeys(["start_time", "end_time", "startTime", "endTime", "first_token_time", "latency"], _TIMES),
 }
 

@@ -11,7 +11,7 @@ from ...evaluators.remark import Remark
 from ...traces.masking import mask
 from ...traces.reading.names import names_an_answer
 from ...traces.records import Run
-from ...traces.run import STATISTICS, hosted_view
+from ...traces.run import STATISTICS, hosted_view, statistics_of
 from ..sandbox import Call
 from .not_passed import advice_on
 from .sample import Sample
@@ -36,7 +36,11 @@ class Reads:
         self._lookups = [lookup for lookup in lookups if lookup.kind != "property"]
         self._properties = {lookup.path[0]: lookup.line for lookup in lookups if lookup.kind == "property"}
         found = self._of_kind("found")
-        self._absent = _without(self._of_kind("missing"), found)
+        # A statistic that no run has is passed all the same, as None.
+        known = {name for run in sample.runs for name in statistics_of(run)}
+        unknown = {path: line for path, line in found.items() if path[0] in set(STATISTICS) - known}
+        found = _without(found, unknown)
+        self._absent = _without(self._of_kind("missing"), found) | unknown
         self._attributes = _without(self._of_kind("attribute"), found)
         passed_through = {parent for path in [*found, *self._absent, *self._attributes] for parent in _parents(path)}
         self._data = {path: line for path, line in found.items() if path not in passed_through and _is_data(path)}
@@ -156,7 +160,7 @@ def _neighbours(path: FieldPath, runs: list[Run]) -> list[str]:
     if is_in_example:
         values = [{"example": {"inputs": run["inputs"], "outputs": run.get("reference_outputs")}} for run in runs]
     else:
-        values = [hosted_view(run) for run in runs]
+        values = [hosted_view(run, statistics=False) | statistics_of(run) for run in runs]
     for step in path[:-1]:
         values = [child for value in values for child in _children(value, step)]
     names = [name for value in values if isinstance(value, dict) for name in value]

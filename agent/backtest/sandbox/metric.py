@@ -42,7 +42,8 @@ def metric_of(returned: object) -> Metric:
     score, key = items.get(name), items.get("key", None if name == "score" else name)
     value = None
     if isinstance(score, str) and name != "score":
-        score, value = None, _category(score)
+        value = _category(score)
+        score = None
         if name == CATEGORY:
             key = items.get("key")
     if score is not None and not isinstance(score, int | float):

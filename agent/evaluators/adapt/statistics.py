@@ -1,4 +1,4 @@
-"""Whether code reads tokens, cost or earlier feedback from the run itself, and not a field of the same name inside it."""
+"""Whether code reads tokens, cost or earlier feedback from the run itself, and not a namesake inside it."""
 
 from collections.abc import Set
 from dataclasses import dataclass, field
