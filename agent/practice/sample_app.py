@@ -1,28 +1,26 @@
 """A support agent with a few realistic flaws. It follows fixed rules, so it needs no model."""
 
-import os
 import random
 import re
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from datetime import timedelta
 from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any
 
-import requests
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langchain_core.tools import ToolException, tool
 from langgraph.graph import END, START, MessagesState, StateGraph
-from langsmith import Client, tracing_context
 
 from ..common.records import Json
 from .store import new_id
+from .tracing import client_of, tracing_to
 
 if TYPE_CHECKING:
     from .server import PracticeServer
 
 PROJECT = "support-bot"
 DATASET = "support-questions"
+FIRST_TRACES = 40
 
 ORDERS: dict[str, Json] = {
     "1041": {"item": "desk lamp", "status": "delivered", "total": 39},
@@ -164,19 +162,15 @@ def send_traffic(server: "PracticeServer", count: int, seed: int = 0) -> None:
     chance = random.Random(seed)
     troublesome = islice(cycle(_TROUBLESOME), seed % len(_TROUBLESOME), None)
     orders = [key for key, order in ORDERS.items() if order["total"] <= REFUND_LIMIT]
-    with (
-        _client(server) as client,
-        tracing_context(enabled=True, client=client, project_name=PROJECT, parent=False, replicas=[]),
-    ):
+    with tracing_to(server, PROJECT):
         for index in range(count):
             question = next(troublesome) if index % 3 == 1 else chance.choice(_ORDINARY)
             with suppress(IndexError):  # the agent's own crash, which its trace records
                 graph.invoke(_asking(question.format(order=chance.choice(orders))))
-    server.store.score_new_runs()
 
 
 def fill(server: "PracticeServer") -> None:
-    send_traffic(server, 40)
+    send_traffic(server, FIRST_TRACES)
     server.store.spread_over(timedelta(hours=1))  # a burst of seconds has no price
     refund = ["lookup_order", "issue_refund"]
     cases = [
@@ -192,38 +186,9 @@ def fill(server: "PracticeServer") -> None:
         {"inputs": _asking(question), "reference_outputs": {"answer": answer, "trajectory": tools}}
         for question, answer, tools in cases
     ]
-    with _client(server, traces=False) as client:
+    with client_of(server, traces=False) as client:
         client.create_examples(dataset_id=client.create_dataset(DATASET).id, examples=examples)
 
 
 def _asking(question: str) -> Any:
     return {"messages": [{"role": "user", "content": question}]}
-
-
-@contextmanager
-def _client(server: "PracticeServer", *, traces: bool = True) -> Iterator[Client]:
-    """Every option that the SDK would take from the user's environment or profile is given. Closing flushes."""
-    session = requests.Session()
-    session.trust_env = False  # a proxy is somewhere else
-    # The constructor refuses this beside LANGSMITH_ENDPOINT, even when its arguments override both.
-    replicas = os.environ.pop("LANGSMITH_RUNS_ENDPOINTS", None)
-    try:
-        client = Client(
-            server.url,
-            api_key=server.api_key,
-            workspace_id=server.workspace_id,
-            session=session,
-            auto_batch_tracing=traces,
-            tracing_mode="langsmith",
-            tracing_sampling_rate=1,
-            hide_inputs=False,
-            hide_outputs=False,
-            hide_metadata=False,
-            omit_traced_runtime_info=True,
-            disable_prompt_cache=True,
-        )
-    finally:
-        if replicas is not None:
-            os.environ["LANGSMITH_RUNS_ENDPOINTS"] = replicas
-    with closing(client):
-        yield client

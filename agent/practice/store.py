@@ -134,15 +134,20 @@ class Store:
         if run["end_time"] and not known.get("end_time"):
             self.new_runs.append(run)
 
-    def spread_over(self, span: timedelta) -> None:
-        """Moves the traces back in time, evenly and in their order, as if they had arrived over this span."""
-        roots = sorted((run for run in self.runs.values() if not run["parent_run_id"]), key=itemgetter("start_time"))
-        ages = {root["id"]: span * number / len(roots) for number, root in enumerate(reversed(roots))}
-        for run in self.runs.values():
-            for key in ("start_time", "end_time"):
-                run[key] = timestamp(datetime.fromisoformat(run[key]) - ages[run["trace_id"]])
-        for project in self.projects.values():
-            project["start_time"] = timestamp(datetime.now(UTC) - span)
+    def spread_over(self, span: timedelta, project_id: str | None = None, ago: timedelta = timedelta(0)) -> None:
+        """Moves traces back in time, evenly and in their order, as if they had arrived over a span that ended `ago`."""
+        with self.lock:
+            projects = [self.projects[project_id]] if project_id else list(self.projects.values())
+            runs = [run for run in self.runs.values() if project_id in (None, run["session_id"])]
+            roots = sorted((run for run in runs if not run["parent_run_id"]), key=itemgetter("start_time"))
+            ages = {root["id"]: ago + span * number / len(roots) for number, root in enumerate(reversed(roots))}
+            for run in runs:
+                for key in ("start_time", "end_time"):
+                    run[key] = timestamp(datetime.fromisoformat(run[key]) - ages[run["trace_id"]])
+            for project in projects:
+                project["start_time"] = timestamp(datetime.now(UTC) - ago - span)
+                starts = [run["start_time"] for run in runs if run["session_id"] == project["id"]]
+                project["last_run_start_time"] = max(starts, default=None)
 
     def let_time_pass(self, span: timedelta) -> None:
         """Rules on threads take the runs so far to be this much older. No stored time changes."""

@@ -1,23 +1,21 @@
 """The conversation on the practice workspace, which lives only as long as the command."""
 
 import threading
-from collections.abc import Callable
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...common.display import Text
 from ...conversation import Conversation
 from ...practice import sample_app
-from ...practice.server import PracticeServer, Request, Response
+from ...practice.samples import open_samples
+from ...practice.server import PracticeServer
 from ...settings import Settings
 from ..script import Script
 from ..terminal.screen import Screen
 from .chat import converse
 from .demo_ending import show_particular_failure
 
-NEW_TRACES = 12
 AUTO = Script(
     {
         "project": sample_app.PROJECT,
@@ -41,8 +39,7 @@ def demo(screen: Screen, settings: Settings, *, auto: bool, serve: bool) -> int:
     screen.show(Text(text=notice, tone="heading"))
     with PracticeServer(model) as server, TemporaryDirectory(prefix="evalsmith-demo-") as folder:
         with screen.working():
-            sample_app.fill(server)
-            server.intercept = _with_traffic(server)
+            open_samples(server)
             practice = server.settings(Path(folder))
             conversation = None if serve else Conversation.start(by="script" if auto else "person", settings=practice)
         if conversation:
@@ -57,15 +54,3 @@ def demo(screen: Screen, settings: Settings, *, auto: bool, serve: bool) -> int:
         screen.say("export " + " ".join(f"LANGSMITH_{name}={value}" for name, value in variables.items()))
         threading.Event().wait()
         return 0
-
-
-def _with_traffic(server: PracticeServer) -> Callable[[Request, Callable[[], Response]], Response]:
-    """The sample agent gets new customers whenever someone looks for scores."""
-    seeds = count(1)
-
-    def intercept(request: Request, serve: Callable[[], Response]) -> Response:
-        if request.path.endswith("/logs/v2") and not request.flag("backfill"):
-            sample_app.send_traffic(server, NEW_TRACES, next(seeds))
-        return serve()
-
-    return intercept

@@ -1,0 +1,65 @@
+"""The sample projects together, with traffic that arrives when someone is there to see it."""
+
+import threading
+from collections.abc import Callable
+from datetime import timedelta
+from itertools import count
+from typing import NamedTuple
+
+from ..evaluators.units import RUN
+from . import sample_app, sample_chat, sample_rag
+from .grouped_rules import unit_of
+from .server import PracticeServer
+from .threads import idle_time
+from .wire import Request, Response
+
+
+class SampleProject(NamedTuple):
+    name: str
+    send_traffic: Callable[[PracticeServer, int, int], None]
+    at_first: int
+    at_each_look: int
+
+
+SUPPORT = SampleProject(sample_app.PROJECT, sample_app.send_traffic, at_first=sample_app.FIRST_TRACES, at_each_look=12)
+CHAT = SampleProject(sample_chat.PROJECT, sample_chat.send_traffic, at_first=30, at_each_look=6)
+RAG = SampleProject(sample_rag.PROJECT, sample_rag.send_traffic, at_first=40, at_each_look=12)
+
+
+def open_samples(server: PracticeServer) -> None:
+    """Only the support agent's traces are sent now. The others' come when first asked for, so the start is quick."""
+    sample_app.fill(server)
+    server.intercept = _Visitors(server).intercept
+
+
+class _Visitors:
+    def __init__(self, server: PracticeServer) -> None:
+        self._server, self._store = server, server.store
+        self._samples = {self._store.add_project(sample.name): sample for sample in (CHAT, RAG)}
+        self._filled: set[str] = set()
+        self._filling = threading.Lock()
+        self._seeds = count(1)
+
+    def intercept(self, request: Request, serve: Callable[[], Response]) -> Response:
+        for project_id, sample in self._samples.items():
+            if sample.name in request.query.get("name", []) or project_id in repr(request):
+                self._fill(project_id, sample)
+        if request.path.endswith("/logs/v2") and not request.flag("backfill"):
+            self._arrive_for(rule_id=request.path.split("/")[-3])
+        return serve()
+
+    def _fill(self, project_id: str, sample: SampleProject) -> None:
+        with self._filling:
+            if project_id not in self._filled:
+                sample.send_traffic(self._server, sample.at_first, 0)
+                # They end long enough ago for every thread to be idle.
+                self._store.spread_over(timedelta(hours=2), project_id, ago=timedelta(minutes=15))
+                self._filled.add(project_id)
+
+    def _arrive_for(self, rule_id: str) -> None:
+        """New users come whenever someone looks for scores, and nobody has to sit through the idle time."""
+        rule = self._store.rules.get(rule_id, {})
+        sample = self._samples.get(rule.get("session_id", ""), SUPPORT)
+        sample.send_traffic(self._server, sample.at_each_look, next(self._seeds))
+        if unit_of(rule) is not RUN:
+            self._store.let_time_pass(idle_time(self._store.projects[rule["session_id"]]))
