@@ -9,6 +9,7 @@ from ..evaluators.manifest import class_of, model_name, read_manifest, secrets_n
 from ..evaluators.paths import resolve
 from ..evaluators.providers import PROVIDERS, is_decision_model
 from ..evaluators.shutdowns import is_retired
+from ..evaluators.units import RUN, Unit, unit_of
 from ..llm import client
 from ..settings import Settings
 from .store import Store
@@ -88,14 +89,15 @@ def runnable_judge(store: Store, structured: Json) -> JudgePrompt:
     return prompt
 
 
-def variables_of(prompt: JudgePrompt, run: Json) -> Json:
-    return {name: resolve(path, run) for name, path in prompt.variables.items()}
+def variables_of(prompt: JudgePrompt, run: Json, unit: Unit = RUN) -> Json:
+    """A source that is meant for another unit is blank, with no error."""
+    return {name: resolve(path, run) if unit_of([path]) is unit else None for name, path in prompt.variables.items()}
 
 
-def judge(settings: Settings, prompt: JudgePrompt, run: Json) -> list[Json]:
+def judge(settings: Settings, prompt: JudgePrompt, run: Json, unit: Unit = RUN) -> list[Json]:
     """The fields of one feedback for each property of the schema."""
     try:
-        reply = client.complete(settings, prompt.render(variables_of(prompt, run)), prompt.response_schema).value
+        reply = client.complete(settings, prompt.render(variables_of(prompt, run, unit)), prompt.response_schema).value
     except (client.ModelUnavailable, client.UnusableReply) as error:
         return [{"key": key, "comment": str(error), "extra": {"error": True}} for key in prompt.score_keys]
     feedback = []

@@ -16,7 +16,7 @@ _NOT_WITH_TRAJECTORIES = ("dataset_id", "backfill_from", "trace_filter", "tree_f
 _FEEDBACK_CLAUSE = re.compile(r"\(\s*feedback_(key|score|value)\s*,")
 
 
-def unit_of(rule: Json) -> Unit:
+def unit_of_rule(rule: Json) -> Unit:
     """A rule on a dataset ignores `group_by`."""
     group_by = None if rule.get("dataset_id") else rule.get("group_by")
     return next(unit for unit in UNITS.values() if unit.group_by == group_by)
@@ -29,7 +29,7 @@ def check_grouping(store: Store, rule: Json, form: Json) -> None:
         _check_trajectory(store, rule, mapping)
     elif _reads_trajectory(mapping):
         raise HttpError(400, f"The trajectory variable needs group_by {TRAJECTORY.group_by}")
-    if unit_of(rule) is RUN:
+    if unit_of_rule(rule) is RUN:
         if rule["thread_filter"]:
             raise HttpError(400, "thread_filter needs group_by")
         return
@@ -45,10 +45,10 @@ def check_grouping(store: Store, rule: Json, form: Json) -> None:
 
 def check_place(store: Store, rule: Json, stored: Json) -> None:
     """Whether the workspace takes this rule in place of `stored`, which is empty for a new one."""
-    if stored and (unit_of(stored) is TRAJECTORY) != (unit_of(rule) is TRAJECTORY):
+    if stored and (unit_of_rule(stored) is TRAJECTORY) != (unit_of_rule(rule) is TRAJECTORY):
         raise HttpError(400, "A rule cannot be switched to or from trajectories")
-    others = [other for other in store.rules.values() if other is not stored and unit_of(other) is not RUN]
-    if unit_of(rule) is not RUN and len(others) >= MOST_GROUPED_RULES:
+    others = [other for other in store.rules.values() if other is not stored and unit_of_rule(other) is not RUN]
+    if unit_of_rule(rule) is not RUN and len(others) >= MOST_GROUPED_RULES:
         raise HttpError(400, f"A workspace can have at most {MOST_GROUPED_RULES} multi-turn evaluators")
 
 

@@ -6,14 +6,14 @@ from typing import Literal
 from pydantic import Field
 
 from ..common.records import Data, Json
-from ..evaluators.units import RUN
+from ..evaluators.units import RUN, Unit
 from . import graders
 from .evaluator_routes import target_names
 from .filters import run_test
-from .grouped_rules import check_grouping, check_place, unit_of
+from .grouped_rules import check_grouping, check_place, unit_of_rule
 from .permissions import RETENTION, permitted
 from .store import Store
-from .threads import set_default_idle_time
+from .threads import assembled, roots_by_thread, set_default_idle_time
 from .wire import HttpError, Request, Routes, found
 
 routes = Routes()
@@ -115,9 +115,23 @@ def validate(store: Store, request: Request) -> list[Json]:
     if "evaluators" not in form:
         raise HttpError(400, "Only LLM evaluators can be validated")
     prompt = graders.runnable_judge(store, form["evaluators"][0]["structured"])
-    run = {part: request.body.get(f"test_{part}") for part in ("inputs", "outputs", "reference_outputs")}
-    outputs = {"results": graders.judge(store.model_settings, prompt, run)} if store.model_settings else None
-    return [{"inputs": graders.variables_of(prompt, run), "outputs": outputs}]
+    unit = unit_of_rule(rule.model_dump())
+    run = _test_run(store, request, unit)
+    outputs = {"results": graders.judge(store.model_settings, prompt, run, unit)} if store.model_settings else None
+    return [{"inputs": graders.variables_of(prompt, run, unit), "outputs": outputs}]
+
+
+def _test_run(store: Store, request: Request, unit: Unit) -> Json:
+    thread_id = request.body.get("test_thread_id")
+    if bool(thread_id) != (unit is not RUN):
+        raise HttpError(400, "test_thread_id goes with group_by and session_id, and they with it")
+    if unit is RUN:
+        return {part: request.body.get(f"test_{part}") for part in ("inputs", "outputs", "reference_outputs")}
+    with store.lock:
+        threads = roots_by_thread(store, request.body["session_id"], unit)
+        if thread_id not in threads:
+            raise HttpError(404, "Thread not found")
+        return assembled(store, unit, [threads[thread_id]])[0]
 
 
 def _evaluator_form(store: Store, rule: Rule) -> Json:
@@ -155,7 +169,7 @@ def _accepted(store: Store, request: Request, stored: Json) -> Json:
         rule.extend_evaluator_trace_retention = True
     if form and not rule.evaluator_id:
         rule.evaluator_id = _save_inline(store, rule.display_name, form)
-    if unit_of(fields) is not RUN:
+    if unit_of_rule(fields) is not RUN:
         set_default_idle_time(store.projects[fields["session_id"]])
     return rule.model_dump(mode="json", exclude={"evaluators", "code_evaluators"})
 

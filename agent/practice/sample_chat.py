@@ -29,7 +29,7 @@ class ChatTopic(NamedTuple):
     dodge: str
 
 
-class Exchange(NamedTuple):
+class ChatTurn(NamedTuple):
     guest: str
     reply: str
 
@@ -85,36 +85,36 @@ _ANGER = [
 _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"]
 
 
-def _reached(topic: ChatTopic, chance: random.Random) -> list[Exchange]:
-    return [Exchange(topic.detail, topic.done), Exchange(chance.choice(_THANKS), "You are welcome.")]
+def _reached(topic: ChatTopic, chance: random.Random) -> list[ChatTurn]:
+    return [ChatTurn(topic.detail, topic.done), ChatTurn(chance.choice(_THANKS), "You are welcome.")]
 
 
-def _reached_without_thanks(topic: ChatTopic, chance: random.Random) -> list[Exchange]:
-    return [Exchange(topic.detail, topic.done)]
+def _reached_without_thanks(topic: ChatTopic, chance: random.Random) -> list[ChatTurn]:
+    return [ChatTurn(topic.detail, topic.done)]
 
 
-def _missed(topic: ChatTopic, chance: random.Random) -> list[Exchange]:
-    return [Exchange(topic.detail, topic.dodge), Exchange("All right, I'll phone instead.", "Have a lovely day.")]
+def _missed(topic: ChatTopic, chance: random.Random) -> list[ChatTurn]:
+    return [ChatTurn(topic.detail, topic.dodge), ChatTurn("All right, I'll phone instead.", "Have a lovely day.")]
 
 
-def _frustrated(topic: ChatTopic, chance: random.Random) -> list[Exchange]:
+def _frustrated(topic: ChatTopic, chance: random.Random) -> list[ChatTurn]:
     return [
-        Exchange(topic.detail, topic.dodge),
-        Exchange("That isn't what I asked. Can you sort it out or not?", topic.dodge),
-        Exchange(chance.choice(_ANGER), "Is there anything else I can help with?"),
+        ChatTurn(topic.detail, topic.dodge),
+        ChatTurn("That isn't what I asked. Can you sort it out or not?", topic.dodge),
+        ChatTurn(chance.choice(_ANGER), "Is there anything else I can help with?"),
     ]
 
 
-def _asks_again(topic: ChatTopic, chance: random.Random) -> list[Exchange]:
+def _asks_again(topic: ChatTopic, chance: random.Random) -> list[ChatTurn]:
     return [
-        Exchange(topic.detail, "Thank you. One moment, please."),
-        Exchange("Sure, take your time.", topic.question),
-        Exchange(topic.detail, topic.done),
+        ChatTurn(topic.detail, "Thank you. One moment, please."),
+        ChatTurn("Sure, take your time.", topic.question),
+        ChatTurn(topic.detail, topic.done),
     ]
 
 
-def _muddles(topic: ChatTopic, chance: random.Random) -> list[Exchange]:
-    return [Exchange(topic.detail, topic.muddled)]
+def _muddles(topic: ChatTopic, chance: random.Random) -> list[ChatTurn]:
+    return [ChatTurn(topic.detail, topic.muddled)]
 
 
 _GOOD_ENDINGS = [_reached, _reached, _reached_without_thanks]
@@ -130,7 +130,7 @@ def send_traffic(server: "PracticeServer", count: int, seed: int = 0) -> None:
             ending = chance.choice(_GOOD_ENDINGS)
             if index % 3 == 1:
                 ending = _BAD_ENDINGS[(seed + index) % len(_BAD_ENDINGS)]
-            _converse([Exchange(topic.request, topic.question), *ending(topic, chance)])
+            _converse([ChatTurn(topic.request, topic.question), *ending(topic, chance)])
 
 
 def _for_a_guest(topic: ChatTopic, chance: random.Random) -> ChatTopic:
@@ -143,11 +143,11 @@ def _for_a_guest(topic: ChatTopic, chance: random.Random) -> ChatTopic:
     return ChatTopic(*(text.format(**guest) for text in topic))
 
 
-def _converse(exchanges: list[Exchange]) -> None:
+def _converse(turns: list[ChatTurn]) -> None:
     thread_id = new_id()
     history: list[Json] = []
-    for exchange in exchanges:
-        history = _take_turn(thread_id, [*history, message("user", exchange.guest)], exchange.reply)
+    for turn in turns:
+        history = _take_turn(thread_id, [*history, message("user", turn.guest)], turn.reply)
 
 
 def _take_turn(thread_id: str, history: list[Json], reply: str) -> list[Json]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..evaluators.units import RUN
 from . import sample_app, sample_chat, sample_rag
-from .grouped_rules import unit_of
+from .grouped_rules import unit_of_rule
 from .server import PracticeServer
 from .threads import idle_time
 from .wire import Request, Response
@@ -26,19 +26,26 @@ CHAT = SampleProject(sample_chat.PROJECT, sample_chat.send_traffic, at_first=30,
 RAG = SampleProject(sample_rag.PROJECT, sample_rag.send_traffic, at_first=40, at_each_look=12)
 
 
-def open_samples(server: PracticeServer) -> None:
+def open_samples(server: PracticeServer) -> "Samples":
     """Only the support agent's traces are sent now. The others' come when first asked for, so the start is quick."""
     sample_app.fill(server)
-    server.intercept = _Visitors(server).intercept
+    samples = Samples(server)
+    server.intercept = samples.intercept
+    return samples
 
 
-class _Visitors:
+class Samples:
     def __init__(self, server: PracticeServer) -> None:
         self._server, self._store = server, server.store
         self._samples = {self._store.add_project(sample.name): sample for sample in (CHAT, RAG)}
         self._filled: set[str] = set()
         self._filling = threading.Lock()
         self._seeds = count(1)
+
+    @property
+    def has_only_support(self) -> bool:
+        """Whether nobody has asked for another project."""
+        return not self._filled
 
     def intercept(self, request: Request, serve: Callable[[], Response]) -> Response:
         for project_id, sample in self._samples.items():
@@ -61,5 +68,5 @@ class _Visitors:
         rule = self._store.rules.get(rule_id, {})
         sample = self._samples.get(rule.get("session_id", ""), SUPPORT)
         sample.send_traffic(self._server, sample.at_each_look, next(self._seeds))
-        if unit_of(rule) is not RUN:
+        if unit_of_rule(rule) is not RUN:
             self._store.let_time_pass(idle_time(self._store.projects[rule["session_id"]]))

@@ -5,6 +5,7 @@ from collections import Counter
 from ..common.records import Data, Json
 from .store import Store
 from .threads import check_idle_time
+from .versions import V2_RUN_QUERY_SINCE
 from .wire import HttpError, Request, Routes, found, without_nulls
 
 routes = Routes()
@@ -34,8 +35,9 @@ class NewExample(Data, extra="allow"):
 def info(store: Store, request: Request) -> Json:
     scaling = {"scale_up_qsize_trigger": 1000, "scale_up_nthreads_limit": 4, "scale_down_nempty_trigger": 4}
     ingestion = {"use_multipart_endpoint": False, "size_limit": 100, "size_limit_bytes": 20 * 2**20, **scaling}
+    flags = {"sdb_query_enabled": store.has_smithdb} if store.version >= V2_RUN_QUERY_SINCE else {}
     major, minor = store.version
-    return {"version": f"{major}.{minor}.0", "instance_flags": {}, "batch_ingest_config": ingestion}
+    return {"version": f"{major}.{minor}.0", "instance_flags": flags, "batch_ingest_config": ingestion}
 
 
 @routes.add("GET /v1/settings")

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from ...common.display import Text
 from ...conversation import Conversation
 from ...practice import sample_app
-from ...practice.samples import open_samples
+from ...practice.samples import CHAT, RAG, open_samples
 from ...practice.server import PracticeServer
 from ...settings import Settings
 from ..script import Script
@@ -37,14 +37,17 @@ def demo(screen: Screen, settings: Settings, *, auto: bool, serve: bool) -> int:
         f"Practice: a stand-in for LangSmith on this machine, with a sample support agent. Nothing is kept. {judges}"
     )
     screen.show(Text(text=notice, tone="heading"))
+    if not auto:
+        others = f"Also here: {CHAT.name} has whole conversations, and {RAG.name} answers from documents."
+        screen.show(Text(text=others, tone="quiet"))
     with PracticeServer(model) as server, TemporaryDirectory(prefix="evalsmith-demo-") as folder:
         with screen.working():
-            open_samples(server)
+            samples = open_samples(server)
             practice = server.settings(Path(folder))
             conversation = None if serve else Conversation.start(by="script" if auto else "person", settings=practice)
         if conversation:
             exit_code = converse(screen, conversation, AUTO if auto else None, resumable=False)
-            if exit_code == 0:
+            if exit_code == 0 and samples.has_only_support:
                 with suppress(KeyboardInterrupt, EOFError):
                     show_particular_failure(screen, practice, may_ask=screen.is_interactive and not auto)
             screen.say("That was practice. For your own project, set LANGSMITH_API_KEY.")
