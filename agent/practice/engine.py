@@ -49,13 +49,13 @@ class Engine:
 
         [code] = batch.evaluator["code_evaluators"]
         evaluator = CodeEvaluator(name="hosted", source=code["code"], language=code["language"])
-        results = score_runs(evaluator, batch.runs)
+        results = score_runs(evaluator, batch.runs, statistics=bool(batch.rule.get("include_extended_stats")))
         for run, result in zip(batch.runs, results, strict=True):
             if result.outcome == "crashed":
                 self._record_failure(batch, run, result.comment)
             else:
                 key = result.key or batch.rule["display_name"]
-                feedback = {"key": key, "score": result.score, "comment": result.comment}
+                feedback = {"key": key, "score": result.score, "value": result.value, "comment": result.comment}
                 self._record(batch, run, "success", [feedback])
 
     def _run_judge(self, batch: Batch) -> None:

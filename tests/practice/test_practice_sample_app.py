@@ -12,10 +12,13 @@ from evalsmith.practice.server import PracticeServer
 
 SENDER = """
 import sys, types
-from evalsmith.practice.sample_app import fill
+from evalsmith.practice import sample_app, sample_chat, sample_rag
 url, api_key, workspace_id = sys.argv[1:]
 store = types.SimpleNamespace(score_new_runs=lambda: None, spread_over=lambda span: None)
-fill(types.SimpleNamespace(url=url, api_key=api_key, workspace_id=workspace_id, store=store))
+server = types.SimpleNamespace(url=url, api_key=api_key, workspace_id=workspace_id, store=store)
+sample_app.fill(server)
+sample_chat.send_traffic(server, 1)
+sample_rag.send_traffic(server, 1)
 """
 
 
@@ -85,6 +88,7 @@ def test_traffic_ignores_the_users_own_langsmith_settings(practice, tmp_path):
     assert (sent.returncode, sent.stdout, sent.stderr) == (0, "", "")
     assert theirs.requests == []
     assert "their-" not in repr(practice.requests)
-    assert len(roots(practice)) == 40
+    assert sum(run["name"] == "support_agent" for run in roots(practice)) == 40
     assert all(run["inputs"] and (run["outputs"] or run["error"]) for run in roots(practice))
-    assert [project["name"] for project in practice.store.projects.values()] == [sample_app.PROJECT]
+    names = [project["name"] for project in practice.store.projects.values()]
+    assert names == [sample_app.PROJECT, "hotel-chat", "handbook-rag"]

@@ -29,14 +29,6 @@ def practice():
 
 
 @pytest.fixture
-def typed(practice):
-    """Checks every reply against the SDK's own types."""
-    options = {"api_key": practice.api_key, "max_retries": 0, "_strict_response_validation": True}
-    with langsmith.Langsmith(base_url=practice.url, **options) as client:
-        yield client
-
-
-@pytest.fixture
 def classic(practice):
     client = langsmith.Client(practice.url, api_key=practice.api_key, disable_prompt_cache=True)
     yield client
