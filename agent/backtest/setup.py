@@ -10,6 +10,7 @@ from ..evaluators.cases import Case, cases_beside
 from ..evaluators.remark import Remark
 from ..evaluators.shutdowns import ends_soon, shutdown_date
 from ..evaluators.spec import Evaluator
+from ..evaluators.units import RUN
 from ..settings import Settings
 from ..sources import Source, open_source
 from ..sources.labelled import with_every_label
@@ -17,11 +18,15 @@ from ..sources.nothing import NoRuns
 from ..sources.wholes import refuse_on_a_dataset
 from ..traces.masking import preview
 from ..traces.reading.reader import Reader
+from ..traces.records import Run
 from ..workspace.definitions import Definition, define
+from .child_advice import may_need_children
 from .choices import fitted, is_catalogue_name, listing_of, narrowed, with_direction
 from .engine import Backtest
 from .label_store import LabelStore, sheet_beside
 from .labels import Labels, read_given_labels
+
+TRACES_FOR_ADVICE = 3
 
 
 def set_up(
@@ -54,6 +59,8 @@ def set_up(
         selection = with_every_label(source, evaluator, labels.given)
     else:
         selection = source.select(evaluator, limit, labels.given)
+    if source.api and source.target.kind == "project" and evaluator.scope is RUN:
+        selection.runs = _with_some_children(evaluator, source, list(selection.runs))
     selection.evaluator_text = evaluator.file_text
     if definition and ends_soon(definition.model):
         message = f"Its model {definition.model_name} is shut down on {shutdown_date(definition.model)}."
@@ -63,6 +70,13 @@ def set_up(
         selection.settled_reader = Reader([case.as_run("case") for case in cases])
     for_dataset = source.target.kind == "dataset"
     return Backtest(settings, evaluator, selection, labels, for_dataset, hosted_model, warnings, cases, live, sheets)
+
+
+def _with_some_children(evaluator: Evaluator, source: Source, runs: list[Run]) -> list[Run]:
+    """A project's runs come without their children, which only advice needs."""
+    if not may_need_children(evaluator, runs):
+        return runs
+    return [source.with_children(run) for run in runs[:TRACES_FOR_ADVICE]] + runs[TRACES_FOR_ADVICE:]
 
 
 def set_up_file(
@@ -97,6 +111,8 @@ def set_up_file(
         source = open_source(settings, project, traces, dataset) if is_named or not cases else NoRuns(for_dataset)
     listed = listing_of(path, function, source.target)
     evaluator = with_direction(evaluator, listed, better, failing)
+    if pass_at is None and listed:
+        pass_at = listed.pass_at
     if filter or (listed and listed.filter and is_named and not for_dataset):
         if listed and not filter:
             filter = listed.filter

@@ -93,9 +93,8 @@ class ProjectSource(Source):
 
     def wholes(self, unit: Unit, roots: Sequence[Run]) -> list[Run]:
         turns = turns_of(self.api, self.project, roots, self.until)
-        if unit is TRAJECTORY and turns:
-            turns = runs.add_children(self.api, self.project, turns, until=self.until)
-            turns = [self.with_children(turn) if turn.get("children_unread") else turn for turn in turns]
+        if unit is TRAJECTORY:
+            turns = runs.with_all_children(self.api, self.project, turns)
         return in_order_of(roots, assembled(unit, turns))
 
     def with_statistics(self, found: Sequence[Run]) -> list[Run]:

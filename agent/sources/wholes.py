@@ -54,7 +54,10 @@ def select_wholes(
 
     newest_first = in_start_order(sorted(latest.values(), key=lambda root: root["id"]))[::-1]
     wanted = newest_first[:limit] + [root for root in newest_first[limit:] if conversation_of(root) in with_labels]
-    selection = select(complete(unit, wanted), limit, labelled, may_exceed=may_exceed)
+    wholes = complete(unit, wanted)
+    if may_exceed:  # a run that was cited may be any turn of its thread
+        labelled = {whole["id"] for whole in wholes if conversation_of(whole) in with_labels}
+    selection = select(wholes, limit, labelled, may_exceed=may_exceed)
     if stray_count:
         message = f"Left out {counted(stray_count, 'run')} with no thread id, which a thread rule never scores."
         selection.notes.append(Remark(kind="no_thread_id", message=message, fix=NO_THREAD_ID))

@@ -32,7 +32,8 @@ class Chat:
         self.messages: list[Json] = []
 
     def add_turn(self, given: list[Json], returned: list[Json]) -> None:
-        self.messages += self.add_request(given, returned)
+        reply = self.add_request(given, returned)
+        self.messages += reply
 
     def add_request(self, given: list[Json], returned: list[Json]) -> list[Json]:
         """Adds what leads up to a turn's reply, and returns the messages of that reply."""
@@ -52,9 +53,13 @@ class Chat:
         self.messages += _spoken(returned)
 
     def _add_instructions(self, messages: list[Json]) -> None:
-        for message in messages:
+        """Each once, ahead of the request that it came with."""
+        place = len(self.messages)
+        while place and self.messages[place - 1]["role"] == "user":
+            place -= 1
+        for message in reversed(messages):
             if message["role"] == "system" and message not in self.messages:
-                self.messages.append(message)
+                self.messages.insert(place, message)
 
     def _add_unseen(self, history: list[Json]) -> None:
         """A history may be whole, a window on the latest messages, or without its tool calls."""

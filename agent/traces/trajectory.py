@@ -5,10 +5,13 @@ from .chat import Chat, call_message, chat_messages, result_message
 from .reading.children import call_of_tool_run
 from .reading.portable import at, first, text_of
 from .records import Run
+from .run import moment
 
 
 def add_trace(chat: Chat, root: Run) -> None:
     steps = [run for run in (root, *root.get("children", ())) if run.get("run_type") in ("llm", "tool")]
+    if all(step.get("end_time") for step in steps):
+        steps.sort(key=lambda step: moment(step["end_time"]))  # a tool that is itself an agent ends after its calls
     request = chat_messages(at(root, "inputs", "messages"))
     returned = chat_messages(at(root, "outputs", "messages"))
     has_begun = bool(request) and root.get("run_type") != "llm"

@@ -23,6 +23,7 @@ MOST_CHILDREN = 20_000
 """Of each type: twenty requests, where 300 are allowed in ten seconds."""
 MOST_PAGES_OF_AN_OLD_SERVER = 30
 """Of children of each type. It gives a hundred runs a page, and ten pages in ten seconds."""
+CLAUSES_A_QUERY = 20
 MOST_TURNS = 25_000
 MOST_RUNS_IN_A_TRACE = 25_000
 QUERY_PATH = "/api/v2/runs/query"
@@ -34,6 +35,10 @@ _SELECTS = [*_FIELDS.split(), "parent_run_ids", "total_tokens", "feedback_stats"
 def all_of(*clauses: str | None) -> str:
     present = list(dict.fromkeys(filter(None, clauses)))
     return present[0] if len(present) == 1 else f"and({', '.join(present)})"
+
+
+def any_of(clauses: Sequence[str]) -> str:
+    return clauses[0] if len(clauses) == 1 else f"or({', '.join(clauses)})"
 
 
 def recent_runs(
@@ -92,6 +97,19 @@ def add_children(api: Api, project: Target, roots: list[Run], until: datetime | 
 
 def _most_children(api: Api) -> int:
     return MOST_PAGES_OF_AN_OLD_SERVER * PAGE_SIZE if QUERY_PATH in api._missing_routes else MOST_CHILDREN
+
+
+def with_all_children(api: Api, project: Target, roots: Sequence[Run]) -> list[Run]:
+    """For a few roots that may lie far apart in time."""
+    progress.report("Reading child runs")
+    children: list[Run] = []
+    for some in batched(roots, CLAUSES_A_QUERY):
+        traces = any_of([f'eq(trace_id, "{root.get("trace_id", root["id"])}")' for root in some])
+        since = min(moment(root["start_time"]) for root in some)
+        until = min(datetime.now(UTC), since + timedelta(days=LONGEST_WINDOW_DAYS))
+        most = len(some) * MOST_RUNS_IN_A_TRACE
+        children += _query(api, project, most, since=since, until=until, is_root=False, filter=traces)
+    return with_children(roots, children)
 
 
 def with_its_children(api: Api, project: Target, root: Run) -> Run:

@@ -12,10 +12,8 @@ from ..common import progress
 from ..traces.records import Run
 from ..traces.run import THREAD_KEYS, thread_id_in, thread_of
 from .api import Api
-from .runs import roots_matching, runs_by_id
+from .runs import CLAUSES_A_QUERY, any_of, roots_matching, runs_by_id
 from .targets import Target
-
-THREADS_A_QUERY = 20
 
 
 def turns_of(api: Api, project: Target, roots: Sequence[Run], until: datetime | None = None) -> list[Run]:
@@ -23,9 +21,8 @@ def turns_of(api: Api, project: Target, roots: Sequence[Run], until: datetime | 
     progress.report("Reading whole threads")
     ids = {thread_of(root): thread_id_in(root) for root in roots if thread_of(root)}
     turns = {run["id"]: run for run in runs_by_id(api, project, [r["id"] for r in roots if not thread_of(r)])}
-    for some in batched(ids.values(), THREADS_A_QUERY):
-        clauses = [_in_thread(thread_id) for thread_id in some]
-        matching = f"or({', '.join(clauses)})" if len(clauses) > 1 else clauses[0]
+    for some in batched(ids.values(), CLAUSES_A_QUERY):
+        matching = any_of([_in_thread(thread_id) for thread_id in some])
         turns |= {run["id"]: run for run in roots_matching(api, project, matching, until) if thread_of(run) in ids}
     return list(turns.values())
 

@@ -1,6 +1,6 @@
 """Checks a judge: its mapping against the runs, then its verdicts."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Sequence
 
 from ...common.display import counted
 from ...errors import InfrastructureError
@@ -54,7 +54,7 @@ def check_mapping(name: str, prompt: JudgePrompt, runs: Sequence[Run], unseen: C
             report.problems.append(Remark(kind="unresolved", message=f"The variable {variable} is unusable: {fault}."))
         elif runs and len(blank) == len(runs):
             message = f"The variable {variable} ({path}) resolves on none of {unit.counted(len(runs))}."
-            fix = _fix_for_blank(path, runs)
+            fix = _fix_for_blank(path, runs, seen.values())
             report.problems.append(Remark(kind="unresolved", message=message, fix=fix, run_id=blank[0]))
         elif blank:
             share = f"{len(blank)} of {len(runs)} {unit.plural} ({len(blank) / len(runs):.0%})"
@@ -65,7 +65,7 @@ def check_mapping(name: str, prompt: JudgePrompt, runs: Sequence[Run], unseen: C
     return report
 
 
-def _fix_for_blank(path: str, runs: Sequence[Run]) -> str:
+def _fix_for_blank(path: str, runs: Sequence[Run], others: Collection[str]) -> str:
     for run in runs:
         for beginning, value in along(path, run):
             if beginning != path and isinstance(value, str) and isinstance(parsed(value), dict | list):
@@ -73,7 +73,7 @@ def _fix_for_blank(path: str, runs: Sequence[Run]) -> str:
                     f"{beginning} is JSON text, which a path cannot enter: "
                     f"map it to {beginning}, and say in the rubric which part is meant."
                 )
-    if advice := advice_on_path(path, runs):
+    if advice := advice_on_path(path, runs, others):
         return advice
     if path.startswith("run."):
         return "These runs do not record it. An export may have left it out: backtest on the project."
