@@ -1,12 +1,8 @@
 """What a backtest's options, or a `rules.yaml` beside the file, choose: the evaluator, its direction and its runs."""
 
-from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from ..common.records import explain
 from ..errors import BadInput
 from ..evaluators.catalogue import BY_NAME
 from ..evaluators.fields import fields_of
@@ -56,15 +52,7 @@ def listing_of(path: Path, function: str | None, target: Target) -> RuleEntry | 
     return next(iter(for_target or of_its_kind or entries), None)
 
 
-def with_direction(
-    evaluator: Evaluator, listed: RuleEntry | None, better: str | None, failing: Sequence[str] | None
-) -> Evaluator:
-    """Options come before the entry, and the entry before the file."""
-    if better not in (None, "higher", "lower"):
-        raise BadInput(f"Better is higher or lower, not {better!r}.")
-    from_entry = listed.model_dump(include={"better", "failing"}, exclude_none=True) if listed else {}
-    from_options = {name: value for name, value in (("better", better), ("failing", failing)) if value}
-    try:
-        return evaluator.model_validate(evaluator.model_dump() | from_entry | from_options)
-    except ValidationError as error:
-        raise BadInput(f"{evaluator.name}: {explain(error)}.") from None
+def own_filter(listed: RuleEntry | None, evaluator: Evaluator) -> str | None:
+    """None for the filter that every rule gets by default."""
+    usual = project_filter(None, skips_errors=evaluator.calls_model, unit=evaluator.scope)
+    return listed.filter if listed and listed.filter != usual else None

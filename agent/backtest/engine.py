@@ -93,7 +93,7 @@ class Backtest:
             report.warnings.append(Remark(kind="unfinished", message=message))
         report.has_real_outputs = self.selection.has_real_outputs
         free_scoring = None if self.evaluator.calls_model else self.tester.score
-        report.worst = worst_of(report.poor_results(), sample, self.selection, free_scoring)
+        report.worst = worst_of(report.poor_results(), sample, self.selection, free_scoring, report.better)
         self.weigh_labels(report)
         return report
 

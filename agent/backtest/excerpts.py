@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Sequence
 from itertools import islice
 
+from ..evaluators.scales import Better
 from ..sources.selection import Selection
 from ..traces.abridging import selected
 from ..traces.masking import preview
@@ -20,13 +21,17 @@ TURN_CHARACTERS = 1200
 
 
 def worst_of(
-    results: Sequence[Result], sample: Sequence[Run], selection: Selection, score: Rescoring | None = None
+    results: Sequence[Result],
+    sample: Sequence[Run],
+    selection: Selection,
+    score: Rescoring | None = None,
+    better: Better = "higher",
 ) -> list[Excerpt]:
     """`score`, where scoring again is free, finds the turn at fault."""
     at_hand = {run["id"] for run in sample}
-    poor = (result for result in results if result.outcome in ("fail", "scored"))
+    poor = (result for result in results if _can_be_poor(result))
     # Among equals, runs already at hand save reading the source again.
-    worst = heapq.nsmallest(WORST_SHOWN, poor, key=lambda result: (result.score or 0, result.run_id not in at_hand))
+    worst = heapq.nsmallest(WORST_SHOWN, poor, key=lambda result: (result.merit(better), result.run_id not in at_hand))
     wanted = {result.run_id for result in worst}
     source = sample if wanted <= at_hand else selection.runs
     runs = {run["id"]: run for run in islice((run for run in source if run["id"] in wanted), len(worst))}
@@ -46,6 +51,11 @@ def comparison_of(before: Sequence[Result], after: Sequence[Result], readings: S
         for old in changed[:CHANGES_SHOWN]
     ]
     return Comparison(compared=len(before), changed=len(changed), examples=examples)
+
+
+def _can_be_poor(result: Result) -> bool:
+    """Categories have no order, so only a failing one is."""
+    return result.outcome == "fail" or (result.outcome == "scored" and result.value is None)
 
 
 def _excerpt(result: Result, reading: Reading, score: Rescoring | None = None) -> Excerpt:

@@ -21,7 +21,7 @@ from ..traces.reading.reader import Reader
 from ..traces.records import Run
 from ..workspace.definitions import Definition, define
 from .child_advice import may_need_children
-from .choices import fitted, is_catalogue_name, listing_of, narrowed, with_direction
+from .choices import fitted, is_catalogue_name, listing_of, narrowed, own_filter
 from .engine import Backtest
 from .label_store import LabelStore, sheet_beside
 from .labels import Labels, read_given_labels
@@ -110,16 +110,15 @@ def set_up_file(
         evaluator, warnings = files.load(path, function=function, for_dataset=for_dataset)
         source = open_source(settings, project, traces, dataset) if is_named or not cases else NoRuns(for_dataset)
     listed = listing_of(path, function, source.target)
-    evaluator = with_direction(evaluator, listed, better, failing)
-    if pass_at is None and listed:
-        pass_at = listed.pass_at
-    if filter or (listed and listed.filter and is_named and not for_dataset):
-        if listed and not filter:
-            filter = listed.filter
-            warnings.append(Remark(kind="filter", message=f"Its filter in rules.yaml chose the runs: {filter}."))
-        source = narrowed(source, filter, evaluator.scope, calls_model=evaluator.calls_model)
-    if pass_at is not None:
-        evaluator.pass_at = pass_at
+    if listed:
+        evaluator = evaluator.with_grading(pass_at=listed.pass_at, better=listed.better, failing=listed.failing)
+    evaluator = evaluator.with_grading(pass_at=pass_at, better=better, failing=failing or None)
+    is_filter_given = bool(filter)
+    listed_filter = own_filter(listed, evaluator) if is_named and not for_dataset else None
+    if listed_filter and not filter:
+        filter = listed_filter
+        warnings.append(Remark(kind="filter", message=f"Its filter in rules.yaml chose the runs: {filter}."))
+    source = narrowed(source, filter, evaluator.scope, calls_model=evaluator.calls_model)
     given = read_given_labels(settings.folder / labels) if labels else None
     definition = define(source.api, settings, evaluator) if source.api else None
     test = set_up(
@@ -133,7 +132,7 @@ def set_up_file(
         limit=limit,
         warnings=warnings,
     )
-    if test.selection.is_empty and (filter or not cases):
+    if test.selection.is_empty and (is_filter_given or not cases):
         raise BadInput(source.why_empty)
     if given and given.given and not any(run["id"] in given.given for run in test.selection.runs):
         example = preview(next(iter(given.given)), 60)

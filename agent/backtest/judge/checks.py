@@ -42,6 +42,7 @@ def check_mapping(name: str, prompt: JudgePrompt, runs: Sequence[Run], unseen: C
         report.problems.append(Remark(kind="mapping", message=f"The variable {variable} {lack}.", fix=fix))
     seen = {variable: path for variable, path in prompt.variables.items() if variable not in unseen}
     unit = unit_of(seen.values())
+    report.unit = unit.name
     if unit is not RUN:
         if problem := nothing_to_grade(unit, runs):
             report.problems.append(problem)
@@ -86,13 +87,13 @@ def gradable(runs: Sequence[Run]) -> list[Run]:
 
 def run_judge(report: Report, runner: JudgeRunner, runs: Sequence[Run]) -> None:
     """Adds verdicts, the flip rate and what the probes show."""
-    unit = UNITS["thread"] if "turns" in runs[0] else RUN
+    unit = UNITS[report.unit]
     verdicts = {result.run_id: result for result in runner.score(gradable(runs))}
     left_out = f"The {unit.name} errored, and a judge's rule leaves those out."
     report.results = [
         verdicts.get(run["id"]) or Result(run_id=run["id"], outcome="not_applicable", comment=left_out) for run in runs
     ]
-    scored = [(run, result) for run, result in zip(runs, report.results, strict=True) if result.score is not None]
+    scored = [(run, result) for run, result in zip(runs, report.results, strict=True) if result.reply is not None]
     _report_failed_calls(report, runner, len(verdicts))
     if report.problems:
         return
@@ -101,7 +102,7 @@ def run_judge(report: Report, runner: JudgeRunner, runs: Sequence[Run]) -> None:
         report.warnings.append(Remark(kind="masked", message=message))
 
     again = runner.score([run for run, _ in scored[:REPEATED_RUNS]], repeat=1)
-    pairs = [(first, second) for (_, first), second in zip(scored, again, strict=False) if second.score is not None]
+    pairs = [(first, second) for (_, first), second in zip(scored, again, strict=False) if second.reply is not None]
     # A turn with such an output is left out of its thread, so that judge never sees one.
     probes = PROBES if unit is RUN else {}
     probed = runner.score([runs[0] | change for change in probes.values()])
@@ -123,7 +124,7 @@ def _report_failed_calls(report: Report, runner: JudgeRunner, calls: int) -> Non
         fix = "Use a model that keeps to a JSON schema, and a rubric that asks for nothing but the score."
         report.problems.append(Remark(kind="unusable_replies", message=message, fix=fix))
     elif len(failed) > MOST_FAILED_CALLS * calls:
-        total = RUN.counted(calls)
+        total = UNITS[report.unit].counted(calls)
         raise InfrastructureError(f"The model gave no verdict on {len(failed)} of {total}. {unanswered[0].comment}")
     elif failed:
         message = f"{counted(len(failed), 'call')} failed, and count as neither pass nor fail. {failed[0].comment}"

@@ -59,7 +59,7 @@ def _label_round(screen: Screen, test: Backtest, report: Report) -> None:
     drawn = round_of(test, report)
     screen.say(f"Each label is saved at once, in {store.homes[0].relative_to(store.root)}.\n", "quiet")
     for done, run in enumerate(drawn):
-        screen.show(unlabelled_view(run, len(drawn) - done))
+        screen.show(unlabelled_view(run, len(drawn) - done, report.unit))
         said = screen.ask(LABEL_QUESTION, parse_label)
         if said == "done":
             break
