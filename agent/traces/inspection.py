@@ -10,11 +10,13 @@ from typing import Any
 from ..common.display import counted
 from .exports import Export
 from .masking import mask, masked_field, preview
+from .reading.kinds import is_resume
 from .reading.reader import Reader
 from .reading.roles import Reading
 from .records import FieldProfile, Group, Inspection, Run, ToolCount
-from .run import thread_of
-from .scan import Checks, Flagged, findings_in, scan
+from .scan import Checks, Flagged, children_read, findings_in, scan
+from .stop_reasons import says_why_it_stopped
+from .thread_count import threads_in
 
 SAMPLE_SIZE = 1000
 MAX_NAMED_GROUPS = 12
@@ -36,14 +38,15 @@ def survey_runs(runs: Iterable[Run], checks: Checks) -> tuple[Inspection, list[R
         groups.append(_group(reader, input_keys, flagged, alone=len(parts) == 1))
         all_flagged += flagged
         readings += reader.readings
+    threads = threads_in(sample)
     inspection = Inspection(
         root_runs=total,
         scanned=len(sample),
         groups=groups,
-        findings=findings_in(all_flagged),
+        findings=findings_in(all_flagged, sample),
         tools=tools_in(readings),
-        threads=len({thread_of(run) for run in sample} - {None}),
-        notes=list(_hidden(sample)),
+        threads=threads.count if threads else 0,
+        notes=[*_hidden(sample), *_children_unread(sample)],
     )
     return inspection, sample
 
@@ -75,12 +78,16 @@ def runs_of(group: Group, runs: Iterable[Run]) -> list[Run]:
 
 
 def needs_children(roots: Iterable[Run]) -> bool:
-    """Whether some application's roots show neither tool calls nor context. A model call has no children to fetch."""
+    """Whether some application's roots leave out what its children may show. A model call has none to fetch."""
     chains = [run for run in roots if run["run_type"] != "llm"]
-    return any(
-        not any(reading.own_calls or reading.places("context") for reading in Reader(members).readings)
-        for members, _ in _split(chains)
-    )
+    return not all(_roots_show_enough(members) for members, _ in _split(chains))
+
+
+def _roots_show_enough(runs: Sequence[Run]) -> bool:
+    """Why the model stopped, and either tool calls or context."""
+    if not any(says_why_it_stopped(run["outputs"]) for run in runs):
+        return False
+    return any(reading.own_calls or reading.places("context") for reading in Reader(runs).readings)
 
 
 def _sample(runs: Iterable[Run]) -> tuple[int, list[Run]]:
@@ -110,20 +117,22 @@ def _split(runs: Sequence[Run]) -> list[tuple[list[Run], list[str]]]:
 
 
 def _shapes(runs: list[Run]) -> list[tuple[list[Run], list[str]]]:
-    """Runs are of one shape when they share an input. Those with no inputs go with the most usual shape."""
+    """Runs are of one shape when they share an input. Resumes and those with none go with the most usual shape."""
     shapes: list[set[str]] = []
-    for keys, _ in Counter(frozenset(run["inputs"]) for run in runs if run["inputs"]).most_common():
+    usual_keys = Counter(frozenset(_input_keys(run)) for run in runs)
+    del usual_keys[frozenset({""})]
+    for keys, _ in usual_keys.most_common():
         joined = set(keys).union(*(shape for shape in shapes if shape & keys))
         shapes = [*(shape for shape in shapes if not shape & keys), joined]
     if not 1 < len(shapes) <= MAX_NAMED_GROUPS:
         return [(runs, [])]
-    most_usual = max(shapes, key=lambda shape: sum(not shape.isdisjoint(run["inputs"]) for run in runs))
+    most_usual = max(shapes, key=lambda shape: sum(count for keys, count in usual_keys.items() if shape & keys))
     most_usual.add("")
     return [([run for run in runs if shape & _input_keys(run)], sorted(shape)) for shape in shapes]
 
 
 def _input_keys(run: Run) -> set[str]:
-    return set(run["inputs"]) or {""}
+    return set(run["inputs"]) if run["inputs"] and not is_resume(run["inputs"]) else {""}
 
 
 def _group(reader: Reader, input_keys: list[str], flagged: list[Flagged], *, alone: bool) -> Group:
@@ -148,8 +157,10 @@ def _group(reader: Reader, input_keys: list[str], flagged: list[Flagged], *, alo
         fields=[profile for side in ("inputs", "outputs") for profile in _profiles(runs, side)],
         example_input=preview(example["inputs"], RUN_EXAMPLE_LENGTH),
         example_output=preview(example["outputs"], RUN_EXAMPLE_LENGTH),
-        findings=findings_in(flagged),
+        findings=findings_in(flagged, runs),
         tools=tools_in(readings),
+        threads=threads_in(runs),
+        children_read=children_read(runs),
     )
 
 
@@ -182,3 +193,12 @@ def _hidden(runs: Sequence[Run]) -> Iterator[str]:
                 f"No run has {side}. They are probably hidden by the tracing settings (LANGSMITH_HIDE_{side.upper()} "
                 f"or hide_{side}), or were left out of the export."
             )
+
+
+def _children_unread(runs: Sequence[Run]) -> Iterator[str]:
+    read = children_read(runs)
+    if read is not None:
+        yield (
+            f"Child runs were read for {read:,} of the {len(runs):,} runs scanned. Tool calls, errors and cut-offs "
+            "that only a child run shows are counted on those alone."
+        )

@@ -12,6 +12,7 @@ type Run = dict[str, Any]
 Always: `id`, `name`, `run_type` (lower case), `inputs` (a dict), `outputs` (a dict or None), `error` (text or None).
 Where known: `trace_id`, `parent_run_id`, `start_time` and `end_time` (ISO text), `tags`, `extra`, `total_tokens`,
 `feedback_stats`, `pending` (still running), and on a root `children`: all its descendants, flat, in starting order.
+A root has `children_unread` where its source stopped fetching child runs before it came to this one's.
 """
 
 
@@ -46,7 +47,10 @@ class Layout(Data):
     instructions: Role | None = None
     tools: Role | None = None
     only_in_children: dict[str, ChildRun] = {}
-    """By role name. A hosted evaluator on the root cannot see these."""
+    """By role name, or "finish reason". A hosted evaluator on the root cannot see these.
+
+    Where a model call holds the answer as well, that is the child named, since a rule on it can compare the two.
+    """
 
 
 class FieldProfile(Data):
@@ -62,6 +66,32 @@ class Finding(Data):
     count: int
     example_run_id: str
     example: str
+    in_children: int = Field(default=0, exclude_if=lambda count: not count)
+    """How many of `count` only a child run shows."""
+    seen_in: ChildRun | None = Field(default=None, exclude_if=lambda child: not child)
+    """Set where that is most of them: an evaluator on the root would miss this, and one on this child would not."""
+    children_read: int | None = Field(default=None, exclude_if=lambda count: count is None)
+    """The runs that `in_children` was counted on, where that is not all of them."""
+
+    def share_of(self, scanned: int) -> str:
+        """The count, with what it was counted on."""
+        if self.children_read is None or not self.in_children:
+            return f"{self.count} of {scanned}"
+        in_children = f"{self.in_children} of the {self.children_read} whose child runs were read"
+        in_roots = self.count - self.in_children
+        return f"{in_roots} of {scanned}, and {in_children}" if in_roots else in_children
+
+
+class ThreadCount(Data):
+    """The conversations that the runs scanned belong to, by the thread ids in their metadata."""
+
+    count: int
+    turns: int
+    """Root runs that are in one."""
+    median_turns: float
+    most_turns: int
+    only_in_children: int = 0
+    """Root runs that lack the id, which one of their child runs has."""
 
 
 class ToolCount(Data):
@@ -90,6 +120,9 @@ class Group(Data):
     example_output: str
     findings: list[Finding]
     tools: list[ToolCount] = []
+    threads: ThreadCount | None = Field(default=None, exclude_if=lambda threads: not threads)
+    children_read: int | None = Field(default=None, exclude_if=lambda count: count is None)
+    """How many of its runs had their child runs read, where that is not all of them."""
 
 
 class Inspection(Data):

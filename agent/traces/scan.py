@@ -7,6 +7,7 @@ from statistics import median, quantiles
 from typing import Any, NamedTuple
 
 from .masking import preview
+from .reading.holders import most_usual
 from .reading.portable import at, first
 from .reading.reader import Reader
 from .records import Finding, Run
@@ -30,6 +31,8 @@ class Flagged(NamedTuple):
     severity: int
     run: Run
     evidence: str
+    child: Run | None = None
+    """The child run that shows it, where the root does not."""
 
 
 type Checks = Callable[[Reader], Iterable[Flagged]]
@@ -48,21 +51,38 @@ def scan(reader: Reader, checks: Checks) -> list[Flagged]:
     return flagged
 
 
-def findings_in(flagged: Iterable[Flagged]) -> list[Finding]:
+def children_read(runs: Sequence[Run]) -> int | None:
+    """How many of the runs had their child runs read, or None where none was passed over."""
+    unread = sum(bool(run.get("children_unread")) for run in runs)
+    return len(runs) - unread if unread else None
+
+
+def findings_in(flagged: Iterable[Flagged], scanned: Sequence[Run] = ()) -> list[Finding]:
     """One finding of each kind, most frequent first, with its first run as the example."""
     by_kind: dict[str, list[Flagged]] = defaultdict(list)
     for each in flagged:
         by_kind[each.kind].append(each)
-    return [_finding(alike) for alike in sorted(by_kind.values(), key=lambda alike: (-len(alike), -alike[0].severity))]
+    ranked = sorted(by_kind.values(), key=lambda alike: (-len(alike), -alike[0].severity))
+    return [_finding(alike, children_read(scanned)) for alike in ranked]
 
 
-def _finding(alike: Sequence[Flagged]) -> Finding:
+def _finding(alike: Sequence[Flagged], with_children: int | None) -> Finding:
     example = alike[0]
     title = example.title
     if example.kind == "error":
-        title += _error_classes([each.run["error"] for each in alike])
+        title += _error_classes([(each.child or each.run)["error"] for each in alike])
     shown = preview(example.evidence, EXAMPLE_LENGTH)
-    return Finding(kind=example.kind, title=title, count=len(alike), example_run_id=example.run["id"], example=shown)
+    children = [each.child for each in alike if each.child]
+    return Finding(
+        kind=example.kind,
+        title=title,
+        count=len(alike),
+        example_run_id=example.run["id"],
+        example=shown,
+        in_children=len(children),
+        seen_in=most_usual(children) if len(children) * 2 > len(alike) else None,
+        children_read=with_children if children else None,
+    )
 
 
 def _error_classes(errors: Sequence[str]) -> str:

@@ -2,11 +2,27 @@
 
 from typing import Any
 
-from .reading.portable import messages_in, since, text_of, tool_calls, tool_traffic
+from .reading.portable import (
+    at,
+    first,
+    is_bare_call,
+    messages_in,
+    since,
+    text_of,
+    tool_calls,
+    tool_traffic,
+    was_rejected,
+)
+
+PAUSED = ("suspended", "interrupted", "paused", "requires_action")
 
 
 def ends_on_a_call(outputs: Any) -> bool:
     """Whether the run stopped for a tool to be approved, or to be run by its caller."""
+    if first(outputs, "__interrupt__", "interruptions") or at(outputs, "status") in PAUSED:
+        return True
+    if is_bare_call(at(first(outputs, "output", "content"), -1)):
+        return True
     for role, fields in reversed(messages_in(outputs)):
         if "parameters" not in fields:  # a response can end by listing the tools that were on offer
             return any(kind == "call" for kind, _ in tool_traffic(role, fields))
@@ -30,10 +46,15 @@ def tool_results(calls: list[dict[str, Any]], outputs: Any, request: str, answer
         # The answer stands for the last message, whose words may be in another field.
         reply = text_of(messages[end][1]) if end in spoken[:-1] else answer
         if end - start > 1:  # a message with none after it has had no result
-            results += [(call["name"], call["failed"], reply) for call in tool_calls(messages[start:end])]
+            results += [(call["name"], came_to_nothing(call), reply) for call in tool_calls(messages[start:end])]
     return results
 
 
 def listed_results(calls: list[dict[str, Any]], answer: str) -> list[tuple[str, bool, str]]:
     """With no messages to say more, the answer is known to follow only the last call."""
-    return [(call["name"], call["failed"], answer if call is calls[-1] else "") for call in calls]
+    return [(call["name"], came_to_nothing(call), answer if call is calls[-1] else "") for call in calls]
+
+
+def came_to_nothing(call: dict[str, Any]) -> bool:
+    """To report a rejected call as done is as false as to report a failed one."""
+    return bool(call["failed"]) or was_rejected(call["result"])

@@ -163,7 +163,10 @@ def _call(call: Json) -> Passage:
 
 
 def _documents(reading: Reading) -> Iterator[Passage]:
-    found = [place.value(reading.run) for place in reading.places("context")[:1]]
+    places = reading.places("context")[:1]
+    if any(place.reader != "documents_text" for place in places):
+        return  # they are in a message, which is shown already
+    found = [place.value(reading.run) for place in places]
     found = found or [first(child["outputs"], "documents", "output") for child in reading.children("retriever")]
     for value in filter(None, found):
         if documents_text(value) == reading.request:

@@ -1,10 +1,12 @@
 """What the traces hold."""
 
+from collections.abc import Iterator
+
 from ..common.display import Block, Facts, Table, Text, counted
 from ..traces.abridging import abridged
 from ..traces.masking import preview
 from ..traces.reading.roles import Reading
-from ..traces.records import Finding, Group, Inspection, Role, ToolCount
+from ..traces.records import ChildRun, Finding, Group, Inspection, Role, ToolCount
 from ..traces.transcript import transcript_of
 
 TOOLS_SHOWN = 30
@@ -36,14 +38,15 @@ def inspection_view(source: str, inspection: Inspection, group: Group | None = N
         return [
             *blocks,
             *group_view(group),
-            *tools_view(group.tools, group.count),
+            *tools_view(group.tools, group.count, group.children_read),
             findings_view(group.findings, group.count),
         ]
     if len(inspection.groups) > 1:
         blocks.append(groups_table(inspection))
     for each in inspection.groups[:5]:
         blocks += group_view(each)
-    blocks += tools_view(inspection.tools, inspection.scanned)
+    read = sum(each.count if each.children_read is None else each.children_read for each in inspection.groups)
+    blocks += tools_view(inspection.tools, inspection.scanned, read if read < inspection.scanned else None)
     return [*blocks, findings_view(inspection.findings, inspection.scanned)]
 
 
@@ -59,11 +62,8 @@ def group_view(group: Group) -> list[Block]:
     ]
     roles = {name: _where(role) for name in _ROLES if (role := getattr(group.layout, name))}
     children = group.layout.only_in_children
-    implications = [
-        f"The {role} can be seen only in the child run {child.name}, which a hosted evaluator is not given. "
-        f'To score on that, return it from the root, as outputs["{"messages" if role == "tools" else role}"].'
-        for role, child in children.items()
-    ] + [text for role, text in _WITHOUT.items() if role not in roles and role not in children]
+    implications = [*_in_children(children), *_threads(group)]
+    implications += [text for role, text in _WITHOUT.items() if role not in roles and role not in children]
     title = f"Fields of {', '.join(group.names[:3])} ({', '.join(group.run_types)})"
     return [
         Table(title=title, columns=["Field", "Present", "Type", "Example"], rows=rows),
@@ -73,13 +73,40 @@ def group_view(group: Group) -> list[Block]:
     ]
 
 
-def tools_view(tools: list[ToolCount], scanned: int) -> list[Block]:
+def _in_children(children: dict[str, ChildRun]) -> Iterator[str]:
+    for name in dict.fromkeys(child.name for child in children.values()):
+        roles = [role for role, child in children.items() if child.name == name]
+        fields = [f'outputs["{"messages" if role == "tools" else role.replace(" ", "_")}"]' for role in roles]
+        yield (
+            f"The {' and '.join(roles)} can be seen only in the child run {name}, which an evaluator on the root is "
+            f"not given. To score on that, put a rule on the child, or return it from the root, as {', '.join(fields)}."
+        )
+
+
+def _threads(group: Group) -> Iterator[str]:
+    threads = group.threads
+    if not threads:
+        return
+    yield (
+        f"{threads.turns:,} of {counted(group.count, 'run')} are turns of {counted(threads.count, 'thread')}. "
+        f"Turns in a thread, among the runs scanned: median {threads.median_turns:g}, most {threads.most_turns:,}."
+    )
+    if threads.only_in_children:
+        yield (
+            f"In {counted(threads.only_in_children, 'run')}, only a child run has the thread's id. To score whole "
+            "threads, put thread_id in the root's metadata."
+        )
+
+
+def tools_view(tools: list[ToolCount], scanned: int, children_read: int | None = None) -> list[Block]:
     """Nothing where no tool was called. Those that fail come first."""
     if not tools:
         return []
     ranked = sorted(tools, key=lambda tool: -tool.failed)
     rows = [[preview(tool.name, 80), f"{tool.calls:,}", f"{tool.failed:,}"] for tool in ranked[:TOOLS_SHOWN]]
     title = f"Tools called in {counted(scanned, 'run')}"
+    if children_read is not None:
+        title += f", with the child runs of {children_read:,}"
     if len(tools) > TOOLS_SHOWN:
         title += f" ({TOOLS_SHOWN} of {len(tools):,} tools)"
     if not any(tool.earlier for tool in tools):
@@ -93,8 +120,14 @@ def tools_view(tools: list[ToolCount], scanned: int) -> list[Block]:
 def findings_view(findings: list[Finding], scanned: int) -> Block:
     if not findings:
         return Text(text=f"The scan found no failure in {counted(scanned, 'run')}. {_BLIND_SPOT}")
-    rows = [[finding.title, f"{finding.count} of {scanned}", finding.example_run_id] for finding in findings]
+    rows = [[_title(finding), finding.share_of(scanned), finding.example_run_id] for finding in findings]
     return Table(title="Already failing", columns=["Finding", "Runs", "Example run"], rows=rows)
+
+
+def _title(finding: Finding) -> str:
+    if not finding.seen_in:
+        return finding.title
+    return f"{finding.title} (seen in the child run {preview(finding.seen_in.name, 80)})"
 
 
 def _where(role: Role) -> str:

@@ -16,7 +16,7 @@ sys.path[0] = str(Path(__file__).resolve().parents[1])
 
 from bench.generated import write_runs
 from bench.intervals import simulate
-from bench.readings import disagreements
+from bench.readings import report
 from bench.timing import Took, call, compare, missed, process, row
 from mcp import Client, StdioServerParameters
 from support import (
@@ -191,8 +191,7 @@ def main():
     parser.add_argument("--readings", type=Path, help="a folder of exports with an index.json of expected readings")
     options = parser.parse_args()
     if options.readings:
-        results = list(disagreements(options.readings))
-        print(*filter(None, results), f"{results.count(None)} of {len(results)} readings right", sep="\n")
+        print(*report(options.readings), sep="\n")
         return
     for name in [name for name in os.environ if name.startswith((*OWN_SETTINGS, "PYTHONDONTWRITEBYTECODE"))]:
         del os.environ[name]

@@ -119,7 +119,7 @@ class CodeEntry(Entry):
     check: Check
     """Its body becomes that of `perform_eval`, so it keeps to Python 3.11 and the standard library.
 
-    It may use the rest of its own file, `generation/language.py` and `traces/private_data.py`.
+    It may use the rest of its own file, `generation/language.py`, `traces/private_data.py` and `stop_reasons.py`.
     Its parameters are named after roles (see `generation/roles.py`). Each `return` is a score and a comment, and the
     comment never repeats the run's text.
     """
@@ -148,16 +148,17 @@ class CodeEntry(Entry):
         source = evaluator_source(self.check, name, reader, self._settings(reader, strictness))
         return CodeEvaluator(name=name, source=source)
 
-    def complaints(self, reader: Reader, each_run: list[Mapping[str, Any]]) -> list[tuple[Reading, str]]:
-        """The runs that fail, with the check's comments. `each_run` has the values of the roles, run by run."""
+    def complaint_finder(self, reader: Reader) -> Callable[[Mapping[str, Any]], str | None]:
+        """A function from the values of one run's roles to the check's comment, if the run fails."""
         roles, settings = self.roles, self._settings(reader, 0)
-        failed = []
-        for reading, values in zip(reader.readings, each_run, strict=True):
-            if all(role in values for role, is_required in roles.items() if is_required):
-                score, comment = self.check(**{role: values[role] for role in roles if role in values}, **settings)
-                if score is False:
-                    failed.append((reading, comment))
-        return failed
+
+        def complaint_about(values: Mapping[str, Any]) -> str | None:
+            if not all(role in values for role, is_required in roles.items() if is_required):
+                return None
+            score, comment = self.check(**{role: values[role] for role in roles if role in values}, **settings)
+            return comment if score is False else None
+
+        return complaint_about
 
     def _settings(self, reader: Reader, strictness: int) -> dict[str, int]:
         return {"limit": self.limit(reader, strictness)} if self.limit else {}

@@ -5,11 +5,13 @@ from functools import partial
 from typing import Any
 
 from ...traces.inspection import survey_runs
+from ...traces.reading.children import answering_call, is_paused, witness_of_calls
 from ...traces.reading.reader import Reader
 from ...traces.reading.roles import Reading
 from ...traces.records import Finding, Inspection, Run
 from ...traces.scan import KINDS_WITHOUT_A_CHECK, Flagged, findings_in, scan
 from ...traces.signals import listed_results
+from ...traces.stop_reasons import says_why_it_stopped
 from ..generation.roles import RoleReaders
 from . import BY_NAME
 from .entry import CodeEntry, Symptom
@@ -25,7 +27,7 @@ def inspect_runs(runs: Iterable[Run]) -> tuple[Inspection, list[Run]]:
 
 def findings_of(reader: Reader) -> list[Finding]:
     """For one group, such as after its answer's field has been chosen."""
-    return findings_in(scan(reader, _failed_checks))
+    return findings_in(scan(reader, _failed_checks), reader.runs)
 
 
 def flagged_in(reader: Reader, kind: str) -> list[Flagged]:
@@ -37,19 +39,43 @@ def flagged_in(reader: Reader, kind: str) -> list[Flagged]:
 def _failed_checks(reader: Reader, symptoms: Mapping[CodeEntry, Symptom] = _SYMPTOMS) -> Iterator[Flagged]:
     readers = RoleReaders(reader)
     roles = {role for entry in symptoms for role in entry.roles if role in readers}
-    each_run = [_values(reading, readers, roles) for reading in reader.readings]
+    in_roots = [_hosted_values(reading.run, readers, roles) for reading in reader.readings]
+    in_traces = [own | _shown_by_children(reading, own) for reading, own in zip(reader.readings, in_roots, strict=True)]
     for entry, symptom in symptoms.items():
-        for reading, comment in entry.complaints(reader, each_run):
-            evidence = symptom.evidence(reading, comment)
-            yield Flagged(symptom.kind, symptom.title, symptom.severity, reading.run, evidence)
+        complaint_about = entry.complaint_finder(reader)
+        for reading, own, whole in zip(reader.readings, in_roots, in_traces, strict=True):
+            if comment := complaint_about(whole):
+                child = None if complaint_about(own) else _child_that_shows(entry, reading)
+                evidence = symptom.evidence(reading, comment)
+                yield Flagged(symptom.kind, symptom.title, symptom.severity, reading.run, evidence, child)
 
 
-def _values(reading: Reading, readers: RoleReaders, roles: set[str]) -> Mapping[str, Any]:
-    """What a hosted evaluator would read, and the tool calls that only child runs show, which it is not given."""
-    if reading.run.get("pending"):
-        return {}
-    values = {role: readers.read(role, reading.run) for role in roles}
-    if len(reading.calls) > len(reading.own_calls):
+def _hosted_values(run: Run, readers: RoleReaders, roles: set[str]) -> dict[str, Any]:
+    """What an evaluator on the root would read."""
+    return {} if run.get("pending") else {role: readers.read(role, run) for role in roles}
+
+
+def _shown_by_children(reading: Reading, own: Mapping[str, Any]) -> dict[str, Any]:
+    """The roles of which the child runs show more. A hosted evaluator is not given them."""
+    run = reading.run
+    values: dict[str, Any] = {}
+    if run.get("pending"):
+        return values
+    if reading.calls is not reading.own_calls:
         values["tools"] = reading.calls
-        values["results"] = listed_results(reading.calls, values.get("answer", "")) + values.get("results", [])
+        values["results"] = listed_results(reading.calls, own.get("answer", "")) + own.get("results", [])
+    if run["error"] or not run.get("children"):
+        return values
+    if is_paused(run):
+        values["awaits_tool"] = True
+    elif child := reading.child_in_error:
+        values["error"] = child["error"]
+    if not says_why_it_stopped(run["outputs"]) and (call := answering_call(run, reading.answer)):
+        values["outputs"] = call["outputs"]
     return values
+
+
+def _child_that_shows(entry: CodeEntry, reading: Reading) -> Run | None:
+    if entry.roles.keys() & {"tools", "results"}:
+        return witness_of_calls(reading.run)
+    return answering_call(reading.run, reading.answer) if "outputs" in entry.roles else reading.child_in_error

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Collection
 from functools import cache
 
-from ...traces import private_data
+from ...traces import private_data, stop_reasons
 from ...traces.reading.reader import Reader
 from ..adapt.python.bundle import bundle
 from . import language
@@ -38,8 +38,8 @@ def evaluator_source(check: Check, name: str, reader: Reader, settings: dict[str
 
 @cache
 def source_beside(check: Check) -> str:
-    """What a check may use: its own file, and the patterns for languages and private data."""
-    modules = (inspect.getmodule(check) or check, language, private_data)
+    """What a check may use: its own file, and the patterns for languages, private data and stop reasons."""
+    modules = (inspect.getmodule(check) or check, language, private_data, stop_reasons)
     return without_annotations(without_relative_imports("\n\n".join(map(inspect.getsource, modules))))
 
 

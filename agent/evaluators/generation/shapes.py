@@ -34,7 +34,8 @@ def message_accesses(reader: Reader) -> Iterator[MessageAccess | None]:
 
 
 def helpers_for(access: MessageAccess | None) -> str:
-    parts = [from_library("TOOL_FAILURE"), templates.TEXT_HELPERS]  # the pattern goes beside the check's own
+    # The patterns go beside the check's own.
+    parts = [from_library("TOOL_FAILURE"), from_library("REJECTION"), templates.TEXT_HELPERS]
     if access and access.dialect.call_name:
         parts.append(access.dialect.fill(templates.TOOL_HELPERS))
     return "\n\n".join([*parts, *map(from_library, templates.SHARED_WITH_THE_GENERAL_READERS)])

@@ -10,11 +10,11 @@ from typing import Any
 
 from ...common.records import Json
 from ...traces.reading.places import OPEN, Place, Steps
-from ...traces.reading.portable import at, parsed, text_of
+from ...traces.reading.portable import at, opened, parsed, text_of
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
 from ..cases import Case
-from ..catalogue.example import Example, Exchange
+from ..catalogue.example import Example, Exchange, ToolUse
 from ..fields import TRAJECTORY, trajectory_key
 from ..paths import is_blank, resolve
 from .message_forms import MessageForm, shaped_like, whole_messages
@@ -39,6 +39,7 @@ class Stage:
     def case(self, example: Example, other_fields: dict[Steps, Any] | None = None) -> Case:
         """Raises DoesNotFit unless the case reads back as the example."""
         run: Run = {"inputs": {}, "outputs": {}}
+        example = self._with_context_in_its_message(example)
         run = self._with_conversation(run, example)
         for role in ("instructions", "request", "context", "answer"):
             run = self._with_text(run, role, getattr(example, role))
@@ -53,6 +54,18 @@ class Stage:
         case = Case.model_validate(run | given | {"reference_outputs": self._reference(example)})
         self._read_back(case.as_run("case"), self._without_replaced(example, other_fields or {}))
         return case
+
+    def _with_context_in_its_message(self, example: Example) -> Example:
+        """Where the documents have no field of their own, they become part of a tool's result or of the prompt."""
+        place = next(iter(self._reader.places("context")), None)
+        if not example.context or not place or place.reader == "documents_text":
+            return example
+        documents, example = example.context, replace(example, context=None)
+        if place.reader == "results_text":
+            return replace(example, tools=(ToolUse("search", documents), *example.tools))
+        if place in self._reader.places("instructions"):
+            return replace(example, instructions=f"{example.instructions or ''}\n\nContext:\n{documents}".lstrip())
+        return replace(example, request=f"Context:\n{documents}\n\n{example.request}")
 
     def _without_replaced(self, example: Example, other_fields: dict[Steps, Any]) -> Example:
         """Documents that are given whole, with their sources, take the place of the context's bare text."""
@@ -108,6 +121,8 @@ class Stage:
                 run = put(run, (*place.steps[:-1], "finish_reason"), value.pop("finish_reason"))
         elif isinstance(at(real, 0), list) and whole_messages(real[0]) != [real[0]]:  # a batch of one
             value = [messages]
+        elif at(real, 0, "message") and at(real, 0, "text") is not None:  # LangChain's generations
+            value = [{"text": text_of(message), "message": message} for message in messages]
         else:
             value = messages
         changed: Run = put(run, place.steps, value)
@@ -184,7 +199,7 @@ def put(holder: Any, steps: Steps, value: Any) -> Any:
         return value
     step, rest = steps[0], steps[1:]
     if step is OPEN:
-        return json.dumps(put(parsed(holder), rest, value), ensure_ascii=False)
+        return json.dumps(put(opened(holder), rest, value), ensure_ascii=False)
     inner = put(at(holder, step), rest, value)
     if isinstance(step, str):
         return (holder if isinstance(holder, dict) else {}) | {step: inner}

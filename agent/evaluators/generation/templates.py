@@ -25,7 +25,7 @@ replies = [message for message in messages if message.get("$speaker") == "$assis
 replies = [message for message in replies if text_of(message.get("content")) or not message.get("tool_calls")]
 answer = text_of($reply_body) if replies else \"\""""
 
-AWAITS_TOOL = "awaits_tool = $ends_on_a_call"
+AWAITS_TOOL = 'awaits_tool = $ends_on_a_call or "__interrupt__" in (run.get("outputs") or {})'
 
 SAID_IN_SENT = 'said = {text_of(each.get("content")) for each in sent if each.get("$speaker") == "$user"}'
 SAID_IN_THREAD = 'said |= {text_of(each.get("content")) for each in thread if each.get("$speaker") == "$user"}'
@@ -64,6 +64,7 @@ def calls_a_tool(message):
 
 TOOL_HELPERS = """
 import json
+import re
 
 
 def tool_calls(messages):
@@ -74,7 +75,8 @@ def tool_calls(messages):
             calls.append({"name": $call_name, "args": args, "result": None, "failed": False})
             by_id[call.get("id")] = calls[-1]
         if message.get("$speaker") == "tool" and message.get("tool_call_id") in by_id:
-            by_id[message.get("tool_call_id")].update(result=message.get("content") or None, failed=has_failed(message))
+            failed = has_failed(message) and not re.search(REJECTION, str(message.get("content"))[:400])
+            by_id[message.get("tool_call_id")].update(result=message.get("content") or None, failed=failed)
     return calls
 
 

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from .messages import Message, text_of
-from .values import as_list, as_text, at, first, parsed
+from .values import as_list, as_text, at, documents_text, first, opened, parsed
 
 Call = dict[str, Any]  # name, args, result and failed
 CALL_KEYS = ("function", "function_call", "functionCall", "toolUse")
@@ -19,16 +19,27 @@ TOOL_FAILURE = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+REJECTION = r"(?i)user (rejected|denied|declined|doesn.t want)|(call|execution)( was)?.(rejected|denied|not approved)"
 
 
 def has_failed(result: Any) -> bool:
     """Whether a tool's result, or the message that carries it, reports a failure."""
-    result = parsed(result)
+    result = opened(result)
     if not isinstance(result, dict):
         return bool(TOOL_FAILURE.match(text_of(result)))
     if first(result, "error", "is_error", "isError") or result.get("success") is False:
         return True
     return str(result.get("status")).lower() in ("error", "failed", "failure")
+
+
+def was_rejected(result: Any) -> bool:
+    """A person would not let the call be made. Frameworks report that as an error, but no tool failed."""
+    return bool(re.search(REJECTION, str(result)[:400]))
+
+
+def is_bare_call(value: Any) -> bool:
+    """A call that stands in no message, and has no result."""
+    return bool(first(value, "toolCallId") and first(value, "toolName")) and not value.keys() & {"result", "output"}
 
 
 def call_record(fields: Any) -> Call:
@@ -43,6 +54,8 @@ def tool_traffic(role: str, message: Any) -> list[tuple[str, Any]]:
     traffic = [("call", part) for part in listed]
     for part in [*as_list(first(message, "content", "parts")), message]:
         kind = str(first(part, "type", "part_kind"))
+        if "approval" in kind:
+            continue
         if first(part, *CALL_KEYS) or CALL_BLOCK.search(kind):
             # LangChain lists a provider's calls, and repeats them in the content blocks.
             if not listed:
@@ -76,11 +89,16 @@ def tool_calls(messages: list[Message]) -> list[Call]:
                 call = answered_call(waiting, call_id, record["name"])
                 if call:
                     call["result"] = first(fields, "content", "output", "result", "response", "error")
-                    call["failed"] = has_failed(fields) or has_failed(call["result"])
+                    is_an_error = has_failed(fields) or has_failed(call["result"])
+                    call["failed"] = is_an_error and not was_rejected(call["result"])
             elif record["name"]:
                 calls.append(record)
                 waiting[call_id] = record
     return calls
+
+
+def results_text(messages: list[Message]) -> str:
+    return documents_text([call["result"] for call in tool_calls(messages)])
 
 
 def listed_calls(steps: Any) -> list[Call]:
@@ -108,7 +126,7 @@ def nested_calls(value: Any) -> list[Call]:
         return [call for item in value for call in nested_calls(item)]
     if not isinstance(value, dict):
         return []
-    if value.keys() & {"args", "arguments", "tool_input"} or value.get("type") == "tool_use":
+    if value.keys() & {"args", "arguments", "tool_input"} or value.get("type") == "tool_use" or is_bare_call(value):
         call = call_record(value)
         if call["name"]:
             return [call]

@@ -5,6 +5,7 @@ from typing import Any
 from .portable import PIECE_KEYS, TEXT_KEYS, at, first, is_pair, joined_pieces, messages_in, speaker_of, text_of
 
 _BODY_KEYS = frozenset({*TEXT_KEYS, "tool_calls", "call_id"})
+_SENTENCE_ENDS = (".", "!", "?", "\u3002", "\uff01", "\uff1f")
 
 
 def is_message(value: Any) -> bool:
@@ -38,10 +39,33 @@ def is_text_with_extras(items: list[Any]) -> bool:
 
 
 def is_token_stream(value: Any) -> bool:
-    """Strings cut from one text. Unlike the items of a list, some are empty or have a space at an end."""
+    """Strings cut from one text. Unlike the items of a list, some are empty or have a space at an end.
+
+    Where a script has no spaces, or the cuts all fell inside words, only the last piece ends a sentence.
+    """
     if not isinstance(value, list) or len(value) < 2 or is_pair(value):
         return False
-    return all(isinstance(item, str) for item in value) and any(not item or item != item.strip() for item in value)
+    if not all(isinstance(item, str) for item in value):
+        return False
+    if any(not item or item != item.strip() for item in value):
+        return True
+    endings = [item.endswith(_SENTENCE_ENDS) for item in value]
+    return endings[-1] and not endings[0] and sum(endings) * 2 <= len(endings)
+
+
+def is_resume(inputs: dict[str, Any]) -> bool:
+    """What a paused graph is given to go on with: a person's decision, and no request."""
+    command = inputs.get("input") or inputs.get("command") or inputs
+    if isinstance(command, str):
+        return command.startswith("Command(") and "resume=" in command
+    return isinstance(command, dict) and command.get("resume") is not None and _is_command(command)
+
+
+def _is_command(fields: dict[str, Any]) -> bool:
+    """A field named `resume` may also be someone's CV."""
+    if fields.keys() & {"goto", "lg_name"}:
+        return True
+    return len(fields) == 1 and not isinstance(fields["resume"], str)
 
 
 def is_chunk_stream(value: Any) -> bool:

@@ -2,22 +2,17 @@
 
 from collections import Counter
 
-from ..records import ChildRun, Layout, Role, Run
+from ..records import Layout, Role
 from . import scores
-from .children import children_of
+from .holders import holders_of_the_rest
 from .judge_paths import enclosing_steps, exact_steps, judge_path
 from .places import Place
-from .roles import Reading
 from .settlement import Settlement
 from .survey import Survey
 
 MAX_RIVALS = 4
 CALLERS_COUNTED = 50
 """Runs with tool calls that decide which list of messages a judge is shown."""
-CHILDREN_SEARCHED = 20
-"""Traces whose model calls are searched for a role that the roots lack."""
-
-_CHILD_TYPES = {"request": "llm", "answer": "llm", "context": "retriever", "tools": "tool"}
 
 
 def layout_from(settled: Settlement) -> Layout:
@@ -28,10 +23,7 @@ def layout_from(settled: Settlement) -> Layout:
         instructions=_text_role(settled, "instructions"),
         tools=_tools_role(settled),
     )
-    traces = [survey.run for survey in settled.surveys if survey.run.get("children")]
-    for role in _CHILD_TYPES:
-        if getattr(layout, role) is None and (child := _child_with(role, traces)):
-            layout.only_in_children[role] = child
+    layout.only_in_children = holders_of_the_rest(layout, settled)
     return layout
 
 
@@ -40,8 +32,11 @@ def _text_role(settled: Settlement, role: str) -> Role | None:
     if not places:
         return None
     main = places[0]
-    exact = exact_steps(main, [(survey.run, settled.text(survey, role)) for survey in settled.surveys])
-    steps = exact or enclosing_steps(places)
+    texts = [(survey.run, settled.text(survey, role)) for survey in settled.surveys]
+    # A prompt or a tool's result holds more than the documents, and other messages may hold more of them.
+    is_among_other_text = role == "context" and main.reader != "documents_text"
+    exact = None if is_among_other_text else exact_steps(main, texts)
+    steps = exact or enclosing_steps(_fullest_side(settled, places))
     is_just_the_documents = places == [Place(steps, "documents_text")]
     return Role(
         path=main.path,
@@ -51,6 +46,14 @@ def _text_role(settled: Settlement, role: str) -> Role | None:
         enclosing=not exact and not is_just_the_documents,
         alternatives=_rivals(settled, role) if role in ("request", "answer") else [],
     )
+
+
+def _fullest_side(settled: Settlement, places: list[Place]) -> list[Place]:
+    """A judge's path goes into the inputs or the outputs. A resumed run has its request only in the outputs."""
+    if len({place.steps[0] for place in places}) == 1:
+        return places
+    fullest = max(places, key=lambda place: sum(bool(survey.text_at(place)) for survey in settled.surveys))
+    return [place for place in places if place.steps[0] == fullest.steps[0]]
 
 
 def _tools_role(settled: Settlement) -> Role | None:
@@ -74,9 +77,13 @@ def _tools_role(settled: Settlement) -> Role | None:
 
 
 def _messages_with_most_calls(settled: Settlement, callers: list[Survey]) -> Place:
-    """The outputs win a tie."""
-    places = reversed(settled.call_places[0])
-    return max(places, key=lambda place: sum(bool(survey.calls_in((place,))) for survey in callers))
+    """Calls with their results count first, since a model's own run returns only calls. The outputs win a tie."""
+
+    def runs_with_results_and_calls(place: Place) -> tuple[int, int]:
+        each_run = [survey.calls_in((place,)) for survey in callers]
+        return sum(any(call["result"] for call in calls) for calls in each_run), sum(map(bool, each_run))
+
+    return max(reversed(settled.call_places[0]), key=runs_with_results_and_calls)
 
 
 def _text_expression(settled: Settlement, role: str) -> str:
@@ -116,17 +123,3 @@ def _rivals_in(survey: Survey, settled: Settlement, role: str) -> list[str]:
         if not overlaps and settled.text_at(survey, place) not in ("", settled.text_at(survey, main)):
             paths.append(place.path)
     return list(dict.fromkeys(paths))
-
-
-def _child_with(role: str, traces: list[Run]) -> ChildRun | None:
-    """The most usual kind of child run that holds the role."""
-    run_type = _CHILD_TYPES[role]
-    if run_type == "llm":
-        calls = [child for trace in traces[:CHILDREN_SEARCHED] for child in children_of(trace, run_type)]
-        holders = [child for child in calls if Reading(child).text(role)]
-    else:
-        holders = [child for trace in traces for child in children_of(trace, run_type)]
-    if not holders:
-        return None
-    name, _ = Counter(child["name"] for child in holders).most_common(1)[0]
-    return ChildRun(name=name, run_type=run_type)

@@ -93,6 +93,10 @@ def system_text(messages: list[Message]) -> str:
     return "\n\n".join(text_of(fields) for role, fields in messages if role == "system")
 
 
+def user_text(messages: list[Message]) -> str:
+    return "\n\n".join(text_of(fields) for role, fields in messages if role == "user")
+
+
 def since(request: str, messages: list[Message]) -> list[Message]:
     """Leaves out a thread's earlier turns."""
     for index in reversed(range(len(messages))):

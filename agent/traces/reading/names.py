@@ -17,7 +17,7 @@ _FAIR_NAMES = {
         "question user_message user_input user_query query user_prompt message input request prompt input_text task "
         "utterance text content msg q instruction messages prompts args topic goal body inquiry description inputs"
     ),
-    "answer": "text content final_report summary message translation raw report outputs answers draft body",
+    "answer": "text content final_report summary message translation raw report outputs answers draft body comment",
     "context": (
         "context contexts documents docs source_documents source_nodes passages chunks retrieved sources "
         "search_results snippets evidence document transcript article knowledge"

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 from ..records import Run
 from . import portable
-from .portable import Message, at, messages_in, parsed
+from .portable import Message, at, messages_in, opened
 
 OPEN = None
-"""The step of a path that opens JSON held in a string."""
+"""The step of a path that opens JSON, or a printed dict, held in a string."""
 MESSAGE_READERS = {"request": "last_request", "answer": "last_reply", "instructions": "system_text"}
 """The function that takes each role out of a list of messages."""
+CONTEXT_READERS = ("system_text", "user_text", "results_text")
+"""Documents can be put in any message that a model is given."""
 
 type Steps = tuple[str | int | None, ...]
 
@@ -32,7 +34,7 @@ class Place(NamedTuple):
 
     @property
     def holds_messages(self) -> bool:
-        return self.reader in MESSAGE_READERS.values()
+        return self.reader in MESSAGE_READERS.values() or self.reader in CONTEXT_READERS
 
     def contains(self, other: "Place") -> bool:
         return self != other and other.steps[: len(self.steps)] == self.steps
@@ -40,7 +42,7 @@ class Place(NamedTuple):
     def value(self, run: Run) -> Any:
         value: Any = run
         for step in self.steps:
-            value = parsed(value) if step is OPEN else at(value, step)
+            value = opened(value) if step is OPEN else at(value, step)
         return value
 
     def read(self, run: Run) -> Any:
@@ -55,7 +57,7 @@ class Place(NamedTuple):
         keys: list[str] = []
         for step in self.steps:
             if step is OPEN:
-                code = f"parsed({_lookup(code, keys)})"
+                code = f"opened({_lookup(code, keys)})"
                 keys = []
             else:
                 keys.append(json.dumps(step, ensure_ascii=False))

@@ -4,7 +4,18 @@ Their modules keep to Python 3.11 and the standard library, and never raise. The
 import from one another by name, and no two of them define the same name.
 """
 
-from .calls import RESULT_KEYS, call_record, has_failed, listed_calls, nested_calls, tool_calls, tool_traffic
+from .calls import (
+    RESULT_KEYS,
+    call_record,
+    has_failed,
+    is_bare_call,
+    listed_calls,
+    nested_calls,
+    results_text,
+    tool_calls,
+    tool_traffic,
+    was_rejected,
+)
 from .messages import (
     PIECE_KEYS,
     TEXT_KEYS,
@@ -18,8 +29,9 @@ from .messages import (
     speaker_of,
     system_text,
     text_of,
+    user_text,
 )
-from .values import as_text, at, documents_text, first, parsed
+from .values import as_text, at, documents_text, first, opened, parsed
 
 __all__ = [
     "PIECE_KEYS",
@@ -32,6 +44,7 @@ __all__ = [
     "documents_text",
     "first",
     "has_failed",
+    "is_bare_call",
     "is_pair",
     "joined_pieces",
     "last_reply",
@@ -39,11 +52,15 @@ __all__ = [
     "listed_calls",
     "messages_in",
     "nested_calls",
+    "opened",
     "parsed",
+    "results_text",
     "since",
     "speaker_of",
     "system_text",
     "text_of",
     "tool_calls",
     "tool_traffic",
+    "user_text",
+    "was_rejected",
 ]

@@ -11,7 +11,7 @@ from ..records import Run
 from . import kinds, scores
 from .names import name_score, names_another_exchange
 from .places import MESSAGE_READERS, OPEN, Place, Steps
-from .portable import at, is_pair, parsed
+from .portable import at, is_bare_call, is_pair, opened
 
 MAX_STEPS = 8
 MAX_FIELDS = 60
@@ -22,6 +22,7 @@ _WRAPPERS = ("data", "value")
 """Fields that go by the name of the object around them."""
 _STATUS_KEYS = frozenset({"status", "success", "code", "statusCode"})
 _ALTERNATIVE_REPLIES = ("choices", "candidates", "generations")
+_STRUCTURED_REPLIES = ("structured_response", "structuredResponse", "structured_output")
 _POSITIONAL = ("args", "prompts")
 
 type Scored = Iterator[tuple[Place, float]]
@@ -74,10 +75,10 @@ def _in_value(value: Any, steps: Steps, role: str, named: int) -> Scored:
 
 def _in_json_text(text: str, steps: Steps, role: str) -> list[tuple[Place, float]]:
     """Only sure places count: otherwise the JSON as a whole is what was said."""
-    opened = parsed(text)
-    if opened is text:
+    value = opened(text)
+    if value is text:
         return []
-    return [(place, score) for place, score in _in_value(opened, (*steps, OPEN), role, 0) if score > scores.UNFILLED]
+    return [(place, score) for place, score in _in_value(value, (*steps, OPEN), role, 0) if score > scores.UNFILLED]
 
 
 def _scalar_score(value: Any, role: str, named: int) -> float | None:
@@ -102,7 +103,9 @@ def _in_fields(fields: dict[str, Any], steps: Steps, role: str, named: int) -> S
         if score is not None:
             has_data = has_data or value not in (None, "", [], {})
             yield from _in_value(value, (*steps, key), role, score)
-    if role in ("request", "answer"):
+    if role == "answer" and steps[-1] in _STRUCTURED_REPLIES and fields:
+        yield Place(steps, "as_text"), scores.STRUCTURED_REPLY
+    elif role in ("request", "answer"):
         if named:
             yield Place(steps, "as_text"), scores.WHOLE_FIELD
         elif has_data:
@@ -123,7 +126,9 @@ def _in_list(items: list[Any], steps: Steps, role: str, named: int) -> Scored:
         return
     if named and kinds.is_text_blocks(items):
         yield Place(steps, "text_of"), named
-    elif named and kinds.is_blocks(items):
+    elif named and not items and len(steps) > 2:  # more likely a table with no rows than a blank reply
+        yield Place(steps, "text_of"), scores.UNKNOWN_NAME
+    elif named and (kinds.is_blocks(items) or all(map(is_bare_call, items))):
         yield Place(steps, "text_of"), scores.UNFILLED if role == "answer" else scores.LAST_RESORT
     elif items and role != "instructions":
         yield from _in_items(items, steps, role, named, has_messages=bool(speakers))

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..records import Run
 from .places import OPEN, Place, Steps
-from .portable import PIECE_KEYS, TEXT_KEYS, at, is_pair, joined_pieces, messages_in, parsed, text_of
+from .portable import PIECE_KEYS, TEXT_KEYS, at, is_pair, joined_pieces, messages_in, opened, text_of
 
 
 def reworded(run: Run, place: Place, text: str) -> Run:
@@ -33,7 +33,7 @@ def _replaced(value: Any, steps: Steps, new: Any) -> Any:
         return new
     step, rest = steps[0], steps[1:]
     if step is OPEN:
-        inner = _replaced(parsed(value), rest, new)
+        inner = _replaced(opened(value), rest, new)
         return json.dumps(inner, ensure_ascii=False) if isinstance(value, str) else inner
     copy = value.copy()
     copy[step] = _replaced(at(value, step), rest, new)
@@ -88,7 +88,10 @@ def _swapped(value: Any, old: dict[str, Any], new: dict[str, Any]) -> Any:
     if value is old:
         return new
     if isinstance(value, dict):
-        return {key: _swapped(item, old, new) for key, item in value.items()}
+        swapped = {key: _swapped(item, old, new) for key, item in value.items()}
+        if "text" in value and swapped.get("message") != value.get("message"):
+            swapped["text"] = text_of(new)  # a LangChain generation has its words twice
+        return swapped
     if is_pair(value) and value[1] is old.get("content"):
         return [value[0], new["content"]]
     if isinstance(value, list):

@@ -5,7 +5,7 @@ from functools import cached_property
 from ...common.records import Json
 from ..records import Run
 from .calls import tool_calls
-from .children import call_of_tool_run, calls_of_children, children_of, retrieved_text
+from .children import call_of_tool_run, calls_of_children, children_of, retrieved_text, unrecovered_error
 from .places import Place, messages_at
 from .settlement import Settlement
 
@@ -68,7 +68,7 @@ class Reading:
         """From the root's own fields, unless its child runs show more."""
         if self.run.get("run_type") == "tool":
             return [call_of_tool_run(self.run)]
-        return max(self.own_calls, calls_of_children(self.run), key=len)
+        return max(self.own_calls, calls_of_children(self.run), key=_how_much_is_shown)
 
     @cached_property
     def earlier_calls(self) -> list[Json]:
@@ -90,5 +90,14 @@ class Reading:
                 return list(places)
         return list(self._survey.conversation)
 
+    @cached_property
+    def child_in_error(self) -> Run | None:
+        return unrecovered_error(self.run, has_answer=bool(self.answer))
+
     def children(self, run_type: str) -> list[Run]:
         return children_of(self.run, run_type)
+
+
+def _how_much_is_shown(calls: list[Json]) -> tuple[int, int]:
+    """A root may list its calls and leave out that one failed."""
+    return len(calls), sum(call["failed"] for call in calls)

@@ -2,6 +2,8 @@
 
 BEST_NAME = 130
 """A name that leaves no doubt, such as `final_answer`. Like FAIR_NAME, it falls by one for each place down its list."""
+STRUCTURED_REPLY = 110
+"""An agent's structured reply, read whole. The messages beside it hold only the call that made it."""
 CONVERSATION = 105
 """Messages in which the role's speaker spoke, or the pieces of a streamed reply."""
 FAIR_NAME = 95

@@ -8,6 +8,7 @@ from functools import cached_property
 from ...common.records import Json
 from ..records import Run
 from . import scores
+from .grounding import places_of_documents
 from .places import Place, messages_at
 from .portable import text_of
 from .survey import CALLS_AT_ANY_DEPTH, MessagePlaces, Survey
@@ -38,6 +39,8 @@ class Settlement:
         """Where the role is read from. The first that holds something counts."""
         if role not in self._places:
             self._places[role] = self._settle_listed_calls() if role == "tools" else self._settle_text(role)
+            if role == "context" and not self._places[role]:
+                self._places[role] = places_of_documents(self.voters)[:MAX_PLACES]
         return self._places[role]
 
     def text(self, survey: Survey, role: str) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 from ...common.records import Json
 from ..records import Run
 from . import scores
+from .kinds import is_resume
 from .places import Place, messages_at
 from .portable import last_reply, since, tool_calls
 from .ranking import ranked
@@ -71,6 +72,8 @@ class Survey:
 def _candidates(run: Run, role: str) -> dict[Place, float]:
     if role == "answer":
         return ranked(run, role, "outputs")
+    if role == "request" and is_resume(run.get("inputs") or {}):
+        return _requests_in_final_state(run)
     if role == "request":
         return ranked(run, role, "inputs") or _requests_in_final_state(run)
     if role == "tools":

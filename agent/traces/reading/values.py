@@ -1,5 +1,6 @@
 """Reads plain JSON values. Generated evaluators carry this code: see `portable.py`."""
 
+import ast
 import json
 from typing import Any
 
@@ -34,6 +35,16 @@ def parsed(value: Any) -> Any:
     try:
         return json.loads(value) if isinstance(value, str) else value
     except (ValueError, RecursionError):
+        return value
+
+
+def opened(value: Any) -> Any:
+    """Opens JSON, or a dict that Python printed."""
+    if not isinstance(value, str) or not value.startswith(("{'", "[{'")):
+        return parsed(value)
+    try:
+        return json.loads(json.dumps(ast.literal_eval(value)))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return value
 
 

@@ -7,10 +7,17 @@ from ..entry import CodeEntry, Symptom
 from ..example import Example, ToolUse
 
 
-def no_error(error: str | None) -> tuple[bool, str]:
+def no_error(error: str | None) -> tuple[bool | None, str]:
+    if error and error.startswith(("GraphInterrupt", "NodeInterrupt")):
+        return None, "The run paused for a person."
     if error:
         return False, "The run ended in an error."
     return True, "The run finished."
+
+
+def _error_text(reading: Reading, _: str) -> str:
+    failed = reading.run if reading.run["error"] else reading.child_in_error
+    return str(failed["error"]) if failed else ""
 
 
 def _crashed(reading: Reading, _: Reading) -> Run:
@@ -30,9 +37,7 @@ NO_ERROR = CodeEntry(
         r"^exceptions$|error rate|errors? out|ends? in an error",
     ),
     check=no_error,
-    symptom=Symptom(
-        kind="error", title="Ended in an error", severity=60, evidence=lambda reading, _: reading.run["error"]
-    ),
+    symptom=Symptom(kind="error", title="Ended in an error", severity=60, evidence=_error_text),
     defects=(Alteration("an error", _crashed),),
     examples=(
         Example("pass", "It finishes"),

@@ -5,39 +5,18 @@ from typing import Any
 
 from ....traces.reading.roles import Reading
 from ....traces.records import Run
+from ....traces.stop_reasons import AT_THE_LIMIT, RARER_STOP_KEYS, STOP_KEYS, last_stop_reason, says_why_it_stopped
 from ..alteration import Alteration
 from ..entry import CodeEntry, Recorded, Symptom
 from ..example import Example, Exchange
-
-STOP_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "incomplete_details")
 
 
 def not_cut_off(outputs: Any) -> tuple[bool | None, str]:
     if not outputs:
         return None, "There is no output."
-    if re.search(r"length|max_(output_)?tokens", last_stop_reason(outputs).lower()):
+    if re.search(AT_THE_LIMIT, last_stop_reason(outputs)):
         return False, "The model hit its token limit."
     return True, "The output is whole."
-
-
-def last_stop_reason(value: Any) -> str:
-    """Searches from the end, and no further back than the user's last message."""
-    if isinstance(value, dict):
-        if value.get("type") == "human" or value.get("role") == "user":
-            return "none given"
-        for key in STOP_KEYS:
-            if value.get(key):
-                return str(value[key])
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in reversed(value):
-            if reason := last_stop_reason(item):
-                return reason
-    return ""
-
-
-def _records_why_it_stopped(reading: Reading) -> bool:
-    return last_stop_reason(reading.run["outputs"]) not in ("", "none given")
 
 
 def _stopped_at_the_limit(reading: Reading, _: Reading) -> Run | None:
@@ -50,7 +29,8 @@ def _with_length_as_the_reason(value: Any) -> Any:
     if isinstance(value, list):
         return [_with_length_as_the_reason(item) for item in value]
     if isinstance(value, dict):
-        return {key: "length" if key in STOP_KEYS else _with_length_as_the_reason(item) for key, item in value.items()}
+        keys = STOP_KEYS + RARER_STOP_KEYS
+        return {key: "length" if key in keys else _with_length_as_the_reason(item) for key, item in value.items()}
     return value
 
 
@@ -61,7 +41,7 @@ NOT_CUT_OFF = CodeEntry(
     passes="the model finished",
     fails="it stopped at its token limit",
     misses="Any cut in a run that records no reason for stopping: such a run passes.",
-    needs=Recorded("finish reason", _records_why_it_stopped),
+    needs=Recorded("finish reason", lambda reading: says_why_it_stopped(reading.run["outputs"])),
     concerns=(
         r"$reply $is (?:cut.off|truncated)",
         r"(?:cut.off|truncated) $reply|^truncation$",
