@@ -11,10 +11,15 @@ from pathlib import Path
 
 import pytest
 import yaml
+from chats import ANY_TEXT, FEW_TOKENS, GOAL, add_chat
 from support import ANSWERS, ON_TOPIC, PROGRAM, advance, only, script, spawn, write, writes
 
 from evalsmith.api import Conversation
+from evalsmith.manage.idle_plan import IdlePlan
 from evalsmith.practice.server import Response
+from evalsmith.settings import Settings
+from evalsmith.workspace.api import Api
+from evalsmith.workspace.targets import find_target
 
 FAULTS = {
     "reply lost": lambda serve: serve() and None,
@@ -72,8 +77,8 @@ def test_combinations_of_faults(workspace, cli, monkeypatch, seed):
     live_a_life(workspace, cli, monkeypatch, lambda number: number % 3 != 2 and chance.choice([None, *FAULTS]))
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_the_conversation_rides_out_a_fault_on_every_write(workspace, cli, monkeypatch, fault):
+def fail_each_write_once(workspace, monkeypatch, fault):
+    """Gives the set of the writes that have met the fault. Clearing it arms them again."""
     monkeypatch.setattr("evalsmith.workspace.api.TIMEOUT_SECONDS", 0.5)
     hit = set()
 
@@ -84,6 +89,46 @@ def test_the_conversation_rides_out_a_fault_on_every_write(workspace, cli, monke
         return FAULTS[fault](serve)
 
     workspace.intercept = intercept
+    return hit
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_thread_rule_is_made_once(workspace, cli, monkeypatch, fault):
+    add_chat(workspace)
+    fail_each_write_once(workspace, monkeypatch, fault)
+    assert cli("upload", write("goal.yaml", GOAL), "--project", "chat", "--sampling-rate", "1", "--yes").code == 0
+    assert (standing(workspace.store), only(workspace.store.rules)["group_by"]) == (([1], 1, [1]), "thread_id")
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_statistics_and_notes_are_written_through_a_fault(workspace, cli, monkeypatch, fault):
+    add_chat(workspace)
+    entry = {"file": "cheap.py", "project": "chat", "sampling_rate": 1}
+    hit = fail_each_write_once(workspace, monkeypatch, fault)
+    for code, grading, expected in ((ANY_TEXT, {}, 2), (FEW_TOKENS, {}, 2), (FEW_TOKENS, {"pass_at": 1}, 1)):
+        hit.clear()
+        write("set/cheap.py", code), write("set/rules.yaml", yaml.safe_dump([entry | grading]))
+        assert (cli("apply", "set", "--yes").code, len(hit)) == (0, expected)
+    metadata = only(workspace.store.evaluators)["metadata"]
+    assert (metadata["version"], metadata["evalsmith_scores"]["pass_at"]) == (2, 1)
+    assert only(workspace.store.rules)["include_extended_stats"]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("version", [(0, 17), (0, 18)])
+def test_the_idle_time_is_set_through_a_fault(workspace, monkeypatch, version, fault):
+    workspace.store.version, project = version, workspace.store.projects[workspace.project]
+    project["extra"] = {"owner": "support"}
+    hit = fail_each_write_once(workspace, monkeypatch, fault)
+    api = Api(Settings.load())
+    plan = IdlePlan.of(api, find_target(api, "project", "shop"), 300)
+    plan.write(api, plan.fingerprint)
+    assert hit and project["extra"] == {"owner": "support", "thread_idle_seconds": 300}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_the_conversation_rides_out_a_fault_on_every_write(workspace, cli, monkeypatch, fault):
+    fail_each_write_once(workspace, monkeypatch, fault)
     answers = script(after_backtest="save", approve_examples="yes", choice=[1, "mine.yaml"], review=["next", "approve"])
     assert cli("chat", "--script", answers, "--yes").code == 0
     assert (standing(workspace.store), len(workspace.store.examples)) == (([1], 2, [0.25, 0.25]), 6)
@@ -115,8 +160,6 @@ class Killed(BaseException):
 
 
 def test_cut_off_between_any_two_requests(workspace, cli, monkeypatch):
-    from evalsmith.workspace.api import Api
-
     send, sent = Api.send, []
 
     def send_then_die(self, *arguments, **query):

@@ -10,20 +10,27 @@ from ..backtest.sandbox.process import WORKERS
 from ..common import progress
 from ..common.records import Data, Json
 from ..evaluators.spec import CodeEvaluator
+from ..evaluators.units import RUN, Unit, UnitName
 from ..sources import source_of
 from ..sources.project import UnreadableFilter
+from ..sources.wholes import select_wholes
+from ..traces.masking import mask
 from ..traces.records import Run
 from ..workspace.api import Api
 from ..workspace.definitions import Definition, inline_definition, saved_definition
 from ..workspace.evaluators import list_evaluators
+from ..workspace.rule_filters import project_filter
 from ..workspace.rule_permissions import RETENTION
-from ..workspace.rules import list_rules, target_of
+from ..workspace.rules import EXTENDED_STATS, list_rules, target_of, unit_of
+from ..workspace.score_notes import ScoreNotes
 from ..workspace.targets import Target, find_target
 from ..workspace.traffic import Traffic, scored_runs_filter
 from .audit_checks import CHECKS, duplicates
 from .audited import Audited, AuditRemark
 
-type _Paces = dict[tuple[str, str | None, str | None], float | None]
+THREADS_READ = 50
+
+type _Paces = dict[tuple[str, UnitName, str | None, str | None], float | None]
 
 
 class Standing(Data):
@@ -32,6 +39,8 @@ class Standing(Data):
     rule_id: str
     name: str
     target: str
+    unit: UnitName
+    meaning: ScoreNotes
     usd_per_month: float | None
     """For the model, estimated. None is unknown."""
     monthly_usd: float | None
@@ -40,6 +49,8 @@ class Standing(Data):
     """Unknown for a rule that had one, which LangSmith has billed already."""
     trend: dict[str, dict[str, float]]
     """For each feedback key, the mean score of each recent day."""
+    categories: dict[str, int]
+    """How often each was given in those days, the commonest first."""
 
 
 class Audit(Data):
@@ -56,9 +67,8 @@ def audit(api: Api, project: str | None) -> Audit:
     for rule in rules:
         hosted = saved.get(rule.get("evaluator_id"), {})
         if definition := _definition(api, rule, hosted):
-            runs = runs_for(
-                target_of(rule).model_dump_json(), scored_runs_filter(rule.get("filter"), rule.get("trace_filter"))
-            )
+            matching = scored_runs_filter(rule.get("filter"), rule.get("trace_filter"))
+            runs = runs_for(target_of(rule).model_dump_json(), matching, unit_of(rule), bool(rule.get(EXTENDED_STATS)))
             audited.append(Audited(api, rule, hosted, definition, runs))
     # Once for each project and filter: LangSmith may allow only one request for statistics in ten seconds.
     traffic: _Paces = {}
@@ -83,12 +93,18 @@ def _definition(api: Api, rule: Json, hosted: Json) -> Definition | None:
     return saved_definition(api, hosted) if is_saved else inline_definition(api, rule)
 
 
-def _runs(api: Api, target_json: str, rule_filter: str | None) -> list[Run] | None:
+def _runs(api: Api, target_json: str, rule_filter: str | None, unit: Unit, with_statistics: bool) -> list[Run] | None:
     """None if LangSmith cannot read the filter."""
+    if unit != RUN:
+        rule_filter = project_filter(rule_filter, skips_errors=False, unit=unit)
+    source = source_of(api, Target.model_validate_json(target_json), rule_filter)
     try:
-        return source_of(api, Target.model_validate_json(target_json), rule_filter).recent(CodeEvaluator.usual_runs)
+        runs = source.recent(CodeEvaluator.usual_runs)
     except UnreadableFilter:
         return None
+    if unit != RUN:
+        return list(select_wholes(unit, runs, source.wholes, THREADS_READ, ()).runs)
+    return source.with_statistics(runs) if with_statistics else runs
 
 
 def _standing(each: Audited, traffic: _Paces) -> Standing:
@@ -99,7 +115,7 @@ def _standing(each: Audited, traffic: _Paces) -> Standing:
     bill = economics.bill(rate, retains=retains, backfills=bool(each.rule.get("backfill_from")))
     days: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in each.feedback:
-        if row.get("score") is not None:
+        if row.get("score") is not None and each.notes.is_in_range(row["score"]):
             days[row["key"]][str(row.get("created_at"))[:10]].append(row["score"])
     trend = {key: {day: fmean(scores) for day, scores in sorted(by_day.items())} for key, by_day in days.items()}
     return Standing(
@@ -107,16 +123,20 @@ def _standing(each: Audited, traffic: _Paces) -> Standing:
         name=each.rule["display_name"],
         target=str(each.target),
         usd_per_month=economics.usd_a_month(rate),
+        unit=each.unit.name,
+        meaning=each.notes,
         trend=trend,
+        categories={mask(name): count for name, count in each.scores.categories.most_common()},
         **bill.model_dump(),
     )
 
 
 def _runs_per_day(each: Audited, traffic: _Paces) -> float | None:
-    """Unknown for a rule that scores threads, which are fewer than runs and longer."""
-    if each.target.kind != "project" or each.runs is None or each.rule.get("group_by"):
+    if each.target.kind != "project" or each.runs is None:
         return None
     filters = each.rule.get("filter"), each.rule.get("trace_filter")
-    if (scope := (each.target.id, *filters)) not in traffic:
-        traffic[scope] = Traffic(each.api, each.target, *filters).runs_per_day(each.runs)
+    if each.unit != RUN:
+        filters = project_filter(filters[0], skips_errors=False, unit=each.unit), filters[1]
+    if (scope := (each.target.id, each.unit.name, *filters)) not in traffic:
+        traffic[scope] = Traffic(each.api, each.target, *filters, unit=each.unit).runs_per_day(each.runs)
     return traffic[scope]

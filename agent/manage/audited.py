@@ -9,12 +9,15 @@ from pydantic import Field
 
 from ..common.records import Data, Json
 from ..evaluators.spec import RESERVED_NAMES
+from ..evaluators.units import Unit
 from ..traces.records import Run
 from ..workspace.api import Api
 from ..workspace.definitions import Definition
-from ..workspace.rules import is_on, target_of
+from ..workspace.evaluators import our_mark
+from ..workspace.rules import is_on, target_of, unit_of
 from ..workspace.runs import feedback
-from ..workspace.scores import feedback_error
+from ..workspace.score_notes import ScoreNotes, configured_notes, notes_on
+from ..workspace.scores import Scores, feedback_error, scores_in
 from ..workspace.targets import Target, target_by_id
 
 TREND_DAYS = 14
@@ -38,10 +41,28 @@ class Audited:
     hosted: Json
     definition: Definition
     runs: list[Run] | None
+    """What its rule would score today: runs, threads or trajectories. None if LangSmith cannot read the filter."""
 
     @property
     def target(self) -> Target:
         return target_of(self.rule)
+
+    @property
+    def unit(self) -> Unit:
+        return unit_of(self.rule)
+
+    @cached_property
+    def notes(self) -> ScoreNotes:
+        """What its scores mean, as far as the workspace says."""
+        key = next(iter(self.definition.score_keys), self.rule["display_name"])
+        noted = notes_on(self.hosted)
+        if noted or our_mark(self.hosted):
+            return noted or ScoreNotes()
+        return configured_notes(self.api, key) or ScoreNotes()
+
+    @cached_property
+    def scores(self) -> Scores:
+        return scores_in(self.feedback, self.notes)
 
     @property
     def is_enabled(self) -> bool:

@@ -4,9 +4,10 @@ from collections import defaultdict
 
 from ..common.records import Data, Json
 from ..errors import BadInput
+from ..evaluators.units import UnitName
 from ..workspace.api import Api
 from ..workspace.evaluators import delete_evaluator, kind_of, list_evaluators
-from ..workspace.rules import delete_rule, is_automation, is_on, list_rules, target_of
+from ..workspace.rules import delete_rule, is_automation, is_on, list_rules, target_of, unit_of
 from ..workspace.targets import Target
 
 
@@ -16,6 +17,7 @@ class ListedRule(Data):
     target: Target
     sampling_rate: float
     filter: str | None
+    unit: UnitName
     enabled: bool
     automation: bool
     """It also feeds a webhook, a queue or a dataset."""
@@ -84,6 +86,7 @@ def _listed(rule: Json) -> ListedRule:
         target=target_of(rule),
         sampling_rate=rule["sampling_rate"],
         filter=rule.get("filter"),
+        unit=unit_of(rule).name,
         enabled=is_on(rule),
         automation=is_automation(rule),
     )

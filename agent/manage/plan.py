@@ -12,13 +12,14 @@ from ..evaluators.spec import Evaluator
 from ..evaluators.units import RUN
 from ..settings import Settings
 from ..traces.records import Run
+from ..traces.thread import MESSAGES_NEEDED
 from ..workspace import evaluators, rules
 from ..workspace.api import Api
 from ..workspace.attachment import ask_for_statistics, attach
 from ..workspace.definitions import Definition, define, saved_definition
 from ..workspace.models import require_usable
 from ..workspace.rule_filters import picks_runs, project_filter
-from ..workspace.rules import STATISTICS, RulePlan
+from ..workspace.rules import EXTENDED_STATS, RulePlan
 from ..workspace.score_notes import ScoreNotes
 from ..workspace.targets import Target
 from .ownership import Claim, Holding, find_holding, require_claim, require_own_prompt
@@ -121,7 +122,7 @@ class Plan:
     @property
     def starts_statistics(self) -> bool:
         """An edit needs extended statistics of a live rule that does not ask for them yet."""
-        is_lacking = bool(self.live_rule) and not self.live_rule.get(STATISTICS)
+        is_lacking = bool(self.live_rule) and not self.live_rule.get(EXTENDED_STATS)
         return self.edits_evaluator and self.evaluator.needs_statistics and is_lacking
 
     @property
@@ -187,11 +188,8 @@ class Plan:
         elif self.edits_evaluator:
             require_own_prompt(api, self.definition)
         require_place(api, self.evaluator, self.target, standing)
-        if self.edits_evaluator and (blanks := self.definition.blanks_on_server(api, self.target, runs)):
-            raise EvaluatorFault(
-                f"LangSmith resolves {', '.join(blanks)} to a blank on a run where there is a value, so "
-                f"{self.definition.name} would grade nothing. It was not written. Map the field by another path."
-            )
+        if self.edits_evaluator:
+            self._require_no_blanks(api, runs)
         if self.held and hosted and not self.makes_copy:
             return self._update(api, self.held, hosted)
         evaluator_id = evaluators.create_evaluator(
@@ -200,7 +198,7 @@ class Plan:
         if self.makes_copy:
             moved: Json = {"evaluator_id": evaluator_id}
             if self.evaluator.needs_statistics:
-                moved[STATISTICS] = True
+                moved[EXTENDED_STATS] = True
             rules.update_rule(api, self.live_rule, moved, retention_locked=self.target.extends_retention)
         return Holding(id=evaluator_id, fingerprint=self.definition.fingerprint)
 
@@ -218,11 +216,20 @@ class Plan:
             evaluators.mark_retention_chosen(api, evaluator.id)
         return attach(api, evaluator.id, self.rule)
 
+    def _require_no_blanks(self, api: Api, runs: Sequence[Run]) -> None:
+        unit = self.evaluator.scope
+        if blanks := self.definition.blanks_on_server(api, self.target, runs, unit):
+            fix = "Map the field by another path." if unit == RUN else MESSAGES_NEEDED
+            raise EvaluatorFault(
+                f"LangSmith resolves {', '.join(blanks)} to a blank on a {unit.name} where there is a value, so "
+                f"{self.definition.name} would grade nothing. It was not written. {fix}"
+            )
+
     def _update(self, api: Api, held: Holding, hosted: Json) -> Holding:
         if self.edits_evaluator and self.evaluator.needs_statistics:
             ask_for_statistics(api, held.id)
         evaluators.update_evaluator(api, hosted, self.definition, self.target, self.notes)
-        rule = held.rule | {STATISTICS: True} if self.starts_statistics else held.rule
+        rule = held.rule | {EXTENDED_STATS: True} if self.starts_statistics else held.rule
         return held.model_copy(update={"fingerprint": self.definition.fingerprint, "notes": self.notes, "rule": rule})
 
     def _writer(self, api: Api | None, is_approved: bool) -> Api | None:

@@ -19,6 +19,7 @@ from ..evaluators.cases import cases_beside
 from ..evaluators.remark import Remark
 from ..evaluators.rules_file import RuleEntry, parse_rate, read_rules
 from ..evaluators.spec import CodeEvaluator
+from ..evaluators.units import RUN
 from ..settings import Settings
 from ..sources import source_of
 from ..sources.dataset import DatasetSource
@@ -29,14 +30,18 @@ from ..traces.masking import mask, preview
 from ..traces.records import Run
 from ..workspace.api import Api
 from ..workspace.connection import connect
+from ..workspace.definitions import CodeDefinition
+from ..workspace.idle_time import idle_seconds
 from ..workspace.models import require_usable
 from ..workspace.rule_filters import keeps_to_roots
 from ..workspace.runs import EVERY_RUN, ROOTS_ONLY
 from ..workspace.targets import TargetKind, find_target, target_by_id
 from ..workspace.traffic import Traffic, scored_runs_filter
+from .idle_plan import IdlePlan
 from .plan import Plan
 
 RUNS_NAMED = 200
+_GRADING = {"better", "failing", "pass_at"}
 
 
 @dataclass
@@ -50,6 +55,8 @@ class Rollout:
     """The fields of RulePlan that were asked for."""
     warnings: Sequence[Remark] = ()
     function: str | None = None
+    idle: IdlePlan | None = None
+    """A change of the project's idle time that was asked for with it."""
     report: Report | None = None
     ids: Json = field(default_factory=dict)
     """Of the evaluator and the rule, once written."""
@@ -58,11 +65,16 @@ class Rollout:
     def plan(self) -> Plan:
         return replace(self.base, report=self.report).with_rule(**self.wanted)
 
+    @property
+    def is_written(self) -> bool:
+        return "rule_id" in self.ids
+
     @cached_property
     def backtest(self) -> Backtest:
         """Refuses first what could never be written. Fetching the runs also tries the rule's filter."""
         require_usable(self.api, self.base.definition.model)
         plan = self.base
+        plan.with_rule(**{"sampling_rate": 1} | self.wanted)  # refuses what its unit does not take, whatever the rate
         test = set_up(
             self.api.settings,
             plan.evaluator,
@@ -83,9 +95,16 @@ class Rollout:
         if self.base.target.kind == "dataset":
             return None
         # A judge is backtested on too few runs to show how long they can be.
-        runs = self._source.recent(CodeEvaluator.usual_runs) if self.base.evaluator.calls_model else self._runs
-        daily = Traffic(self.api, self.base.target, *self._filters).runs_per_day(runs)
+        evaluator, runs = self.base.evaluator, self._runs
+        if evaluator.calls_model:
+            runs = list(self._source.select(evaluator, CodeEvaluator.usual_runs, ()).runs)
+        daily = Traffic(self.api, self.base.target, *self._filters, unit=evaluator.scope).runs_per_day(runs)
         return economics_of(self.api.settings, self.base.definition, runs, daily, self.report)
+
+    @cached_property
+    def idle_seconds(self) -> int | None:
+        """The project's, where the rule waits for it."""
+        return None if self.base.evaluator.scope == RUN else idle_seconds(self.api, self.base.target)
 
     @property
     def bill(self) -> Bill:
@@ -169,6 +188,11 @@ def of_upload(
     sampling_rate: str | None,
     trace_filter: str | None,
     replaces: bool,
+    filter: str | None = None,
+    better: str | None = None,
+    failing: Sequence[str] | None = None,
+    pass_at: float | None = None,
+    idle_time: int | None = None,
 ) -> Rollout:
     if sum(map(bool, (project, project_id, dataset))) != 1:
         raise BadInput("Give exactly one of --project, --project-id and --dataset: there are no global evaluators.")
@@ -185,7 +209,14 @@ def of_upload(
     else:
         target = find_target(api, "dataset" if dataset else "project", dataset or project or "")
     plan = Plan.of(api, settings, evaluator, target, "any" if replaces else "unattached")
+    plan = _graded(plan, {"better": better, "failing": failing, "pass_at": pass_at})
+    if filter:
+        wanted["filter"] = plan.filter_for(filter)
     rollout = Rollout(api, settings.folder / file, plan, wanted, warnings, function)
+    if idle_time is not None:
+        if evaluator.scope == RUN:
+            raise BadInput(f"{evaluator.name} scores single runs, which wait for no idle time. Leave out --idle-time.")
+        rollout.idle = IdlePlan.of(api, target, idle_time)
     rollout.require_fit_if_unchanged()
     return rollout
 
@@ -204,6 +235,7 @@ def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollou
     for entry, (evaluator, warnings) in zip(entries, loaded, strict=True):
         kind: TargetKind = "dataset" if entry.dataset else "project"
         plan = Plan.of(api, settings, evaluator, find(kind, entry.dataset or entry.project or ""), "any")
+        plan = _graded(plan, entry.model_dump(include=_GRADING))
         plan = replace(plan, copies_shared=True, dry_run=dry_run)
         rollouts.append(Rollout(api, path.parent / entry.file, plan, _wanted(entry, plan), warnings, entry.function))
     places = Counter((each.base.evaluator.name, str(each.base.target)) for each in rollouts)
@@ -213,6 +245,20 @@ def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollou
     for each in rollouts:
         each.require_fit_if_unchanged()
     return rollouts
+
+
+def _graded(plan: Plan, stated: Json) -> Plan:
+    """What neither the command nor a comment in the code says of its scores stays as LangSmith has it noted."""
+    stated = {setting: value for setting, value in stated.items() if value is not None}
+    if not isinstance(plan.evaluator, CodeEvaluator):
+        if stated:
+            raise BadInput(f"{plan.evaluator.name} is a judge, so {' and '.join(stated)} must be set in its own file.")
+        return plan
+    in_comments = set(plan.evaluator.model_fields_set)
+    if isinstance(plan.previous, CodeDefinition):  # a comment that was removed takes its setting with it
+        in_comments |= CodeEvaluator(name="previous", source=plan.previous.code).model_fields_set
+    noted = plan.held.notes.model_dump(include=_GRADING - in_comments) if plan.held and plan.held.notes else {}
+    return replace(plan, evaluator=plan.evaluator.with_grading(**noted | stated))
 
 
 def _wanted(entry: RuleEntry, plan: Plan) -> Json:

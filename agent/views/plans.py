@@ -2,14 +2,15 @@
 
 from ..backtest.cost import Economics
 from ..backtest.results import Report
-from ..common.display import Block, Text
+from ..common.display import Block, Table, Text
 from ..manage.plan import Plan
+from ..workspace.score_notes import ScoreNotes
 from .backtest import comparison_view, evidence_view, remarks_view
 from .evaluators import change_view, definition_view
 from .rules import model_cost, rule_edits_view, rule_view
 
 
-def plan_view(plan: Plan, report: Report, economics: Economics | None) -> list[Block]:
+def plan_view(plan: Plan, report: Report, economics: Economics | None, idle_seconds: int | None = None) -> list[Block]:
     """A change to something live shows as its difference, and last."""
     assert plan.rule
     action = "Update" if plan.live_rule else "Create"
@@ -17,14 +18,25 @@ def plan_view(plan: Plan, report: Report, economics: Economics | None) -> list[B
     blocks += [*evidence_view(report), *remarks_view([], report.warnings), *comparison_view(report)]
     blocks += [Text(text=warning, tone="warning") for warning in _side_effects(plan)]
     if not plan.live_rule:
-        return [*blocks, *definition_view(plan.definition), rule_view(plan.rule, economics)]
+        return [*blocks, *definition_view(plan.definition), rule_view(plan.rule, economics, idle_seconds)]
     if economics and plan.evaluator.calls_model:
         blocks.append(Text(text=f"The model will cost: {model_cost(economics, plan.rule.sampling_rate)}."))
     if plan.rule_edits:
         blocks.append(rule_edits_view(plan.rule_edits))
+    if plan.held and plan.edits_notes:
+        blocks.append(_notes_view(plan.held.notes or ScoreNotes(), plan.notes))
     if plan.previous and plan.edits_evaluator:
         blocks.append(change_view(plan.previous, plan.definition, "From LangSmith's version to yours"))
     return blocks
+
+
+def _notes_view(held: ScoreNotes, wanted: ScoreNotes) -> Table:
+    rows = [
+        [setting, str(getattr(held, setting)), str(value)]
+        for setting, value in wanted
+        if getattr(held, setting) != value
+    ]
+    return Table(title="What its scores mean", columns=["Setting", "In LangSmith", "Yours"], rows=rows)
 
 
 def _side_effects(plan: Plan) -> list[str]:
@@ -36,4 +48,6 @@ def _side_effects(plan: Plan) -> list[str]:
     if plan.held.shared_with:
         effect = "which keeps the present version: this gets a copy" if plan.makes_copy else "where it changes too"
         effects.append(f"It is shared with {', '.join(plan.held.shared_with)}, {effect}.")
+        if plan.evaluator.needs_statistics and not plan.makes_copy:
+            effects.append("It reads extended statistics, so the rules there are made to ask for them too.")
     return effects

@@ -3,7 +3,7 @@
 from ..backtest.cost import ASSUMED_FAILURE_RATE, RETENTION_PRICE_DATE, RETENTION_USD_PER_TRACE, Economics, dollars
 from ..backtest.pricing import adds_retention
 from ..common.display import Block, Facts, Table, Text, counted, percent
-from ..evaluators.units import RUN, Unit
+from ..evaluators.units import RUN, UNITS, Unit
 from ..manage.idle_plan import IdlePlan
 from ..traces.masking import preview
 from ..workspace.idle_time import USUAL_SECONDS
@@ -11,7 +11,7 @@ from ..workspace.rules import MOST_GROUPED_RULES, OLDEST_TURN_DAYS, THREADS_A_PA
 from ..workspace.scores import Scores
 
 RATES = (1.0, 0.5, 0.1)
-NO_TRAFFIC = "There is too little recent traffic to tell how many runs a day to expect."
+NO_TRAFFIC = "There is too little recent traffic to tell how many {units} a day to expect."
 
 
 def pricing_view(economics: Economics) -> list[Block]:
@@ -24,14 +24,18 @@ def pricing_view(economics: Economics) -> list[Block]:
         ]
         for rate in RATES
     ]
-    rate = economics.failure_rate
+    rate, units = economics.failure_rate, UNITS[economics.unit].plural
     failures = (
-        f"{rate:.0%} of runs fail now." if rate else f"No failure was measured; {ASSUMED_FAILURE_RATE:.0%} is assumed."
+        f"{rate:.0%} of {units} fail now."
+        if rate
+        else f"No failure was measured; {ASSUMED_FAILURE_RATE:.0%} is assumed."
     )
     traffic = (
-        NO_TRAFFIC if economics.runs_per_day is None else "Traffic is the busier of the last day and the last week."
+        NO_TRAFFIC.format(units=units)
+        if economics.runs_per_day is None
+        else "Traffic is the busier of the last day and the last week."
     )
-    columns = ["Rate", "Runs scored a day", "Cost a month", "To see failures double"]
+    columns = ["Rate", f"{units.capitalize()} scored a day", "Cost a month", "To see failures double"]
     return [
         Table(title="Sampling", columns=columns, rows=rows),
         Text(text=f"{economics.basis} {traffic} {failures}", tone="quiet"),
@@ -76,7 +80,7 @@ def idle_view(plan: IdlePlan) -> Facts:
         "applies to": f"every thread rule of the project (now: {', '.join(plan.rules) or 'none'})",
     }
     if plan.seconds < plan.seconds_now:
-        facts["risk"] = "a conversation that pauses for longer is scored before it has ended"
+        facts["risk"] = "a conversation that pauses for longer is scored before it has ended, and may be paid for again"
     return Facts(title=f"Project {plan.target.name}", facts=facts)
 
 
@@ -98,7 +102,8 @@ def model_cost(economics: Economics, rate: float) -> str:
         return f"{dollars(usd)} a month, estimated"
     if economics.usd_per_run is None:
         return f"unknown ({economics.basis.rstrip('.')})"
-    return f"unknown, as the traffic is; {dollars(1000 * economics.usd_per_run)} for each 1,000 runs scored"
+    units = UNITS[economics.unit].plural
+    return f"unknown, as the traffic is; {dollars(1000 * economics.usd_per_run)} for each 1,000 {units} scored"
 
 
 def _backfill(rule: RulePlan, economics: Economics | None) -> str:
@@ -113,7 +118,7 @@ def _backfill(rule: RulePlan, economics: Economics | None) -> str:
         total += " with retention"
     if economics.backfill_runs is None:
         return f"{since}: {total}"
-    return f"{since}: {amount(economics.backfill_runs * rule.sampling_rate)} runs, {total}"
+    return f"{since}: {amount(economics.backfill_runs * rule.sampling_rate)} {rule.scope.plural}, {total}"
 
 
 def _retention(rule: RulePlan, economics: Economics | None) -> str:

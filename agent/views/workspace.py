@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from ..backtest.cost import dollars
 from ..common.display import Block, Facts, Table, Text, counted, percent
-from ..manage.audit import Audit
+from ..manage.audit import Audit, Standing
 from ..manage.inventory import Listed, ListedRule
 
 DAYS_SHOWN = 7
+CATEGORIES_SHOWN = 8
 
 
 def inventory_view(evaluators: Sequence[Listed]) -> Block:
@@ -33,7 +34,7 @@ def audit_view(audit: Audit) -> list[Block]:
         [
             f"{rule.name}\n{rule.target}",
             dollars(rule.monthly_usd),
-            _trend(rule.trend),
+            "\n".join([*_trend(rule), *_categories(rule)]) or "no scores",
         ]
         for rule in audit.rules
     ]
@@ -60,12 +61,26 @@ def _total(audit: Audit) -> str:
 
 def _attachment(rule: ListedRule) -> str:
     place = f"{rule.target} at {percent(rule.sampling_rate)}"
+    if rule.unit != "run":
+        place += f", for each {rule.unit}"
     return place if rule.enabled else f"{place} (disabled)"
 
 
-def _trend(trend: dict[str, dict[str, float]]) -> str:
-    lines = []
+def _trend(rule: Standing) -> list[str]:
+    trend, lines = rule.trend, []
     for key, days in trend.items():
         means = " ".join(f"{mean:.2f}" for mean in list(days.values())[-DAYS_SHOWN:])
         lines.append(f"{key}: {means}" if len(trend) > 1 else means)
-    return "\n".join(lines) or "no scores"
+    if lines and rule.meaning.better == "lower":
+        lines.append("lower is better")
+    return lines
+
+
+def _categories(rule: Standing) -> list[str]:
+    failing = rule.meaning.failing or []
+    counts = [
+        f"{name} {count} (failing)" if name in failing else f"{name} {count}" for name, count in rule.categories.items()
+    ]
+    if len(counts) > CATEGORIES_SHOWN:
+        counts[CATEGORIES_SHOWN:] = [f"and {len(counts) - CATEGORIES_SHOWN} more"]
+    return [", ".join(counts)] if counts else []

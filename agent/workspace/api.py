@@ -130,6 +130,10 @@ class Api:
         self._missing_routes.add(path)
         return rows
 
+    def lacks(self, path: str) -> bool:
+        """Whether this v2 route has been found missing."""
+        return path in self._missing_routes
+
     def by_offset(self, path: str, **query: Any) -> Iterator[Json]:
         for offset in count(0, PAGE_SIZE):
             page = self.get(path, limit=PAGE_SIZE, offset=offset, **query)

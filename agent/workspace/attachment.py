@@ -15,8 +15,8 @@ from .features import NO_TRAJECTORIES
 from .rule_notes import set_note
 from .rule_permissions import RETENTION, SPEND_LIMIT, guarded, permission_advice, write_rule
 from .rules import (
+    EXTENDED_STATS,
     PATH,
-    STATISTICS,
     RulePlan,
     as_written,
     differences,
@@ -75,7 +75,7 @@ def ask_for_statistics(api: Api, evaluator_id: str) -> None:
     """On every rule of the evaluator, before a version that reads them goes live and finds nothing."""
 
     def lacking() -> list[Json]:
-        return [rule for rule in rules_of(api, evaluator_id) if not rule.get(STATISTICS)]
+        return [rule for rule in rules_of(api, evaluator_id) if not rule.get(EXTENDED_STATS)]
 
     if not (rules := lacking()):
         return
@@ -83,7 +83,7 @@ def ask_for_statistics(api: Api, evaluator_id: str) -> None:
         progress.report(f"Asking for extended statistics on {rule['display_name']}")
         target = target_of(rule)
         is_locked = target_by_id(api, target.kind, target.id).extends_retention
-        update_rule(api, rule, {STATISTICS: True}, retention_locked=is_locked)
+        update_rule(api, rule, {EXTENDED_STATS: True}, retention_locked=is_locked)
     if ignored := lacking():
         raise InfrastructureError(
             f"LangSmith ignores the request for extended statistics on the rule {ignored[0]['id']}, so the new version "

@@ -12,6 +12,7 @@ from ..evaluators.judge_prompt import JudgePrompt
 from ..evaluators.manifest import model_name, read_manifest, write_manifest
 from ..evaluators.shutdowns import is_retired
 from ..evaluators.spec import CodeEvaluator, Evaluator, Language
+from ..evaluators.units import Unit
 from ..settings import Settings
 from ..traces.records import Run
 from .api import Api
@@ -45,7 +46,7 @@ class CodeDefinition(Data):
     def wire_fields(self, api: Api) -> Json:
         return {"type": "code", "code_evaluator": {"code": self.code, "language": self.language}}
 
-    def blanks_on_server(self, api: Api, target: Target, runs: Sequence[Run]) -> list[str]:
+    def blanks_on_server(self, api: Api, target: Target, runs: Sequence[Run], unit: Unit) -> list[str]:
         """LangSmith validates only judges."""
         return []
 
@@ -95,9 +96,9 @@ class JudgeDefinition(Data):
             judge["playground_settings_id"] = self.configuration_id
         return {"type": "llm", "llm_evaluator": judge}
 
-    def blanks_on_server(self, api: Api, target: Target, runs: Sequence[Run]) -> list[str]:
+    def blanks_on_server(self, api: Api, target: Target, runs: Sequence[Run], unit: Unit) -> list[str]:
         """Has LangSmith try the judge, which raises if it is refused. Gives the variables that came out blank."""
-        return validate_judge(api, self.prompt, self.model or {}, target, runs)
+        return validate_judge(api, self.prompt, self.model or {}, target, runs, unit)
 
 
 type Definition = Annotated[CodeDefinition | JudgeDefinition, Field(discriminator="kind")]

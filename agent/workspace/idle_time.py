@@ -3,10 +3,11 @@
 from ..common import progress
 from ..common.records import Json
 from ..errors import InfrastructureError
+from ..traces.pace import USUAL_IDLE_TIME
 from .api import NO_SUCH_ROUTE, Api, Refused
 from .targets import Target, row_by_id
 
-USUAL_SECONDS = 600
+USUAL_SECONDS = int(USUAL_IDLE_TIME.total_seconds())
 FEWEST_SECONDS = 120
 _KEY = "thread_idle_seconds"
 

@@ -11,7 +11,7 @@ from .rule_permissions import RETENTION, SPEND_LIMIT, write_rule
 from .targets import Target
 
 PATH = "/api/v1/runs/rules"
-STATISTICS = "include_extended_stats"
+EXTENDED_STATS = "include_extended_stats"
 # LangSmith's limits on rules that score threads or trajectories.
 MOST_GROUPED_RULES = 10
 OLDEST_TURN_DAYS = 7
@@ -63,7 +63,7 @@ class RulePlan(Data):
         if self.scope.group_by:
             fields["group_by"] = self.scope.group_by
         if self.extended_stats:
-            fields[STATISTICS] = True
+            fields[EXTENDED_STATS] = True
         return fields
 
 

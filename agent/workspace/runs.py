@@ -96,7 +96,7 @@ def add_children(api: Api, project: Target, roots: list[Run], until: datetime | 
 
 
 def _most_children(api: Api) -> int:
-    return MOST_PAGES_OF_AN_OLD_SERVER * PAGE_SIZE if QUERY_PATH in api._missing_routes else MOST_CHILDREN
+    return MOST_PAGES_OF_AN_OLD_SERVER * PAGE_SIZE if api.lacks(QUERY_PATH) else MOST_CHILDREN
 
 
 def with_all_children(api: Api, project: Target, roots: Sequence[Run]) -> list[Run]:

@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import ValidationError
 
 from ..common.records import Data, Json
+from ..evaluators.grading import Grading
 from ..evaluators.scales import Better
 from ..evaluators.spec import Evaluator, Judge
 from .api import NO_SUCH_ROUTE, Api, Refused
@@ -36,6 +37,10 @@ class ScoreNotes(Data):
     def unusual(self) -> Json:
         """Where it departs from a plain score, of which more is better."""
         return self.model_dump(exclude={"pass_at"}, exclude_defaults=True)
+
+    @property
+    def grading(self) -> Grading:
+        return Grading(self.pass_at, self.better, tuple(self.failing or ()))
 
     @property
     def metadata(self) -> Json:

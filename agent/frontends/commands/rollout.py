@@ -6,12 +6,14 @@ from ...backtest.allowance import Allowance
 from ...common.display import Text, counted
 from ...common.records import Json
 from ...errors import EvaluatorFault
+from ...manage.idle_plan import IdlePlan
 from ...manage.rollout import Rollout
 from ...steps.intents import parse_sampling_rate
 from ...steps.questions import RATE_QUESTION
 from ...views.backtest import masked_remarks, remarks_view, results_view, verdict
 from ...views.plans import plan_view
-from ...views.rules import pricing_view
+from ...views.rules import idle_view, pricing_view
+from ...workspace.api import Api
 from ..terminal.screen import Screen
 from .consent import run_with_consent
 
@@ -32,9 +34,14 @@ def carry_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes
         screen.say("Nothing was written.", "problem")
     elif needed:
         _approve_and_write(screen, needed, dry_run=dry_run, yes=yes)
-    else:
+    elif not any(each.idle and each.idle.is_needed for each in rollouts):
         screen.say("LangSmith already matches; there is nothing to write.", "good")
-    screen.report({"dry_run": dry_run, "changes": [_row(each) for each in needed]})
+    report: Json = {"dry_run": dry_run, "changes": [_row(each) for each in needed]}
+    for each in rollouts:
+        is_attached = each.is_written or not each.plan.is_needed
+        if each.idle and each.idle.is_needed and is_attached:
+            report["idle_time"] = _change_idle_time(screen, each.api, each.idle, yes=yes)
+    screen.report(report)
     return EvaluatorFault.exit_code if has_faults else 0
 
 
@@ -60,7 +67,7 @@ def _approve_and_write(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: 
             each.wanted["sampling_rate"] = screen.ask(RATE_QUESTION, parse_sampling_rate)
         shown.append(each.plan)
         assert each.report
-        screen.show(*plan_view(each.plan, each.report, each.economics))
+        screen.show(*plan_view(each.plan, each.report, each.economics, each.idle_seconds))
     verdicts = ", ".join(f"{each.report.name} is {each.report.verdict}" for each in rollouts if each.report)
     if dry_run or not screen.confirm(f"{verdicts}. Make {counted(len(rollouts), 'change')} in LangSmith?", yes=yes):
         screen.say("Nothing was written.")
@@ -71,14 +78,24 @@ def _approve_and_write(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: 
         screen.say(f"{plan.evaluator.name} is attached to the {plan.target}, as {each.ids['id']}.", "good")
 
 
+def _change_idle_time(screen: Screen, api: Api, plan: IdlePlan, *, yes: bool) -> Json:
+    screen.show(idle_view(plan))
+    if agreed := screen.confirm("Change the project's idle time?", yes=yes):
+        with screen.working():
+            plan.write(api, plan.fingerprint)
+    screen.say(f"The idle time of the {plan.target} is {plan.seconds if agreed else plan.seconds_now} s.", "good")
+    return {"before": plan.seconds_now, "after": plan.seconds, "written": agreed}
+
+
 def _row(rollout: Rollout) -> Json:
     plan, problems = rollout.plan, rollout.report.problems if rollout.report else []
     return {
         "action": "update" if plan.live_rule else "create",
         "name": plan.evaluator.name,
         "target": str(plan.target),
+        "unit": plan.evaluator.scope.name,
         "verdict": rollout.report.verdict if rollout.report else "untested",
-        "written": "rule_id" in rollout.ids,
+        "written": rollout.is_written,
         **rollout.ids,
         **rollout.bill.model_dump(),
         "writes": [write.model_dump() for write in plan.writes],
