@@ -6,8 +6,10 @@ import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
+from ..evaluators.fields import fields_of
 from ..evaluators.paths import is_blank, resolve
 from ..evaluators.spec import CodeEvaluator, Evaluator
+from ..traces.inspection import readers_of
 from ..traces.masking import preview
 from ..traces.reading.reader import Reader
 from ..traces.records import Run
@@ -24,14 +26,15 @@ def advice_on_path(path: str, runs: Sequence[Run], others: Collection[str] = ())
     holders = [child for child in _children(runs) if _has(child, path)]
     if complete := [child for child in holders if all(_has(child, other) for other in others)]:
         return f"Only a child run has it: score that run, with {_options(complete)}."
-    if holders or (Reader(runs).layout.only_in_children.keys() & _roles_named_in(path)):
-        return _through_the_model_call(runs, ", and map the variables to that call's `input` and `output`")
+    roles = Reader(runs).layout.only_in_children.keys() & _roles_named_in(path)
+    if holders or roles:
+        return _through_the_model_call(runs, roles, ", and read that call's inputs and outputs")
     return None
 
 
 def advice_on_roles(roles: Sequence[str], reader: Reader) -> str:
     """For a ready-made evaluator."""
-    return _through_the_model_call(reader.runs) if reader.layout.only_in_children.keys() & roles else ""
+    return _through_the_model_call(reader.runs, roles) if reader.layout.only_in_children.keys() & roles else ""
 
 
 def may_need_children(evaluator: Evaluator, runs: Sequence[Run]) -> bool:
@@ -61,11 +64,12 @@ def _options(children: Iterable[Run]) -> str:
     return " or ".join(f"--filter {shlex.quote(each)}" for each in filters)
 
 
-def _through_the_model_call(runs: Sequence[Run], then: str = "") -> str:
+def _through_the_model_call(runs: Sequence[Run], roles: Collection[str], then: str = "") -> str:
     """It is given the documents and the tools' results, and gives the answer."""
-    model_calls = [child for child in _children(runs) if child["run_type"] == "llm"]
+    readers = readers_of(child for child in _children(runs) if child["run_type"] == "llm")
+    model_calls = [call for reader in readers if fields_of(reader).keys() >= set(roles) for call in reader.runs]
     if not model_calls:
-        return "Only a child run has that. Have the application return it in the root run's outputs."
+        return f"Only a child run has that. Have the application return it in the root run's outputs. {_TRAJECTORY}"
     return f"Only a child run has that: score the model call, with {_options(model_calls)}{then}. {_TRAJECTORY}"
 
 

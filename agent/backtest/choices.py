@@ -1,5 +1,6 @@
 """What a backtest's options, or a `rules.yaml` beside the file, choose: the evaluator, its direction and its runs."""
 
+import re
 from itertools import islice
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from ..evaluators.catalogue import BY_NAME
 from ..evaluators.fields import fields_of
 from ..evaluators.rules_file import RuleEntry, read_rules
 from ..evaluators.spec import Evaluator
-from ..evaluators.units import RUN, Unit
+from ..evaluators.units import RUN, Unit, unit_of
 from ..sources import Source
 from ..traces.inspection import SAMPLE_SIZE, readers_of
 from ..workspace.rule_filters import project_filter
@@ -17,18 +18,25 @@ from .child_advice import advice_on_roles
 
 
 def is_catalogue_name(file: str | Path, path: Path) -> bool:
-    return str(file) in BY_NAME and not path.is_file()
+    """Raises BadInput for a bare word that is neither that nor a file."""
+    if path.exists() or not re.fullmatch(r"[\w-]+", str(file)):
+        return False
+    if str(file) not in BY_NAME:
+        raise BadInput(f"{file} is neither a file nor a ready-made evaluator. Those are: {', '.join(BY_NAME)}.")
+    return True
 
 
 def fitted(name: str, source: Source, narrowing: str | None) -> Evaluator:
     """A ready-made evaluator, written for the largest group of runs that has what it reads."""
     entry = BY_NAME[name]
-    source = narrowed(source, narrowing, RUN, calls_model=entry.needs_a_model)
+    unit = unit_of(entry.roles)
+    source = narrowed(source, narrowing, unit, calls_model=entry.needs_a_model)
     readers = list(readers_of(islice(source.roots(), SAMPLE_SIZE)))
     if not readers:
         raise BadInput(source.why_empty)
     for reader in readers:
-        if entry.fits(fields_of(reader)):
+        # Whether there are threads to read is the judge's own check, which says what is missing.
+        if unit is not RUN or entry.fits(fields_of(reader)):
             return entry.build(name, reader, 0)
     lacking = entry.lacking(fields_of(readers[0]))
     advice = advice_on_roles(lacking, readers[0])

@@ -191,3 +191,11 @@ def test_a_root_has_all_its_children_or_says_that_they_are_unread(workspace, mon
     roots = open_source(Settings.load(), project="desk").roots()
     assert sum(len(run.get("children", ())) for run in roots) == with_children
     assert sum("children_unread" in run for run in roots) == 300 - with_children
+
+
+def test_labels_on_threads_are_measured_wherever_the_threads_lie(place, model):
+    runs = chats()
+    labels = write("labels.csv", f"run_id,verdict\n{runs[3]['id']},fail\n")
+    report = backtest("j.yaml", THREAD_JUDGE, labels=labels, limit=1, **place(runs))
+    assert (report.unit, report.agreement.caught) == ("thread", 1)
+    assert only(report.worst).answer == "Soon."
