@@ -15,6 +15,7 @@ from evalsmith.errors import BadInput
 from evalsmith.traces.exports import LOG_NOTE, Export
 from evalsmith.traces.formats import tables
 from evalsmith.traces.run import thread_of
+from evalsmith.traces.thread import messages_of, threads_of, why_blank
 
 PAIRS = [("Is the pool open; or not?", 'Yes, "all" day.\nCome early.'), ("And the café?", "Until five, I think.")]
 TRACE_ID = "3b0c15fe-1e3a-4aef-afa8-48df15879c00"
@@ -50,6 +51,10 @@ EXCHANGES = {
     "flattened": table([("inputs.question", "outputs.answer"), *PAIRS]),
     "completions": lines({"id": 1, "end_time": 5, "prompt": q, "completion": a} for q, a in PAIRS),
     "wrapped": json.dumps({"day": {"rows": [{"userQuery": q, "botReply": a} for q, a in PAIRS]}}),
+    "named user": lines({"user": "Bo", "message": q, "reply": a} for q, a in PAIRS),
+    "shared ids": table(
+        [("id", "role", "content"), *((n % 2, *chat()[i].values()) for n, i in enumerate([0, 2, 1, 3]))]
+    ),
     "arrays": lines(chat([pair]) for pair in PAIRS),
 }
 CONVERSATIONS = {
@@ -57,6 +62,9 @@ CONVERSATIONS = {
     "messages": lines([{"id": "c1", "messages": [{"role": "system", "content": "Be brief."}, *chat()]}]),
     "sharegpt": json.dumps([{"conversations": chat(speaker="from", words="value", names=("human", "gpt"))}]),
     "langchain": json.dumps({"history": chat(speaker="type", names=("human", "ai"))}),
+    "pairs": json.dumps({"messages": [list(message.values()) for message in chat()]}),
+    "message ids": lines(message | {"id": number} for number, message in enumerate(chat())),
+    "events": lines({"type": message["role"], "sessionId": "s", "message": message} for message in chat()),
     "newest first": lines(
         reversed([message | {"chat_id": 7, "ts": 1_800_000_000 + n} for n, message in enumerate(chat())])
     ),
@@ -90,6 +98,24 @@ def test_interleaved_conversations_are_kept_apart_and_last_words_are_kept():
     runs = list(read(lines([*mixed, {"conversation_id": "b", "role": "user", "content": "Useless."}])))
     assert [thread_of(run) for run in runs] == list("aabb")
     assert [message["content"] for message in runs[3]["outputs"]["messages"]] == [PAIRS[1][1], "Useless."]
+
+
+def test_a_log_assembles_into_the_conversation_that_it_holds():
+    messages = [{"role": "system", "content": "Be brief."}, *chat(), *chat(PAIRS[1:])]
+    runs = list(read(json.dumps(messages)))
+    [thread] = threads_of(runs)
+    assert (messages_of(thread), thread["id"], why_blank(runs)) == (messages, runs[-1]["id"], None)
+
+
+def test_each_turn_has_the_instructions_in_force():
+    first, second = ({"role": "system", "content": text} for text in ("Be brief.", "Be warm."))
+    runs = read(lines([first, *chat(), second, *chat(PAIRS[:1])]))
+    assert [run["inputs"]["messages"][0] for run in runs] == [first, first, second]
+
+
+def test_a_request_that_only_failed_is_a_failed_run():
+    runs = read(lines([{"question": "A?", "answer": "Yes", "error": "None"}, {"question": "B?", "error": "Timeout"}]))
+    assert [run["error"] for run in runs] == [None, "Timeout"]
 
 
 def test_a_tool_result_begins_no_turn():

@@ -5,10 +5,15 @@ from typing import Any, NamedTuple
 
 from ...common.records import Json
 from ..reading.messages import ROLES
-from ..reading.portable import messages_in, speaker_of, text_of
+from ..reading.portable import is_pair, messages_in, speaker_of, text_of
 from .columns import CONTENT_KEYS, SPEAKER_KEYS
 
-_LOG_ROLES = ROLES | {"gpt": "assistant", "chatgpt": "assistant", "chatbot": "assistant", "observation": "tool"}
+_LOG_ROLES = {
+    **ROLES,
+    **dict.fromkeys(["client", "visitor", "prompter"], "user"),
+    **dict.fromkeys(["gpt", "chatgpt", "chatbot", "support"], "assistant"),
+    "observation": "tool",
+}
 _FRAMEWORK_KEYS = ("tool_calls", "call_id", "kwargs")
 _MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id", "status", "finish_reason")
 
@@ -31,9 +36,9 @@ def role_of(value: Any) -> str | None:
 
 def is_conversation(value: Any) -> bool:
     """Some items, such as a model's reasoning, have no speaker."""
-    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+    if not isinstance(value, list) or not all(isinstance(item, dict) or is_pair(item) for item in value):
         return False
-    return any(role_of(item) == "user" for item in value)
+    return any(role_of(in_known_form(item)) == "user" for item in value)
 
 
 def turns_of(messages: Iterable[Json]) -> Iterator[LoggedTurn]:
@@ -47,6 +52,8 @@ def turns_of(messages: Iterable[Json]) -> Iterator[LoggedTurn]:
             if finished:
                 yield finished
             finished, turn = turn, LoggedTurn([], [])
+            while role_of(finished.answered[-1]) == "system":  # new instructions are for the turn that follows
+                turn.asked.insert(0, finished.answered.pop())
         has_request = has_request or is_request
         is_reply = has_request and not is_request and (bool(turn.answered) or role_of(message) != "system")
         (turn.answered if is_reply else turn.asked).append(message)
@@ -58,8 +65,12 @@ def turns_of(messages: Iterable[Json]) -> Iterator[LoggedTurn]:
         yield turn
 
 
-def in_known_form(message: Json, *, is_row: bool = False) -> Json:
+def in_known_form(message: Json | list[Any], *, is_row: bool = False) -> Json:
     """A framework's message stays as it is. A log's own becomes OpenAI's, which LangSmith can assemble."""
+    if isinstance(message, list):
+        return {"role": ROLES[message[0]], "content": message[1]}
+    if role_of(message.get("message")):
+        return in_known_form(message["message"])
     role = role_of(message)
     has_known_fields = any(key in message for key in ("content", "data", *_FRAMEWORK_KEYS))
     has_known_speaker = message.get("role") == role or (speaker_of(message) and "role" not in message)
@@ -71,7 +82,8 @@ def in_known_form(message: Json, *, is_row: bool = False) -> Json:
 
 
 def _content_of(message: Json) -> Any:
-    return next((message[key] for key in CONTENT_KEYS if message.get(key)), "")
+    key = next((key for key in CONTENT_KEYS if message.get(key)), "content")
+    return text_of(message[key]) if key == "parts" else message.get(key) or ""
 
 
 def _words_in(message: Json) -> str:

@@ -56,7 +56,7 @@ def _fit_as_answer(key: str) -> int:
     if name in _ANSWERERS:
         return 1
     speaker, score = name.partition("_")[0], _score(key, "answer")
-    if speaker in _ASKERS:
+    if speaker in _ASKERS or name in CONTENT_KEYS:
         return 0
     return score if speaker in _ANSWERERS or score > _score(key, "request") else 0
 

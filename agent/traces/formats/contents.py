@@ -1,5 +1,6 @@
 """Goes through one file, and notes where each of its runs can be read again."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from .columns import RUN_KEYS, exchange_keys
 from .envelopes import CHILD_KEYS, is_patch, runs_in, typed
 from .foreign import ForeignFormat, platform_of
 from .logs import Log, LogIds
+from .loose_messages import LooseMessages
 from .spool import Place, Spool
 from .values import Parsed
 
@@ -46,13 +48,13 @@ class FileContents:
         self._runs: list[Located] = []
         self._logged: list[Located] = []
         self._not_runs, self._not_logged = SkippedLines(), SkippedLines()
-        self._log = Log(path.stem, ids, spool)
+        self._log = Log(path.stem, ids)
+        self._loose = LooseMessages(spool)
         self.unasked_conversations = 0
         for parsed in values_in(path):
             self._take(parsed)
-        for runs in self._log.held_conversations():
-            self._logged.extend(map(self._spooled, runs))
-            self.unasked_conversations += not runs
+        for thread, messages in self._loose.conversations():
+            self.unasked_conversations += not self._add_logged(self._log.runs_of(thread, messages))
 
     @property
     def is_log(self) -> bool:
@@ -85,11 +87,13 @@ class FileContents:
             self._not_logged.add(parsed)
 
     def _take_logged(self, parsed: Parsed) -> bool:
-        if self._log.hold_message(parsed):
-            return True
-        before = len(self._logged)
-        self._logged.extend(map(self._spooled, self._log.runs_in(parsed.value)))
-        return len(self._logged) > before
+        return self._loose.take(parsed) or self._add_logged(self._log.runs_in(parsed.value))
+
+    def _add_logged(self, runs: Iterable[Json]) -> bool:
+        """Whether there were any."""
+        located = [self._spooled(run) for run in runs]
+        self._logged.extend(located)
+        return bool(located)
 
     def _spooled(self, record: Json) -> Located:
         own = {key: value for key, value in record.items() if key not in CHILD_KEYS}

@@ -29,15 +29,15 @@ class LogFields:
 
     @property
     def id(self) -> str | None:
-        return self._first_id(_ID_KEYS)
+        return self.first_id(_ID_KEYS)
 
     @property
     def names_one_trace(self) -> bool:
-        return bool(self._first_id(("trace_id", "run_id")))
+        return bool(self.first_id(("trace_id", "run_id")))
 
     @property
     def thread(self) -> str | None:
-        return self._first_id((*_THREAD_KEYS, *_BARE_THREAD_KEYS))
+        return self.first_id((*_THREAD_KEYS, *_BARE_THREAD_KEYS))
 
     @property
     def time(self) -> str | None:
@@ -61,7 +61,7 @@ class LogFields:
         name = fields.get("name") if self.names_one_trace else None
         return run | {"name": name or "log", "start_time": self.time, "extra": {"metadata": metadata}}
 
-    def _first_id(self, keys: tuple[str, ...]) -> str | None:
+    def first_id(self, keys: tuple[str, ...]) -> str | None:
         for key in keys:
             value = self._fields.get(key)
             if isinstance(value, str | int) and str(value).strip() not in WRITTEN_NULLS:

@@ -3,7 +3,7 @@
 import json
 import re
 import uuid
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from typing import Any
@@ -11,12 +11,10 @@ from typing import Any
 from ...common.records import Json
 from ..reading.names import name_score, names_another_exchange
 from ..reading.portable import as_text, text_of
-from ..run import UUID_TEXT, moment
+from ..run import UUID_TEXT
 from .chats import LoggedTurn, in_known_form, is_conversation, role_of, turns_of
 from .columns import exchange_keys, fit_as_request, snake_case
 from .log_fields import LogFields
-from .spool import Place, Spool
-from .values import Parsed
 
 _NAMESPACE = uuid.UUID("5d0c6a0e-7b1f-4c55-9a43-2f6e1b8d9c70")
 """Labels are stored under ids made from this, so neither it nor what `_digest` is given may change."""
@@ -37,36 +35,18 @@ class LogIds:
 class Log:
     """One file. A run without an id gets one from its words, which holds when the file is sorted, moved or grows."""
 
-    def __init__(self, stem: str, ids: LogIds, spool: Spool) -> None:
-        self._ids, self._spool = ids, spool
+    def __init__(self, stem: str, ids: LogIds) -> None:
+        self._ids = ids
         self._named_id = stem if UUID_TEXT.fullmatch(stem) else None
-        self._loose: dict[str | int, list[tuple[str | None, Place]]] = defaultdict(list)
-        """Single messages with their times, by their conversation's id or else the number of their array."""
 
-    def hold_message(self, parsed: Parsed) -> bool:
-        """Whether it is a single message, which must wait for the rest of its conversation."""
-        role = role_of(parsed.value)
-        if not role or (role == "user" and exchange_keys(parsed.value)):
-            return False
-        fields = LogFields(parsed.value)
-        message = in_known_form(parsed.value, is_row=parsed.is_row)
-        if fields.time:
-            message = message | {"timestamp": fields.time}
-        self._loose[fields.thread or parsed.array].append((fields.time, self._spool.put(message)))
-        return True
-
-    def held_conversations(self) -> Iterator[list[Json]]:
-        """The runs of each, which are none if no user speaks in it."""
-        for key, held in self._loose.items():
-            if all(time for time, _ in held):
-                held.sort(key=lambda entry: moment(entry[0] or ""))
-            about = {"thread_id": key} if isinstance(key, str) else {"id": self._named_id}
-            yield list(self._conversation((self._spool.get(place) for _, place in held), LogFields(about), None))
+    def runs_of(self, thread: str | None, messages: Iterable[Json]) -> Iterator[Json]:
+        """`langsmith-fetch` gives a trace's id only as the name of its file."""
+        return self._conversation(messages, LogFields({} if thread else {"id": self._named_id}), thread)
 
     def runs_in(self, value: Any, thread: str | None = None) -> Iterator[Json]:
         if isinstance(value, dict):
             yield from self._runs_in_record(value, thread)
-        elif is_conversation(value) and not any(map(exchange_keys, value)):
+        elif is_conversation(value) and not _lists_exchanges(value):
             yield from self._conversation(map(in_known_form, value), LogFields({}), thread)
         elif isinstance(value, list):
             for item in value:
@@ -74,7 +54,9 @@ class Log:
 
     def _runs_in_record(self, record: Json, thread: str | None) -> Iterator[Json]:
         chats = [key for key, value in record.items() if is_conversation(value)]
-        answered = [key for key in chats if role_of(record[key][-1]) != "user" and not names_another_exchange(key)]
+        answered = [key for key in chats if _is_answered(record[key]) and not names_another_exchange(key)]
+        if _has_only_failed(record):
+            record = record | {"output": None}
         keys = exchange_keys(record)
         if keys and not answered and not _lists_exchanges(record[keys[1]]):
             yield self._exchange(record, *keys, thread)
@@ -141,6 +123,15 @@ def _as_one_turn(turns: list[LoggedTurn]) -> list[LoggedTurn]:
     """In one trace, the earlier turns are the history that it was given."""
     history = [message for turn in turns[:-1] for message in turn.asked + turn.answered]
     return [LoggedTurn(history + last.asked, last.answered) for last in turns[-1:]]
+
+
+def _is_answered(messages: list[Any]) -> bool:
+    return role_of(in_known_form(messages[-1])) != "user"
+
+
+def _has_only_failed(record: Json) -> bool:
+    """Such a record has an error in place of an answer."""
+    return bool(record.get("error")) and not exchange_keys(record) and any(fit_as_request(key) > 1 for key in record)
 
 
 def _lists_exchanges(value: Any) -> bool:

@@ -47,7 +47,7 @@ class _Lines:
 
 def read(stream: "io.BufferedReader[Any]", path: Path) -> Iterator[Parsed]:
     sample = stream.peek()[:SAMPLE_CHARACTERS].decode(errors="replace")
-    if "\0" in sample:
+    if "\0" in sample[:2]:  # UTF-16, which can pass for UTF-8
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.")
     with io.TextIOWrapper(stream, encoding="utf-8", newline="") as file:
         rows = _rows(_Lines(file), delimiter_of(sample))
@@ -104,7 +104,7 @@ def _headings(rows: Iterator[Parsed], path: Path) -> list[str]:
 
 def _column_name(heading: str) -> str:
     outer, dot, inner = heading.strip().partition(".")
-    return snake_case(outer) + dot + inner
+    return snake_case(outer).removesuffix("_json") + dot + inner
 
 
 def _record(names: list[str], cells: list[str]) -> Json:
