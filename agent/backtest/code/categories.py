@@ -26,7 +26,8 @@ def check_categories(report: Report, evaluator: CodeEvaluator, probed: list[Prob
         fix = "Return one of a few fixed names, and put the detail in the comment."
         report.problems.append(Remark(kind="bad_result", message=message, fix=fix, run_id=named[0].run_id))
     for name in evaluator.failing or ():
-        if not any(is_same_category(name, value) for value in values) and name not in evaluator.source:
+        is_quoted = f'"{name}"' in evaluator.source or f"'{name}'" in evaluator.source
+        if not is_quoted and not any(is_same_category(name, value) for value in values):
             message = f"The failing category {name!r} is not one that it gave, nor is it in its text."
             fix = f"It gave: {mask(', '.join(sorted(values)[:MOST_CATEGORIES]))}."
             report.warnings.append(Remark(kind="unknown_category", message=message, fix=fix))

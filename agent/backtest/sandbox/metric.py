@@ -12,7 +12,7 @@ from ..results import Score
 
 MAX_COMMENT_LENGTH = 2000
 SEVERAL_METRICS = "it returned several metrics: "
-_SCORE_AS_TEXT = re.compile(r"true|false|none|null|nan|-?[0-9]*\.?[0-9]+", re.IGNORECASE)
+_SCORE_AS_TEXT = re.compile(r"true|false|0|1|-?[0-9]*\.[0-9]+", re.IGNORECASE)
 
 
 class Metric(NamedTuple):

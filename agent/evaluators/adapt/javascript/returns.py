@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..choosing import FeedbackKeys
 from ..protocol import CATEGORY, NOT_METRICS, RESULT_LIST
-from .syntax import FUNCTIONS, NAMES, body_of, functions_in, of_type, text_of, unquoted, walk
+from .syntax import FUNCTIONS, NAMES, body_of, functions_in, of_type, text_of, unquoted, walk, without_comments
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -64,12 +64,22 @@ def _may_be_text(node: "Node", program: "Node", steps: int = _MOST_STEPS_TO_A_ST
     origins: list[Node] = []
     if node.type in ("ternary_expression", "parenthesized_expression"):
         origins = node.named_children[-2:]
+    elif node.type == "binary_expression" and text_of(node.children[1]) in ("??", "||"):
+        origins = node.named_children[-1:]
+    elif node.type == "subscript_expression":
+        return _is_a_table_of_text(node.children[0], program)
     elif node.type in NAMES:
         settings = of_type(program, "variable_declarator", "assignment_expression")
         origins = [each.children[-1] for each in settings if text_of(each.children[0]) == text_of(node)]
     elif node.type == "call_expression" and (called := functions_in(program).get(text_of(node.children[0]))):
         origins = returned_values(called)
     return steps > 0 and any(_may_be_text(origin, program, steps - 1) for origin in origins)
+
+
+def _is_a_table_of_text(node: "Node", program: "Node") -> bool:
+    table = _top_level_value(text_of(node), program) or node
+    items = without_comments(table) if table.type == "array" else list(properties_of(table).values())
+    return bool(items) and all(item.type == "string" for item in items)
 
 
 def returned_values(function: "Node") -> list["Node"]:

@@ -35,7 +35,7 @@ def returns_of(module: ast.Module, function: Function) -> Returns:
             _add_dict(returns, _ReturnedDict(value, scope, finder), finder)
         else:  # a bare score, or something unknown
             returns.scores.append(value)
-            returns.gives_categories |= string_in(value) is not None
+            returns.gives_categories |= _may_be_text(value, scope, finder)
             returns.is_in_form = False
     if not returns.keys.written:
         returns.is_in_form = False
@@ -70,7 +70,7 @@ class _ReturnedDict:
         elif name not in NOT_METRICS:
             scores = self._possible(value)
             self.scores += scores
-            is_text = name != "score" and any(string_in(score) is not None for score in scores)
+            is_text = name != "score" and _may_be_text(value, self._scope, self._finder)
             is_category = name == CATEGORY and (is_text or (has_key and not any(map(_is_a_score, scores))))
             self.gives_category |= is_text or is_category
             if name != "score" and not has_key and not is_category:  # {"metric": value}
@@ -114,6 +114,27 @@ def _add_lists(returns: Returns, lists: list[Expression], finder: ValueFinder) -
         for item in node.elts if isinstance(node, ast.List) else []:
             if isinstance(item, ast.Dict):
                 _add_dict(returns, _ReturnedDict(item, scope, finder), finder)
+
+
+def _may_be_text(node: ast.expr, scope: CallScope, finder: ValueFinder) -> bool:
+    """A string, or an item of a table of strings."""
+    for value, its_scope in finder.values(node, scope):
+        match value:
+            case ast.Constant(value=str()) | ast.Call(func=ast.Name(id="str") | ast.Attribute(attr="lower" | "upper")):
+                return True
+            case ast.Subscript(value=table) | ast.Call(func=ast.Attribute(value=table, attr="get")):
+                if any(_holds_only_text(each.node) for each in finder.values(table, its_scope)):
+                    return True
+    return False
+
+
+def _holds_only_text(table: ast.expr) -> bool:
+    items: list[ast.expr] = []
+    if isinstance(table, ast.Dict):
+        items = table.values
+    elif isinstance(table, ast.List | ast.Tuple):
+        items = table.elts
+    return bool(items) and all(string_in(item) is not None for item in items)
 
 
 def _is_a_score(node: ast.expr) -> bool:
