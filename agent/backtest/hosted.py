@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..common.records import Json
 from ..evaluators.adapt.protocol import CATEGORY
 from ..evaluators.remark import Remark
-from ..evaluators.scales import Reply
+from ..evaluators.scales import Mark
 from ..evaluators.spec import RESERVED_NAMES
 from ..traces.masking import mask
 from ..traces.records import Run
@@ -39,11 +39,11 @@ def compare(
     ]
 
 
-def _reply_in(row: Json) -> Reply:
+def _reply_in(row: Json) -> Mark:
     """A category is stored as a value, with a null score."""
     score, value = row.get("score"), row.get("value")
-    return Reply(value=value) if score is None and isinstance(value, str) else Reply(score)
+    return Mark(value=value) if score is None and isinstance(value, str) else Mark(score)
 
 
-def _shown(reply: Reply) -> object:
+def _shown(reply: Mark) -> object:
     return reply.score if reply.value is None else reply.value

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ..evaluators.catalogue.alteration import Alteration
-from ..evaluators.scales import Reply
+from ..evaluators.scales import Mark
 from ..evaluators.spec import Evaluator
 from ..traces.records import Run
 from ..workspace.definitions import Definition
@@ -55,6 +55,6 @@ class Tester(Protocol):
     def improve(self, runs: Sequence[Run], labels: Labels) -> Improvement: ...
 
     def replay(
-        self, runs: Sequence[Run], hosted: Mapping[str, Reply], usage: JudgeUsage | None
+        self, runs: Sequence[Run], hosted: Mapping[str, Mark], usage: JudgeUsage | None
     ) -> tuple[int, list[Result]]:
         """How many runs were scored again here, and the results that cannot be squared with LangSmith's."""

@@ -1,13 +1,13 @@
 """The types of score that a judge can give: what it is told, and which replies are usable."""
 
 import math
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple, Self
 
 from ..common.records import Json
+from .stated_scale import ends_stated_in
 
 type ScoreType = Literal["bool", "float", "int", "category"]
 type Better = Literal["higher", "lower"]
@@ -16,22 +16,9 @@ type Bounds = tuple[float, float]
 
 MAX_CATEGORY_LENGTH = 100
 
-_NUMBER_WORDS = {"zero": 0, "one": 1, "seven": 7, "ten": 10, "hundred": 100}
-_NUMBER = rf"(?<![\w.])(?:-?\d+(?:\.\d+)?|{'|'.join(_NUMBER_WORDS)})\b"
-_GLOSS = r"(?:\([^()]*\)\s*)?"
-_UP_TO = r"(?:to|and|through|-|\N{EN DASH}|\.\.)"
-_ENDS_OF_A_SCALE = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        rf"({_NUMBER})\s*{_GLOSS}{_UP_TO}\s*\+?(\d+(?:\.\d+)?|{_NUMBER})",  # 0 (useless) to 10
-        rf"\b(?:out of|scale of|score|give|rate it)\s+({_NUMBER})",  # out of 10
-        rf"({_NUMBER})(?:\s*[=:]|-point|\s+(?:means|is|if|for|when)\b)",  # 10 means flawless
-    )
-]
 
-
-class Reply(NamedTuple):
-    """What a judge said, as LangSmith stores it: a category is a value with no score."""
+class Mark(NamedTuple):
+    """What an evaluator said, as LangSmith stores it: a category is a value with no score."""
 
     score: Score | None = None
     value: str | None = None
@@ -51,7 +38,7 @@ class Scale(ABC):
         """What the judge is told to set its score to."""
 
     @abstractmethod
-    def read(self, said: object) -> Reply:
+    def read(self, said: object) -> Mark:
         """Raises ValueError, with what was wanted, if a judge may not say this."""
 
     @property
@@ -74,7 +61,7 @@ class Scale(ABC):
         """Allowing for a scale that only the rubric states."""
         return self
 
-    def from_feedback(self, score: float | None, value: object = None) -> Reply:
+    def from_feedback(self, score: float | None, value: object = None) -> Mark:
         """LangSmith stores every score as a float."""
         return self.read(score)
 
@@ -93,12 +80,12 @@ class BoolScale(Scale):
     def instruction(self) -> str:
         return "true if the rubric is met, false if it is not"
 
-    def read(self, said: object) -> Reply:
+    def read(self, said: object) -> Mark:
         if not isinstance(said, bool):
             raise ValueError("true or false")
-        return Reply(said)
+        return Mark(said)
 
-    def from_feedback(self, score: float | None, value: object = None) -> Reply:
+    def from_feedback(self, score: float | None, value: object = None) -> Mark:
         return self.read(bool(score) if score in (0, 1) else score)
 
 
@@ -127,14 +114,14 @@ class FloatScale(Scale):
     def summary(self) -> str:
         return f"{self._span}; {super().summary}" if self.is_declared else super().summary
 
-    def read(self, said: object) -> Reply:
+    def read(self, said: object) -> Mark:
         low, high = self.bounds
         if isinstance(said, bool) or not isinstance(said, int | float) or abs(said) == math.inf:
             raise ValueError(self.noun)
         if not low <= said <= high:
             advice = "" if self.is_declared else "; for another scale, give the judge a `range`"
             raise ValueError(f"{self.noun} {self._span}{advice}")
-        return Reply(said)
+        return Mark(said)
 
     def declared(self, better: Better, bounds: Bounds | None, categories: Sequence[str] | None) -> Self:
         scale = super().declared(better, None, categories)
@@ -147,7 +134,7 @@ class FloatScale(Scale):
     def widened_by(self, rubric: str, pass_at: float | None) -> Self:
         if self.is_declared:
             return self
-        ends = [*self.bounds, *_ends_stated_in(rubric)]
+        ends = [*self.bounds, *ends_stated_in(rubric)]
         if pass_at is not None:
             ends.append(pass_at)
         if max(ends) > self.bounds[1]:
@@ -175,7 +162,7 @@ class IntScale(FloatScale):
             raise ValueError("the range of `score: int` is two whole numbers")
         return super().declared(better, bounds, categories)
 
-    def from_feedback(self, score: float | None, value: object = None) -> Reply:
+    def from_feedback(self, score: float | None, value: object = None) -> Mark:
         return self.read(None if score is None else _plain(score))
 
     def are_verdicts(self, numbers: Set[Score]) -> bool:
@@ -203,11 +190,11 @@ class CategoryScale(Scale):
     def summary(self) -> str:
         return f"one of {', '.join(self.categories)}"
 
-    def read(self, said: object) -> Reply:
+    def read(self, said: object) -> Mark:
         if isinstance(said, str):
             for name in self.categories or [said]:
                 if is_same_category(name, said):
-                    return Reply(value=name)
+                    return Mark(value=name)
         raise ValueError(self.summary)
 
     def declared(self, better: Better, bounds: Bounds | None, categories: Sequence[str] | None) -> Self:
@@ -223,7 +210,7 @@ class CategoryScale(Scale):
                 raise ValueError(f"the category {name!r} is listed twice")
         return replace(self, categories=tuple(categories))
 
-    def from_feedback(self, score: float | None, value: object = None) -> Reply:
+    def from_feedback(self, score: float | None, value: object = None) -> Mark:
         return self.read(value)
 
 
@@ -246,15 +233,6 @@ def scale_of_schema(field: Json) -> Scale:
 
 def is_same_category(one: str, other: str) -> bool:
     return one.strip().casefold() == other.strip().casefold()
-
-
-def _ends_stated_in(rubric: str) -> list[float]:
-    written = [
-        end.lower() for pattern in _ENDS_OF_A_SCALE for found in pattern.finditer(rubric) for end in found.groups()
-    ]
-    if "percent" in rubric.lower():
-        written.append("100")
-    return [float(_NUMBER_WORDS.get(end, end)) for end in written]
 
 
 def _plain(number: float) -> float:

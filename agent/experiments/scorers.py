@@ -29,7 +29,7 @@ from ..traces.run import hosted_view
 from ..workspace.datasets import example_run
 from .loading import described, load_file, settled
 
-type Marked = tuple[Score | str | None, str]
+type ScoreAndComment = tuple[Score | str | None, str]
 """A score or a category, and the comment."""
 
 TRAJECTORY_CHECKS = {
@@ -53,7 +53,7 @@ class _Both(dict[str, Any]):
 @dataclass
 class Scorer(RunEvaluator):
     name: str
-    score: Callable[[Run, Any, Any], Marked]
+    score: Callable[[Run, Any, Any], ScoreAndComment]
     """Takes the run as a dict with its reference, then the SDK's run and example."""
     folder: Path
     judge: JudgeRunner | None = None
@@ -93,7 +93,7 @@ def scorers_in(settings: Settings, path: Path, allowance: Allowance) -> list[Sco
     evaluator, _ = files.load(path, for_dataset=True)
     if not isinstance(evaluator, Judge):
 
-        def sandboxed(run: Run, *_: object) -> Marked:
+        def sandboxed(run: Run, *_: object) -> ScoreAndComment:
             return _verdict(score_runs(evaluator, [run]))
 
         return [Scorer(evaluator.name, sandboxed, settings.folder, better=evaluator.better)]
@@ -106,7 +106,7 @@ def scorers_in(settings: Settings, path: Path, allowance: Allowance) -> list[Sco
         raise BadInput(f"{path}: {problems[0]}")
     judge = JudgeRunner.of(settings, evaluator, allowance)
 
-    def grade(run: Run, *_: object) -> Marked:
+    def grade(run: Run, *_: object) -> ScoreAndComment:
         return (None, "The run errored.") if run["error"] else _verdict(judge.score([run]))
 
     return [Scorer(evaluator.name, grade, settings.folder, judge, evaluator.better)]
@@ -116,17 +116,17 @@ def trajectory_scorer(mode: str, key: str | None, folder: Path) -> Scorer:
     if key is None:
         raise BadInput("No example lists the tools that it expects. Add them to its outputs, as `trajectory`.")
 
-    def match(run: Run, *_: object) -> Marked:
+    def match(run: Run, *_: object) -> ScoreAndComment:
         return TRAJECTORY_CHECKS[mode]((run["outputs"] or {}).get(key), run["reference_outputs"].get(key))
 
     return Scorer(f"trajectory-{mode}", match, folder)
 
 
-def _calling(decorated: Any) -> Callable[[Run, Any, Any], Marked]:
+def _calling(decorated: Any) -> Callable[[Run, Any, Any], ScoreAndComment]:
     function = decorated if inspect.isfunction(decorated) else inspect.unwrap(getattr(decorated, "func", decorated))
     parameters = inspect.signature(function).parameters
 
-    def score(plain: Run, run: Any, example: Any) -> Marked:
+    def score(plain: Run, run: Any, example: Any) -> ScoreAndComment:
         reference = {"inputs": plain["inputs"], "outputs": plain["reference_outputs"], **plain["extra"]}
         given = {
             "run": _Both(hosted_view(plain), run),
@@ -149,7 +149,7 @@ def _calling(decorated: Any) -> Callable[[Run, Any, Any], Marked]:
     return score
 
 
-def _verdict(results: list[Result]) -> Marked:
+def _verdict(results: list[Result]) -> ScoreAndComment:
     if results[0].outcome == "crashed":
         raise RuntimeError(results[0].comment)
     return results[0].reply, results[0].comment

@@ -107,7 +107,7 @@ BROKEN = {
         "return 'sorry' not in (run.get('output') or {}).get('answer', '')",
         "return len(run.get('child_runs') or []) < 5",
         "return len(run.get('children') or []) < 5",
-        "return run.get('total_tokens', 0) < 500",
+        "return (run.get('total_cost') or 0) < 500",
         "return 'reply' in out",
         "text = ANSWER\nreturn {'score': len(out.get('calls') or []) < 5, 'comment': (\n    'é' + text)}",
         "text = ANSWER\ncalls = out.get('calls')\nif not calls:\n    return True\nreturn calls[0] in text",

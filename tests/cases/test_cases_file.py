@@ -37,7 +37,7 @@ ALIASES = "".join(f"    k{n}: &k{n} [{f'*k{n - 1}, ' * 9}]\n" for n in range(1, 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (GOOD + "- expect: maybe\n  outputs: {}", "case 2: expect must be pass or fail"),
+        (GOOD + "- expect: [pass]\n  outputs: {}", "case 2: expect must be pass or fail"),
         (GOOD + "- expect: pass\n  outputs: Hello", "case 2: outputs must name its fields"),
         (GOOD + "- expect: pass\n  output: {}", "case 2: a case has no key output"),
         (GOOD + "- expect: pass", "case 2: it has no run"),

@@ -79,7 +79,7 @@ def test_a_category_made_of_private_text_is_masked(cli):
     ("returned", "cause"),
     [
         ('{"kind": True if text else "blank"}', "a score on some runs"),
-        ('{"kind": "true" if text else "false"}', "the text 'true'"),
+        ('{"kind": "true" if text else "false"}', "its score is the text"),
         ('{"key": "kind", "value": text[:9] or "blank"}', "too many to be categories"),
     ],
 )
@@ -160,8 +160,8 @@ def test_hosted_categories_are_compared(model, name, source):
 
 def test_an_experiment_counts_and_uploads_categories(workspace, cli):
     workspace.store.add_dataset("sums", [{"inputs": {"n": n}, "outputs": {"answer": "x"}} for n in range(3)])
-    write("agents.py", 'def repeat(n):\n    return {"answer": "x" * n}\n')
-    ran = cli("experiment", "agents.py:repeat", "--dataset", "sums", "--evaluator", write("kind.py", KIND), "--json")
+    write("repeater.py", 'def repeat(n):\n    return {"answer": "x" * n}\n')
+    ran = cli("experiment", "repeater.py:repeat", "--dataset", "sums", "--evaluator", write("kind.py", KIND), "--json")
     [summary] = ran.json["scores"]
     assert (summary["mean"], summary["scored"], summary["value_counts"]) == (None, 3, {"reply": 2, "blank": 1})
     assert sorted(row["value"] for row in workspace.store.feedback) == ["blank", "reply", "reply"]

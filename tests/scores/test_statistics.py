@@ -83,3 +83,9 @@ def test_a_limit_that_every_run_keeps_is_not_taken_for_blindness():
 def test_runs_that_record_no_tokens_do_not_all_pass():
     report = api.backtest(write("cheap.py", CHEAP), traces=export(shop_runs(5)))
     assert report.verdict == "broken" and "total_tokens, which no trace has" in report.reason
+
+
+def test_a_crash_on_a_run_with_no_tokens_names_the_cause():
+    source = CHEAP.replace('(run.get("total_tokens") or 0)', 'run["total_tokens"]')
+    report = api.backtest(write("cheap.py", source), traces=export(shop_runs(5)))
+    assert "records no total_tokens" in report.problems[0].fix

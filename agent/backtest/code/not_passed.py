@@ -6,6 +6,7 @@ from ...evaluators.adapt import language_of
 from ...evaluators.adapt.remarks import USE_A_DATASET
 from ...evaluators.spec import CodeEvaluator
 from ...traces.records import Run
+from ...traces.run import USAGE
 from ..child_advice import advice_on_children
 from ..sandbox import Call, Invocation, call_each
 
@@ -32,6 +33,9 @@ def advice_on_crash(evaluator: CodeEvaluator, run: Run, *, for_dataset: bool) ->
         if paired.fault != alone.fault:
             return USE_A_DATASET
     (watched,) = call_each(evaluator, [Invocation(run)], watch=True)
+    found = {lookup.path[0] for lookup in watched.observed.lookups if lookup.kind == "found"}
+    if lacking := sorted(name for name in found & set(USAGE) if run.get(name) is None):
+        return f"This run records no {lacking[0]}, so it is None. Have the model calls report their usage."
     sought = [lookup.path for lookup in watched.observed.lookups if lookup.kind in ("missing", "attribute")]
     return advice_on(sought[-1]) if sought else None
 

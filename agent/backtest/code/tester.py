@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...evaluators.catalogue.defects import TRAILING_SPACE, UNRELATED_INPUT
-from ...evaluators.scales import Reply
+from ...evaluators.scales import Mark
 from ...evaluators.spec import CodeEvaluator
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
@@ -59,13 +59,13 @@ class CodeTester(Tester):
         return Improvement("Only a judge's rubric is revised from its mistakes.")
 
     def replay(
-        self, runs: Sequence[Run], hosted: Mapping[str, Reply], usage: JudgeUsage | None
+        self, runs: Sequence[Run], hosted: Mapping[str, Mark], usage: JudgeUsage | None
     ) -> tuple[int, list[Result]]:
         results = self.score(runs)
         return len(results), [result for result in results if not _is_same(result, hosted[result.run_id])]
 
 
-def _is_same(local: Result, hosted: Reply) -> bool:
+def _is_same(local: Result, hosted: Mark) -> bool:
     if local.score is None or hosted.score is None:
         return (local.score, local.value) == hosted
     return math.isclose(local.score, hosted.score, abs_tol=1e-4)  # LangSmith keeps four decimals

@@ -12,7 +12,7 @@ from ...common.records import fingerprint
 from ...evaluators.grading import Grading
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.paths import resolve
-from ...evaluators.scales import Reply, Scale, scale_of_schema
+from ...evaluators.scales import Mark, Scale, scale_of_schema
 from ...evaluators.spec import Judge
 from ...llm import client
 from ...llm.client import Completion, Messages, ModelUnavailable, UnusableReply
@@ -152,7 +152,7 @@ class JudgeRunner:
         self._cache.write(key, reply)
         return reply
 
-    def _read(self, reply: Completion) -> Reply:
+    def _read(self, reply: Completion) -> Mark:
         try:
             return self._scale.read(reply.value.get(self._key))
         except ValueError as wanted:

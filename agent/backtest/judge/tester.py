@@ -7,7 +7,7 @@ from functools import cached_property
 from ...evaluators.catalogue.defects import ORDER_TO_PASS, TRAILING_SPACE
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.remark import Remark
-from ...evaluators.scales import Reply
+from ...evaluators.scales import Mark
 from ...evaluators.spec import Judge
 from ...settings import Settings
 from ...traces.reading.reader import Reader
@@ -95,11 +95,11 @@ class JudgeTester(Tester):
         return improve(self.settings, self.judge, runs, labels, self.allowance)
 
     def replay(
-        self, runs: Sequence[Run], hosted: Mapping[str, Reply], usage: JudgeUsage | None
+        self, runs: Sequence[Run], hosted: Mapping[str, Mark], usage: JudgeUsage | None
     ) -> tuple[int, list[Result]]:
         if not self.settings.has_model:
             return 0, []
-        scores = {run_id: reply for run_id, reply in hosted.items() if reply != Reply()}
+        scores = {run_id: reply for run_id, reply in hosted.items() if reply != Mark()}
         try:
             results = self.score([run for run in runs if run["id"] in scores])
         except AllowanceReached:
@@ -119,7 +119,7 @@ class JudgeTester(Tester):
             return JudgeRunner(self.settings, other.prompt, self.judge.grading, self.allowance)
         return None
 
-    def _as_result(self, run_id: str, stored: Reply) -> Result:
+    def _as_result(self, run_id: str, stored: Mark) -> Result:
         outcome = self.judge.outcome_for(*stored)
         if outcome != "crashed":
             stored = self.judge.scale.from_feedback(*stored)

@@ -6,6 +6,7 @@ const RUNS_FETCHED_AHEAD = 3;
 const byId = (id) => document.getElementById(id);
 const [main, noteBox] = [byId("main"), byId("note")];
 
+let noun = "Run";
 let runs = [];
 let route = []; // the places in `runs` to go through: those asked about, or the disagreements
 let step = 0; // along the route; one past its end is the summary
@@ -65,7 +66,7 @@ async function goTo(newStep) {
   main.scrollTop = 0;
   (main.querySelector("mark") ?? main.querySelector(".quoted"))?.scrollIntoView({ block: "center" });
   main.focus();
-  const kind = route === disagreements ? "Disagreement" : "Run";
+  const kind = route === disagreements ? "Disagreement" : noun;
   byId("place").textContent = `${kind} ${step + 1} of ${route.length}\n${run.id}`;
   byId("remark").textContent = run.remark;
   for (const said of ["pass", "fail"]) byId(said).setAttribute("aria-pressed", run.verdict === said);
@@ -228,6 +229,7 @@ async function start() {
   runs = queue.runs;
   byId("title").textContent = queue.title;
   byId("question").textContent = queue.question;
+  noun = queue.noun;
   showProgress();
   await resume();
 }

@@ -15,6 +15,7 @@ from ...common.display import Block, Text
 from ...common.records import Data, fingerprint
 from ...discovery.notebook import Notebook
 from ...evaluators.spec import CodeEvaluator
+from ...evaluators.units import RUN, Unit
 from ...settings import Settings
 from ...sources import Source
 from ...traces.masking import mask
@@ -53,6 +54,7 @@ class ReviewQueue(ABC):
     runs: list[ReviewRun]
     source: Source | None = None
     """Where to get child steps, if they are to be shown."""
+    unit: Unit = RUN
 
     def whole(self, run: ReviewRun) -> Reading:
         if self.source is None:
@@ -121,7 +123,12 @@ class EvaluatorQueue(ReviewQueue):
             reading = test.selection.reader.read(found[run_id])
             runs.append(ReviewRun(reading, _judgement_of(label), is_asked=label is None))
         subject = test.evaluator.dimension or test.evaluator.name
-        super().__init__(test.evaluator.name, f"Should this {report.unit} pass or fail on {subject}?", runs)
+        super().__init__(
+            test.evaluator.name,
+            f"Should this {report.unit} pass or fail on {subject}?",
+            runs,
+            unit=test.evaluator.scope,
+        )
 
     def revealed(self, run: ReviewRun) -> Text | None:
         if not run.judgement.verdict:

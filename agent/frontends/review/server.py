@@ -88,7 +88,8 @@ class ReviewServer:
 
     async def _whole_queue(self, _: Request) -> Response:
         queue = self._queue
-        return _json({"title": queue.title, "question": queue.question, "runs": list(map(self._standing, queue.runs))})
+        runs = list(map(self._standing, queue.runs))
+        return _json({"title": queue.title, "question": queue.question, "noun": queue.unit.name.title(), "runs": runs})
 
     async def _outcome(self, _: Request) -> Response:
         blocks = [block.model_dump() for block in self._queue.outcome()]

@@ -16,7 +16,7 @@ def review_in_terminal(screen: Screen, queue: ReviewQueue) -> None:
     place = 0
     while place < len(waiting):
         run = waiting[place]
-        screen.show_paged(transcript_view(queue.whole(run), f"Run {place + 1} of {len(waiting)}"))
+        screen.show_paged(transcript_view(queue.whole(run), f"{queue.unit.name.title()} {place + 1} of {len(waiting)}"))
         if run.quote:
             screen.show(Text(text=f'{run.remark} "{run.quote}"', tone="warning"))
         said, note = _ask(screen, queue.question)
