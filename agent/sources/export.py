@@ -12,6 +12,7 @@ from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
 from ..evaluators.units import RUN, THREAD, Unit
 from ..traces.exports import Export
+from ..traces.filter import check_recorded
 from ..traces.inspection import SAMPLE_SIZE, readers_of
 from ..traces.pace import DAY, WEEK, Week, daily_pace, sittings
 from ..traces.reading.reader import Reader
@@ -44,12 +45,17 @@ class ExportSource(Source):
             return no_match(self._filtered.rule_filter, every_run(self._export))
         return f"{self._export.path} holds no finished runs."
 
+    @property
+    def is_log(self) -> bool:
+        return self._export.is_log
+
     def roots(self) -> Iterable[Run]:
         return self._filtered or self._export
 
     def matching(self, rule_filter: str) -> "ExportSource":
         narrowed = copy.copy(self)
         narrowed._filtered = FilteredRuns(self._export, rule_filter)
+        check_recorded(rule_filter, every_run(self._export))
         return narrowed
 
     def wholes(self, unit: Unit, roots: Sequence[Run]) -> list[Run]:

@@ -50,6 +50,10 @@ class GroupSource(Source):
     def has_real_outputs(self) -> bool:
         return self.has_tried_agent or self.whole.has_real_outputs
 
+    @property
+    def is_log(self) -> bool:
+        return self.whole.is_log
+
     def roots(self) -> Sequence[Run]:
         return self.reader.runs
 

@@ -32,6 +32,11 @@ class Source(Protocol):
     def has_real_outputs(self) -> bool:
         return True
 
+    @property
+    def is_log(self) -> bool:
+        """Read from a chat log or a table, so a project's runs may have another shape."""
+        return False
+
     def roots(self) -> Iterable[Run]:
         """The runs that `inspect` counts."""
 

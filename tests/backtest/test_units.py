@@ -199,3 +199,8 @@ def test_labels_on_threads_are_measured_wherever_the_threads_lie(place, model):
     report = backtest("j.yaml", THREAD_JUDGE, labels=labels, limit=1, **place(runs))
     assert (report.unit, report.agreement.caught) == ("thread", 1)
     assert only(report.worst).answer == "Soon."
+
+
+def test_a_filter_on_what_an_export_does_not_record_is_refused():
+    with pytest.raises(BadInput, match="total_tokens, which none of these runs records"):
+        backtest("e.py", BOOKED, filter="gt(total_tokens, 100)", traces=export(bookings()))
