@@ -1,17 +1,20 @@
 """Proposals: their records, and checking what a model or an assistant proposes."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field, WithJsonSchema
 
 from ..common.records import Data
-from ..traces.records import Group
+from ..errors import BadInput
+from ..traces.child_steps import ChildStep
+from .aims import Aim, Aims
 from .catalogue import BY_NAME, Entry
 from .catalogue.concerns import entries_named
-from .fields import Fields
+from .scales import Better
 from .spec import RESERVED_NAMES, ScoreType, slug
+from .units import UnitName
 
 MOST = 3
 MOST_FIELDS = 5
@@ -31,7 +34,12 @@ class Proposal(Data):
     name: str = Field(description="Lower case with hyphens, naming the good state")
     kind: Literal["code", "judge"]
     dimension: str = Field(description="The one quality that it measures")
+    unit: UnitName = Field("run", description="What one score is of")
+    step: str = Field("", description="The name of a child step to score in place of the root run; usually empty")
     score: ScoreType
+    categories: list[str] = Field([], description="For a category: all of them, in lower case. Otherwise empty")
+    failing: list[str] = Field([], description="The categories that are failures, if any")
+    better: Better = "higher"
     passes: str = Field(description="What a pass, or a high score, means")
     fails: str
     fields: list[FieldUse] = Field(json_schema_extra={"maxItems": MOST_FIELDS})
@@ -47,8 +55,16 @@ class Proposal(Data):
 class Candidate(Proposal):
     would_flag: tuple[int, int] | None = None
     """How many recent runs, out of how many, where that is known."""
+    child: ChildStep | None = None
+    """The step that `step` names."""
     misses: str = ""
     can_be_recommended: bool = True
+
+    @property
+    def purpose(self) -> str:
+        """For whoever writes it, or its cases."""
+        said = {"dimension", "unit", "step", "score", "categories", "failing", "better", "passes", "fails", "fields"}
+        return self.model_dump_json(include={*said, "evidence"}, exclude_defaults=True)
 
 
 class Rejection(Exception):
@@ -58,10 +74,10 @@ class Rejection(Exception):
         super().__init__(" ".join(dict.fromkeys(problems)))
 
 
-def fitting_entries(fields: Fields, measured: Collection[str]) -> list[Entry]:
+def unmeasured_entries(measured: Collection[str]) -> list[Entry]:
     covered = {_entry_like(name) for name in measured}
-    fitting = [entry for entry in BY_NAME.values() if entry.fits(fields) and entry.name not in covered]
-    return sorted(fitting, key=lambda entry: not entry.is_for_datasets)
+    left = [entry for entry in BY_NAME.values() if entry.name not in covered]
+    return sorted(left, key=lambda entry: not entry.is_for_datasets)
 
 
 def recommended(candidates: Sequence[Candidate]) -> Candidate | None:
@@ -69,19 +85,23 @@ def recommended(candidates: Sequence[Candidate]) -> Candidate | None:
 
 
 def checked(
-    proposals: Sequence[Proposal], entries: Sequence[Entry], fields: Fields, group: Group, measured: Collection[str]
+    proposals: Sequence[Proposal], offers: Mapping[Entry, Aim], aims: Aims, measured: Collection[str]
 ) -> list[Candidate]:
     """Raises Rejection unless each is grounded in the traces."""
-    seen = seen_paths(fields, group)
-    offered = {entry.name: entry for entry in entries}
+    offered = {entry.name: entry for entry in offers}
     problems = [] if 1 <= len(proposals) <= MOST else [f"Propose one to three evaluators, not {len(proposals)}."]
     candidates = []
     for proposal in proposals:
-        if proposal.catalogue in offered:
-            candidate = candidate_for(offered[proposal.catalogue], fields, proposal.why)
+        if entry := offered.get(proposal.catalogue):
+            candidate = candidate_for(entry, offers[entry], proposal.why)
         else:
             candidate = Candidate.model_validate(proposal.model_dump() | {"name": slug(proposal.name)})
-            problems += _faults_of(proposal, candidate.name, seen, measured)
+            try:
+                aim = aims.named(proposal.unit, proposal.step)
+            except BadInput as error:
+                raise Rejection(*problems, f"{candidate.name}: {error}") from None
+            candidate.child = aim.step
+            problems += _faults_of(proposal, candidate.name, aim.paths, measured)
         candidate.evidence = proposal.evidence and proposal.evidence[:MOST_CITED]
         candidate.can_be_recommended = bool(proposal.measures_concern)
         if proposal.measures_concern is False:
@@ -108,26 +128,31 @@ def _faults_of(proposal: Proposal, name: str, seen: Sequence[str], measured: Col
         yield f"{name}: no trace has {', '.join(unseen)}. Use only: {', '.join(seen)}."
     if not proposal.fields:
         yield f"{name}: list the fields that it reads."
+    if proposal.kind == "code" and proposal.unit != "run":
+        yield f"{name}: only a judge can score a {proposal.unit}."
+    if (proposal.score == "category") != (len(set(proposal.categories)) > 1):
+        yield f"{name}: a category lists two or more categories, and any other score lists none."
+    if not set(proposal.failing) <= set(proposal.categories):
+        yield f"{name}: each failing category must be one of its categories."
     if name in RESERVED_NAMES or not re.match("[a-z]", name):
         yield f"{proposal.name!r} cannot be a name: name it after its dimension."
     if name in measured:
         yield f"{name} is already measured."
 
 
-def seen_paths(fields: Fields, group: Group) -> list[str]:
-    return list(dict.fromkeys([*(role.path for role in fields.values()), *(field.path for field in group.fields)]))
-
-
-def candidate_for(entry: Entry, fields: Fields, why: str) -> Candidate:
+def candidate_for(entry: Entry, aim: Aim, why: str) -> Candidate:
     return Candidate(
         catalogue=entry.name,
         name=entry.name,
         kind=entry.kind,
         dimension=entry.dimension,
+        unit=aim.unit.name,
+        step=aim.step.name if aim.step else "",
+        child=aim.step,
         score="bool",
         passes=entry.passes,
         fails=entry.fails,
-        fields=[FieldUse(path=fields[role].path, use=role) for role in entry.fields_read(fields)],
+        fields=[FieldUse(path=aim.fields[role].path, use=role) for role in entry.fields_read(aim.fields)],
         why=why,
         misses=entry.misses,
     )

@@ -5,22 +5,20 @@ from pathlib import Path
 
 from ..traces.reading.reader import Reader
 from . import files
-from .fields import Fields, fields_of
+from .fields import fields_of
 from .generation.fitting import with_readers
 from .spec import CodeEvaluator, Evaluator, Kind
 
 _CODE_FENCE = re.compile(r"\A\s*```\w*\n|\n```\s*\Z")
 
 
-def parse_draft(
-    text: str, name: str, reader: Reader, kind: Kind | None = None, fields: Fields | None = None
-) -> Evaluator:
+def parse_draft(text: str, name: str, reader: Reader, kind: Kind | None = None) -> Evaluator:
     """Python source or a judge's YAML; with no `kind`, whichever it looks like. Raises BadInput.
 
     Code may call `answer_of(run)` and its kin without defining them.
     """
     text = _CODE_FENCE.sub("", text).rstrip() + "\n"
-    fields = fields or fields_of(reader)
+    fields = fields_of(reader)
     path = Path("draft.yaml" if (kind or _kind_of(text)) == "judge" else "draft.py")
     evaluator, _ = files.parse(text, path, name=name, prefix="", for_dataset="reference" in fields)
     if isinstance(evaluator, CodeEvaluator):

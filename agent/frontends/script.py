@@ -12,9 +12,8 @@ from ..common import yaml_text
 from ..common.files import read_text
 from ..conversation import Turn
 from ..errors import BadInput
-from ..evaluators.files import is_evaluator_file
 from ..steps import intents
-from ..steps.intents import EditLabels, No, Pick, Revise, SetRate, SetRetention, Yes, intent_of
+from ..steps.intents import EditLabels, No, Pick, Revise, SetIdleTime, SetRate, SetRetention, Yes, intent_of
 from ..steps.questions import AFTER_BACKTEST_OPTIONS, DATASET_PREFIX, REVIEW_OPTIONS, Answer
 from ..steps.words import explicit, one_of, parse_approval, yes_or_no
 
@@ -22,7 +21,7 @@ REQUIRED = ("concern", "choice", "approve_config", "sampling_rate", "approve_att
 _BOOLEANS = {"true": "yes", "on": "yes", "false": "no", "off": "no"}
 _FREE_TEXT = ("project", "dataset", "group", "application", "concern", "never", "examples_dataset")
 _SAFE = {
-    **dict.fromkeys(("approve_cost", "approve_examples", "approve_spend", "send_runs", "revision"), "no"),
+    **dict.fromkeys(("approve_cost", "approve_examples", "approve_idle_time", "approve_spend", "send_runs", "revision"), "no"),
     "approve_remove": "yes",
     "label": "done",
 }
@@ -32,15 +31,15 @@ _USED_ONCE = ("review", "after_backtest", "another", "revision", "label")
 
 
 def _rule_answer(text: str) -> None:
-    if not isinstance(intent_of(Answer(text=text)), Yes | No | SetRate | SetRetention):
-        raise ValueError(f"answer yes, no, a rate or extend retention; not {text!r}")
+    if not isinstance(intent_of(Answer(text=text)), Yes | No | SetRate | SetRetention | SetIdleTime):
+        raise ValueError(f"answer yes, no, a rate, an idle time or extend retention; not {text!r}")
 
 
 def _after_backtest(text: str) -> None:
     match intent_of(Answer(text=text), AFTER_BACKTEST_OPTIONS):
         case EditLabels(action="sample", size=0):
             raise ValueError('say how many runs, as in "sample 100"')
-        case Yes() | Revise(pass_at=float()) | EditLabels():
+        case Yes() | Revise(pass_at=float()) | Revise(better=str()) | Revise(failing=list()) | EditLabels():
             return
         case Pick(option) if option != "threshold":
             return
@@ -53,7 +52,7 @@ _CHECKS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys((*_FREE_TEXT, "agent", "answer_field", "choice", "approve_config", "revision"), str),
     "after_backtest": _after_backtest,
     "label": intents.parse_label,
-    **dict.fromkeys(("approve_cost", "approve_examples", "approve_remove", "approve_spend"), parse_approval),
+    **dict.fromkeys(("approve_cost", "approve_examples", "approve_idle_time", "approve_remove", "approve_spend"), parse_approval),
     **dict.fromkeys(("backtest", "wait", "another", "send_runs"), yes_or_no),
     "prefix": intents.parse_prefix,
     "sampling_rate": intents.parse_sampling_rate,
@@ -137,8 +136,8 @@ def _checked(key: str, value: object, folder: Path) -> str | list[str]:
         _CHECKS[key](text)
     except ValueError as error:
         raise ValueError(f"{key}: {error}") from None
-    if key in ("choice", "revision") and is_evaluator_file(Path(text)):
-        return _located(key, text, folder)
+    if key in ("choice", "revision") and (named := intents.file_named(text)) and named.file:
+        return _located(key, named.file, folder) + text.removeprefix(named.file)
     if key == "after_backtest" and Path(text).suffix.lower() in SHEET_SUFFIXES:
         file = _located(key, text, folder)
         read_given_labels(Path(file).expanduser())  # a bad file is found before anything is written

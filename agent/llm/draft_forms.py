@@ -8,10 +8,12 @@ from pydantic import Field
 from ..common import texts, yaml_text
 from ..common.records import Data
 from ..evaluators import candidates
+from ..evaluators.aims import Aim
 from ..evaluators.candidates import Rejection
-from ..evaluators.fields import Fields
-from ..evaluators.scales import ScoreType
+from ..evaluators.scales import Better, ScoreType
 from ..evaluators.spec import Evaluator, Kind
+from ..evaluators.units import RUN, UNITS
+from ..evaluators.whole_conversation import conversation_variables
 
 _READER_TYPES = {
     "tools": "the tool calls in order, each a dict with name, args, result and failed",
@@ -25,10 +27,10 @@ class CodeReply(Data):
     form: ClassVar[str] = "Python source"
 
     @staticmethod
-    def instructions(fields: Fields, **about: str) -> str:
+    def instructions(aim: Aim, **about: str) -> str:
         readers = "\n".join(
             f"- {role}_of(run): {_READER_TYPES.get(role, f'the {role} as text, or an empty string')}"
-            for role in fields
+            for role in aim.fields
             if role in ("request", "answer", "context", "instructions", *_READER_TYPES)
         )
         return texts.prompt("draft_code", readers=readers, **about)
@@ -45,21 +47,29 @@ class Variable(Data):
 class JudgeReply(Data):
     rubric: str
     score: ScoreType
+    categories: list[str] = Field([], description="For a category; otherwise empty")
+    failing: list[str] = Field([], description="The categories that are failures, if any")
+    range: list[float] = Field([], description="For a number, the lowest and the highest; otherwise empty")
+    better: Better = "higher"
     variables: list[Variable] = Field(json_schema_extra={"maxItems": candidates.MOST_FIELDS})
 
-    form: ClassVar[str] = "YAML with rubric, score and variables"
+    form: ClassVar[str] = "YAML with rubric, score and variables, and any unit or categories"
 
     @staticmethod
-    def instructions(fields: Fields, **about: str) -> str:
-        paths = "\n".join(f"- {role}: {at.judge_path}" for role, at in fields.items() if at.judge_path)
-        return texts.prompt("draft_judge", paths=paths, **about)
+    def instructions(aim: Aim, **about: str) -> str:
+        paths = [f"- {role}: {at.judge_path}" for role, at in aim.fields.items() if at.judge_path]
+        if aim.unit is RUN and (whole := conversation_variables(aim.reader)):
+            paths.append(f"- every turn and tool call: {', then '.join(whole.values())}")
+        return texts.prompt("draft_judge", paths="\n".join(paths), **about)
 
     def file_text(self, current: Evaluator | None) -> str:
         if stray := set(re.findall(r"\{\{+\s*(\w+)\s*\}\}", self.rubric)):
             raise Rejection(f"The rubric is plain text: remove the placeholders for {', '.join(sorted(stray))}.")
         kept = current.model_dump(include={"model", "pass_at"}) if current else {}
         variables = {variable.name: variable.path for variable in self.variables}
-        return yaml_text.dump({"rubric": self.rubric.strip(), "score": self.score, "variables": variables, **kept})
+        unit = next((unit for unit in UNITS.values() if set(unit.sources) & set(variables.values())), RUN)
+        scale = self.model_dump(include={"score", "categories", "failing", "range", "better"}, exclude_defaults=True)
+        return yaml_text.dump({"rubric": self.rubric.strip(), "unit": unit.name, "variables": variables} | scale | kept)
 
 
 DRAFT_FORMS: dict[Kind, type[CodeReply | JudgeReply]] = {"code": CodeReply, "judge": JudgeReply}

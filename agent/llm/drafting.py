@@ -1,6 +1,6 @@
 """The model proposes and drafts; code checks, and hands each error back a bounded number of times."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
@@ -10,16 +10,14 @@ from ..common.display import counted
 from ..common.records import Data
 from ..errors import BadInput
 from ..evaluators import candidates
+from ..evaluators.aims import Aim, Aims
 from ..evaluators.candidates import Candidate, Proposal, Rejection
 from ..evaluators.catalogue import Entry
 from ..evaluators.drafts import parse_draft
-from ..evaluators.fields import Fields
 from ..evaluators.spec import Evaluator, Kind
 from ..settings import Settings
-from ..traces.reading.reader import Reader
-from ..traces.records import Group
 from . import client
-from .brief import brief, quotes_from
+from .brief import beyond_the_root, brief, quotes_from
 from .budget import Budget
 from .dialogue import Dialogue, Prose
 from .draft_forms import DRAFT_FORMS, CodeReply, JudgeReply
@@ -41,9 +39,7 @@ class GaveUp(Exception):
 @dataclass
 class Drafter:
     settings: Settings
-    group: Group
-    reader: Reader
-    fields: Fields
+    aim: Aim
     interview: dict[str, str]
     budget: Budget
     toolbox: Toolbox | None = None
@@ -57,16 +53,17 @@ class Drafter:
     @property
     def situation(self) -> str:
         said = {key: self.interview.get(key) or "not stated" for key in ("application", "concern", "never")}
-        return texts.prompt("situation", brief=brief(self.group, self.fields), **said)
+        return texts.prompt("situation", brief=brief(self.aim), **said)
 
-    def propose(self, entries: Sequence[Entry], measured: Collection[str]) -> list[Candidate]:
+    def propose(self, offers: Mapping[Entry, Aim], aims: Aims, measured: Collection[str]) -> list[Candidate]:
         request = texts.prompt(
             "propose",
             situation=self.situation,
             progress=self.progress,
-            catalogue="\n".join(f"- {entry.summary}" for entry in entries),
+            catalogue="\n".join(f"- {entry.summary} Scores: {aim.label}." for entry, aim in offers.items()),
             measured=", ".join(measured)[:500] or "nothing",
-            fields=", ".join(candidates.seen_paths(self.fields, self.group))[:1000],
+            fields=", ".join(aims.root.paths)[:1000],
+            beyond=beyond_the_root(aims),
         )
 
         def accept(reply: Proposals) -> list[Candidate]:
@@ -76,7 +73,7 @@ class Drafter:
                 proposal.evidence = (proposal.evidence or []) if self.toolbox else None
             if self.toolbox:
                 candidates.require_real_evidence(reply.proposals, self.toolbox.seen)
-            return candidates.checked(reply.proposals, entries, self.fields, self.group, measured)
+            return candidates.checked(reply.proposals, offers, aims, measured)
 
         return self.with_repairs(self.dialogue("trace-inspection", request, Proposals), accept)
 
@@ -98,6 +95,8 @@ class Drafter:
 
         def accept(reply: CodeReply | JudgeReply) -> Evaluator:
             evaluator = self.supplied(reply.file_text(current), name, candidate.kind)
+            if not current and evaluator.scope.name != candidate.unit:
+                raise Rejection(f"It is to score a {candidate.unit}, so map only the paths that were listed.")
             check(evaluator)
             if current and evaluator.meaning == current.meaning:
                 raise Rejection("It does the same as the current draft. Make the change that was asked for.")
@@ -110,17 +109,14 @@ class Drafter:
         return self.with_repairs(dialogue, accept, second_look=trial)
 
     def instructions(self, candidate: Candidate, name: str) -> str:
-        described = candidate.model_dump_json(
-            include={"dimension", "score", "passes", "fails", "fields", "evidence"}, exclude_none=True
-        )
         return DRAFT_FORMS[candidate.kind].instructions(
-            self.fields, situation=self.situation, candidate=described, name=name
+            self.aim, situation=self.situation, candidate=candidate.purpose, name=name
         )
 
     def supplied(self, text: str, name: str, kind: Kind) -> Evaluator:
         """Python source or a judge's YAML, from a model or an assistant."""
         try:
-            evaluator = parse_draft(text, name, self.reader, kind, self.fields)
+            evaluator = parse_draft(text, name, self.aim.reader, kind)
         except BadInput as error:
             raise Rejection(str(error)) from None
         if quotes_from(evaluator.file_text, self.trace_texts):
@@ -130,7 +126,8 @@ class Drafter:
     @property
     def trace_texts(self) -> list[str]:
         """All of the traces' own words that the model is shown."""
-        in_brief = [self.group.example_input, self.group.example_output, *(each.example for each in self.group.fields)]
+        group = self.aim.group
+        in_brief = [group.example_input, group.example_output, *(each.example for each in group.fields)]
         return in_brief + (self.toolbox.trace_texts if self.toolbox else [])
 
     def dialogue[Reply: BaseModel](

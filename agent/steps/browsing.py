@@ -10,12 +10,13 @@ from ..views.inspection import findings_view, group_view, run_view, tools_view
 from ..views.transcript import found_view, transcript_view
 from .meanings import Look
 from .services import Services
-from .state import State, known
+from .state import State
 
 
 def show(state: State, services: Services, look: Look) -> list[Block]:
-    if not (group := state.group):
+    if not state.group:
         return [Text(text="No traces have been read yet.")]
+    group = services.aim(state).group
     explorer = Explorer(services.settings, services.source(state), is_owner=state.by == "person")
     try:
         match look.at:
@@ -78,8 +79,8 @@ def _failing(state: State, services: Services) -> dict[str, str]:
     if _has_verdicts(state) and (report := state.work.report):
         flagged = report.flagged_ids
         return dict.fromkeys([*(each.result.run_id for each in report.worst), *flagged], f"Flagged by {report.name}")
-    reader, findings = services.reader(state), known(state.group).findings
-    return {each.run["id"]: each.title for finding in findings for each in flagged_in(reader, finding.kind)}
+    aim = services.aim(state)
+    return {each.run["id"]: each.title for finding in aim.group.findings for each in flagged_in(aim.reader, finding.kind)}
 
 
 def _has_verdicts(state: State) -> bool:

@@ -31,6 +31,8 @@ from .sampling import tested_price
 from .services import Services
 from .state import Draft, Origin, State, Work, known
 from .verdicts import after_free_test, conclude, standing
+from ..evaluators.units import RUN
+from ..traces.child_steps import step_described
 
 
 def draft(state: State, services: Services) -> str:
@@ -82,7 +84,9 @@ def _put_in_hand(state: State, services: Services) -> None:
     work, previous = state.work, state.work.draft
     if work.built and evaluator.kind != work.built.kind:
         raise BadInput("A built evaluator cannot change between code and judge. Drop it, and start another.")
-    plan = _planned(state, services, _with_dimension(work, evaluator, origin))
+    if work.step and evaluator.scope is not RUN:
+        raise BadInput(f"{evaluator.name} scores a whole {evaluator.scope.name}, so it cannot be aimed at a step.")
+    plan = _planned(state, services, _with_dimension(work, _graded_as_before(work, evaluator), origin))
     if (api := services.api_for(state)) and (missing := missing_secrets(api, plan.definition.model)):
         state.say(f"The workspace lacks the secret {', '.join(missing)}. Add it before you approve.", "warning")
     work.draft = Draft(
@@ -99,7 +103,7 @@ def _put_in_hand(state: State, services: Services) -> None:
     if work.report and work.report.results and not work.request.is_repair:
         work.earlier_results = work.report.results
     supply_cases(state, services)
-    if origin == "model" and previous is None:
+    if origin == "model" and previous is None and work.unit != "thread" and not work.step:  # its labels are of roots
         keep_mode_labels(state, services)
 
 
@@ -108,6 +112,14 @@ def _compared_with(previous: Draft | None, request: Revise) -> Definition | None
     if previous and request.is_repair and previous.previous:
         return previous.previous
     return previous.definition if previous else None
+
+
+def _graded_as_before(work: Work, evaluator: Evaluator) -> Evaluator:
+    """A judge's text says how its scores are read. Code's does not, so its proposal or its last draft says."""
+    before = work.draft.evaluator if work.draft else work.candidate
+    if evaluator.calls_model or not before or work.request.better or work.request.failing is not None:
+        return evaluator
+    return evaluator.with_grading(better=before.better, failing=before.failing or None)
 
 
 def _with_dimension(work: Work, evaluator: Evaluator, origin: Origin) -> Evaluator:
@@ -176,8 +188,9 @@ def _make(state: State, services: Services) -> tuple[Evaluator, Origin]:
 
 def _revised(state: State, services: Services, current: Draft) -> tuple[Evaluator, Origin]:
     work, request, evaluator = state.work, state.work.request, current.evaluator
-    if request.pass_at is not None:
-        return evaluator.model_copy(update={"pass_at": request.pass_at}), current.origin
+    if (request.pass_at, request.better, request.failing) != (None, None, None):
+        graded = evaluator.with_grading(pass_at=request.pass_at, better=request.better, failing=request.failing)
+        return graded, current.origin
     if request.revised:
         return request.revised, current.origin if request.revised == evaluator else "model"
     if request.text:
@@ -205,6 +218,8 @@ def _from_file(state: State, services: Services, file: str) -> Evaluator:
     if work.draft and not _continues(work, work.draft, path):
         state.work = work = Work(request=work.request, must_backtest=work.must_backtest)
     work.own_file = str(path)
+    if work.request.step:
+        _aim_at_step(state, services, work.request.step)
     evaluator, warnings = files.load(
         services.settings.folder / path,
         name=work.draft.evaluator.name if work.draft else None,
@@ -215,6 +230,15 @@ def _from_file(state: State, services: Services, file: str) -> Evaluator:
     return evaluator
 
 
+def _aim_at_step(state: State, services: Services, described: str) -> None:
+    if state.is_dataset:
+        raise BadInput("A dataset's rule scores whole experiment runs, so it cannot be aimed at a step.")
+    step = step_described(described, [aim.step for aim in services.aims(state).steps if aim.step])
+    if (state.work.rule_id or state.work.was_live) and step != state.work.step:
+        raise BadInput("Its rule is live, and stays aimed where it is. Drop it, and start another.")
+    state.work.own_step = step
+
+
 def _continues(work: Work, current: Draft, file: Path) -> bool:
     """A file that is no edited copy of an unbuilt draft is another evaluator, with its own name, cases and labels."""
     is_namesake = slug(file.stem.replace("_", "-")) == slug(current.evaluator.name.replace("_", "-"))
@@ -223,7 +247,8 @@ def _continues(work: Work, current: Draft, file: Path) -> bool:
 
 def _from_model(state: State, services: Services, candidate: Candidate, name: str) -> Evaluator:
     def check(evaluator: Evaluator) -> None:
-        if problems := services.tester(state, evaluator).check(services.reader(state).runs).problems:
+        trial = services.trial(state, evaluator)
+        if problems := trial.tester.check(trial.selection.runs).problems:
             raise Rejection(_listed(problems))
 
     current = state.work.draft
@@ -263,7 +288,7 @@ def _under_a_free_name(state: State, services: Services, evaluator: Evaluator) -
 def _described(evaluator: Evaluator) -> Candidate:
     """A person's own file has no proposal behind it."""
     blank = dict.fromkeys(("catalogue", "passes", "fails", "why"), "")
-    own = {"score": "bool"} | evaluator.model_dump(include={"name", "kind", "score"})
+    own = {"score": "bool"} | evaluator.model_dump(include={"name", "kind", "score", "unit", "categories", "failing", "better"}, exclude_none=True)
     return Candidate.model_validate(blank | own | {"dimension": evaluator.name, "fields": []})
 
 

@@ -88,7 +88,7 @@ def reopen(state: State, _: Services) -> str:
     if key == "project":
         state.project = state.target = state.inspected_at = state.inspection = None
         state.agent = state.agent_outputs = state.last_look = None
-        state.fields, state.measured = {}, []
+        state.measured = []
     return key
 
 
@@ -122,5 +122,5 @@ def _applies(state: State, key: str) -> bool:
         case "spend_limit":
             return bool(has_rule_settings and work.economics and state.plan.evaluator.calls_model)
         case "backfill":
-            return bool(has_rule_settings and work.economics and not (work.rule_id or state.plan.live_rule))
+            return bool(has_rule_settings and work.economics and state.can_backfill)
     return True

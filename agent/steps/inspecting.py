@@ -3,7 +3,6 @@
 from ..common.display import Table
 from ..errors import BadInput
 from ..evaluators.catalogue.scanning import findings_of
-from ..evaluators.fields import fields_of
 from ..traces.masking import masked
 from ..views.inspection import findings_view, groups_table, inspection_view
 from ..workspace.rules import is_automation, is_on, list_rules
@@ -117,7 +116,7 @@ def read_roles(state: State, services: Services) -> str:
     inspection = known(state.inspection)
     group = state.group = state.group or inspection.groups[0]
     reader = services.reader(state)
-    group.layout, state.fields = reader.layout, fields_of(reader)
+    group.layout = reader.layout
     if state.answer_field:
         scanned_before, group.findings = group.findings, findings_of(reader)
         if group.findings != scanned_before:

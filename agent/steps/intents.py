@@ -18,12 +18,17 @@ from ..evaluators.rules_file import parse_rate
 from ..evaluators.spec import Evaluator
 from .questions import LABEL_QUESTION, RATE_ADVICE, Answer, Option
 from .words import chosen, explicit, is_casual_yes, one_of, plain, strictness_step
+from ..evaluators.scales import Better
 
 LONGEST_BACKFILL_DAYS = 400
 HIGHEST_WEEKLY_LIMIT = 1_000_000
 
 _RATE_WORDS = {"all": "1", "everything": "1", "every run": "1", "half": "0.5", "a quarter": "0.25", "a tenth": "0.1"}
 _THRESHOLD = re.compile(r"(?:threshold|pass.at):? *(-?[0-9]*\.?[0-9]+)", re.IGNORECASE)
+_DIRECTION = re.compile(r"(?P<before>lower|higher) is better|better:? (?P<after>lower|higher)")
+_FAILING = re.compile(r"failing(?: categor(?:y|ies))?: *(.+)", re.IGNORECASE)
+_IDLE_TIME = re.compile(r"idle(?: time)?:? (?P<amount>[0-9]{1,6}) ?(?P<unit>s|sec\w*|m|min\w*|h|hours?)?")
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600}
 _RATE = re.compile(r"(?:sampling )?rate:? *([-0-9.].*)", re.IGNORECASE)
 _RETENTION = re.compile(r"(?P<off>no |don't |do not )?(?:extend(?:ed)? )?(?:the )?retention")
 _DISMISSAL = re.compile(r"(?:dismiss|drop|remove|delete) cases? ((?:[0-9]{1,4}| and| )+)")
@@ -65,14 +70,23 @@ class SetRetention:
     extend: bool
 
 
+@dataclass(frozen=True)
+class SetIdleTime:
+    seconds: int
+
+
 class Revise(Data):
     """What the next draft is made from. With none of these, the chosen candidate."""
 
     file: str | None = None
+    step: str | None = None
+    """With `file`, the name or filter of the child run that it is to score."""
     text: str | None = None
     """A whole draft, from an assistant."""
     revised: Evaluator | None = None
     pass_at: float | None = None
+    better: Better | None = None
+    failing: list[str] | None = None
     words: str | None = None
     strictness: int = 0
     """Where `words` ask for no more than a stricter (1) or a more lenient (-1) evaluator."""
@@ -104,7 +118,7 @@ class EditLabels(Data):
     """None takes the run's label away."""
 
 
-type Intent = Yes | CasualYes | No | Pick | SetRate | SetRetention | Revise | EditCases | EditLabels
+type Intent = Yes | CasualYes | No | Pick | SetRate | SetRetention | SetIdleTime | Revise | EditCases | EditLabels
 
 
 def intent_of(answer: Answer, among: Sequence[Option] = ()) -> Intent:
@@ -120,12 +134,18 @@ def intent_of(answer: Answer, among: Sequence[Option] = ()) -> Intent:
         return edit
     if labels_edit := _labels_edit(text):
         return labels_edit
-    if is_evaluator_file(Path(text)):
-        return Revise(file=text)
+    if own_file := file_named(text):
+        return own_file
     if option := chosen(text, among):
         return _labels_edit(option) or Pick(option)
     if threshold := _THRESHOLD.fullmatch(text):
         return Revise(pass_at=float(threshold[1]))
+    if direction := _DIRECTION.fullmatch(plain(text)):
+        return Revise.model_validate({"better": direction["before"] or direction["after"]})
+    if failing := _FAILING.fullmatch(text):
+        return Revise(failing=[name.strip() for name in failing[1].split(",") if name.strip()])
+    if idle := _IDLE_TIME.fullmatch(plain(text)):
+        return SetIdleTime(int(idle["amount"]) * _SECONDS_IN[(idle["unit"] or "s")[0]])
     if rate := _RATE.fullmatch(text):
         return SetRate(parse_rate(rate[1]))
     if (retention := _RETENTION.fullmatch(plain(text))) and plain(text) != "retention":
@@ -133,6 +153,14 @@ def intent_of(answer: Answer, among: Sequence[Option] = ()) -> Intent:
     if addition := _ADDITION.fullmatch(text):
         return Revise(words=text, sentence=addition[1])
     return Revise(words=text, strictness=strictness_step(text))
+
+
+def file_named(text: str) -> Revise | None:
+    """`check.py`, or `check.py on STEP`."""
+    if is_evaluator_file(Path(text)):
+        return Revise(file=text)
+    file, _, step = text.partition(" on ")
+    return Revise(file=file, step=step.strip()) if step and is_evaluator_file(Path(file)) else None
 
 
 def _cases_edit(text: str) -> EditCases | None:

@@ -1,21 +1,18 @@
 """Step 4: propose candidates, and take the choice."""
 
 import re
-from pathlib import Path
 
 from ..evaluators import candidates
 from ..evaluators.candidates import Candidate, Rejection
 from ..evaluators.catalogue import BY_NAME
 from ..evaluators.catalogue.concerns import entries_named
-from ..evaluators.files import is_evaluator_file
 from ..evaluators.generation.fitting import fit
 from ..evaluators.recommending import Recommender
 from ..llm.drafting import GaveUp
-from ..sources.selection import FinishedRuns
 from ..views.evaluators import candidates_view
 from .asking import ask
 from .consulting import consulting
-from .intents import Revise
+from .intents import Revise, file_named
 from .permissions import require_permission
 from .questions import Answer, Given, Option, Question
 from .services import Services
@@ -47,7 +44,7 @@ def _ask_the_model(state: State, services: Services, recommender: Recommender) -
     require_permission(state, services)
     try:
         with consulting(state, services) as drafter:
-            state.work, state.candidates = Work(), drafter.propose(recommender.entries, state.already_measured)
+            state.work, state.candidates = Work(), drafter.propose(recommender.offers, recommender.aims, state.already_measured)
     except GaveUp as error:
         state.say(f"{error} These are from the catalogue instead.", "warning")
         offer_catalogue(state, services)
@@ -73,9 +70,7 @@ def offer_catalogue(state: State, services: Services) -> str:
 def _recommender(state: State, services: Services) -> Recommender:
     asks_for_another = state.last_question is not None and state.last_question.key in ("review", "another")
     return Recommender(
-        services.reader(state),
-        state.fields,
-        known(state.group),
+        services.aims(state),
         state.already_measured,
         concern=state.interview.get("concern", ""),
         never=state.interview.get("never", ""),
@@ -85,17 +80,16 @@ def _recommender(state: State, services: Services) -> Recommender:
 
 
 def count_flags(state: State, services: Services) -> str:
-    reader = services.reader(state)
-    finished = list(FinishedRuns(reader.runs))
     for candidate in state.candidates:
-        if candidate.catalogue:
-            evaluator = fit(BY_NAME[candidate.catalogue], candidate.name, reader)
-            if not evaluator.calls_model:
-                results = services.tester(state, evaluator).score(finished)
-                flagged = {result.run_id for result in results if result.outcome == "fail"}
-                candidate.would_flag = len(flagged), len(results)
-                if candidate.evidence:  # here a citation can be checked
-                    candidate.evidence = [run_id for run_id in candidate.evidence if run_id in flagged]
+        if candidate.catalogue and candidate.kind == "code":
+            work = Work(candidate=candidate)
+            evaluator = fit(BY_NAME[candidate.catalogue], candidate.name, services.aim(state, work).reader)
+            trial = services.trial(state, evaluator, work)
+            results = trial.tester.score(list(trial.selection.runs))
+            flagged = {result.run_id for result in results if result.outcome == "fail"}
+            candidate.would_flag = len(flagged), len(results)
+            if candidate.evidence and not candidate.child:  # here a citation can be checked
+                candidate.evidence = [run_id for run_id in candidate.evidence if run_id in flagged]
     return "next"
 
 
@@ -114,8 +108,8 @@ def ask_choice(state: State, services: Services) -> str:
         state.queue = []
         if answer.proposals is not None:
             return take_supplied(state, services, answer)
-        if is_evaluator_file(Path(answer.text)):
-            state.work = Work(request=Revise(file=answer.text))
+        if own_file := file_named(answer.text):
+            state.work = Work(request=own_file)
             return "chosen"
         if not recommended and _LEAVES_IT_TO_ME.fullmatch(plain(answer.text)):
             problem = "No candidate is recommended. Choose one by its number or name, or name an evaluator file."
@@ -170,13 +164,13 @@ def take_supplied(state: State, services: Services, answer: Answer) -> str:
 
 
 def _checked(state: State, services: Services, answer: Answer) -> list[Candidate]:
-    entries, proposals = _recommender(state, services).entries, answer.proposals or []
+    recommender, proposals = _recommender(state, services), answer.proposals or []
     for proposal in proposals:
         if proposal.measures_concern is None:  # whoever supplies one stands behind it, unless they say otherwise
             proposal.measures_concern = True
     try:
-        candidates.require_real_evidence(proposals, {run["id"] for run in services.reader(state).runs})
-        return candidates.checked(proposals, entries, state.fields, known(state.group), state.already_measured)
+        candidates.require_real_evidence(proposals, {run["id"] for run in recommender.aims.root.reader.runs})
+        return candidates.checked(proposals, recommender.offers, recommender.aims, state.already_measured)
     except Rejection as rejection:
         raise ValueError(str(rejection)) from None
 

@@ -60,8 +60,8 @@ def ask_spend_limit(state: State, _: Services) -> str:
 
 def ask_backfill(state: State, services: Services) -> str:
     rule, economics = known(state.work.rule), known(state.work.economics)
-    if state.work.rule_id or state.plan.live_rule:
-        return "next"  # LangSmith backfills only when a rule is created
+    if not state.can_backfill:
+        return "next"
     question = Question(
         key="backfill",
         text="Also score past traces? Give a number of days. Their runs are counted and priced before you approve.",

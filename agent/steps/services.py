@@ -10,13 +10,15 @@ from ..backtest.engine import Backtest
 from ..backtest.label_store import LabelStore, sheet_beside
 from ..backtest.labels import Labels
 from ..backtest.setup import set_up
-from ..backtest.tester import Tester
 from ..common.background import in_background
 from ..common.plain_text import as_data
 from ..common.records import fingerprint
 from ..discovery.discoverer import Discoverer
+from ..evaluators.aims import Aim, Aims
 from ..evaluators.cases import Case, cases_beside, combined
 from ..evaluators.spec import Evaluator
+from ..evaluators.units import RUN
+from ..errors import BadInput
 from ..exploring.explorer import Explorer
 from ..exploring.model_tools import ModelTools
 from ..llm.drafting import Drafter
@@ -24,6 +26,7 @@ from ..settings import Settings
 from ..sources import Source, open_source
 from ..sources.export import ExportSource
 from ..sources.group import GroupSource
+from ..traces.child_steps import ChildStep
 from ..traces.inspection import runs_of
 from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
@@ -32,7 +35,7 @@ from ..workspace.connection import connect
 from .briefing import progress_of, sample_ids
 from .questions import DATASET_PREFIX
 from .spend import TaskBudget
-from .state import State, known
+from .state import State, Work, known
 
 FRESH_SECONDS = 600
 KEPT_READINGS = 4
@@ -44,8 +47,10 @@ class Traces:
     at: str
     inspection: Inspection
     runs: list[Run]
-    readers: dict[str, Reader] = field(default_factory=dict)
+    aims: dict[str, Aims] = field(default_factory=dict)
     """By the choices that decide how runs are read, so that the roles are found once."""
+    steps: dict[str, Aim] = field(default_factory=dict)
+    """Those that the person described, by their filters."""
     looked_up: dict[str, Run | None] = field(default_factory=dict)
     """Labelled runs beyond those read, so that each is asked for once."""
 
@@ -81,31 +86,44 @@ class Services:
         self._read = dict([*self._read.items(), ((state.project, state.traces, found.at), found)][-KEPT_READINGS:])
         return found
 
-    def reader(self, state: State) -> Reader:
+    def aims(self, state: State) -> Aims:
         """For the runs of the chosen group, with the chosen answer field."""
-        readers = self.traces(state).readers
+        made = self.traces(state).aims
         choices = fingerprint(state.group and state.group.label, state.answer_field, state.agent_outputs)
-        if choices not in readers:
-            readers[choices] = Reader(self._group_runs(state), state.answer_field)
-        return readers[choices]
+        if choices not in made:
+            made[choices] = Aims(Aim(Reader(self._group_runs(state), state.answer_field)), state.is_dataset)
+        aims = made[choices]
+        aims.root.known_group, aims.server_has_trajectories = state.group, state.has_trajectories
+        return aims
 
-    def source(self, state: State) -> GroupSource:
-        traces = self.traces(state)
+    def aim(self, state: State, work: Work | None = None) -> Aim:
+        """Of the work in hand, unless other work is given."""
+        work = work or state.work
+        return self._aim_at(state, work.step) if work.step else self.aims(state).at(work.unit)
+
+    def reader(self, state: State) -> Reader:
+        """Of the step that the work in hand is aimed at, or else of the root runs."""
+        return self.aim(state).reader
+
+    def source(self, state: State, work: Work | None = None) -> GroupSource:
+        work, traces = work or state.work, self.traces(state)
+        aim = self.aim(state, work)
+        cited = work.candidate.evidence if work.candidate and aim.unit is RUN and not aim.step else None
         return GroupSource(
-            traces.source,
-            self.reader(state),
+            traces.source.matching(aim.step.filter) if aim.step else traces.source,
+            aim.reader,
             has_tried_agent=state.agent_outputs is not None,
             looked_up=traces.looked_up,
-            group=None if state.is_dataset else state.group,
-            may_read_more=state.work.sample is not None,
-            cited=(state.work.candidate and state.work.candidate.evidence) or (),
+            group=None if state.is_dataset or aim.step else state.group,
+            may_read_more=work.sample is not None,
+            cited=cited or (),
         )
 
     def drafter(self, state: State) -> Drafter:
-        group, reader, budget = known(state.group), self.reader(state), TaskBudget(state.spend, self.settings.model)
+        aim, budget = self.aim(state), TaskBudget(state.spend, self.settings.model)
         source, said = self.source(state), state.interview
         if mode := state.chosen_mode:
-            shown = Reader([run for run in reader.runs if run["id"] not in mode.held_out], state.answer_field)
+            shown = Reader([run for run in aim.reader.runs if run["id"] not in mode.held_out], aim.reader.answer_path)
             source = replace(source, reader=shown, cited=())
             said = said | {"concern": as_data(mode.brief)}
         if state.wish:
@@ -113,12 +131,12 @@ class Services:
                 "concern": f"{said.get('concern', '')}\nAs they chose this evaluator they said: {state.wish}"
             }
         explorer = Explorer(self.settings, source, allowance=budget.allowance)
-        tools = ModelTools(explorer, sample_ids(group, list(source.roots()))) if state.sends_runs else None
-        return Drafter(self.settings, group, reader, state.fields, said, budget, tools, progress_of(state))
+        tools = ModelTools(explorer, sample_ids(aim.group, list(source.roots()))) if state.sends_runs else None
+        return Drafter(self.settings, aim, said, budget, tools, progress_of(state))
 
     def discoverer(self, state: State) -> Discoverer:
         budget = TaskBudget(state.spend, self.settings.model)
-        return Discoverer(self.settings, self.source(state), budget.allowance)
+        return Discoverer(self.settings, self.source(state, Work()), budget.allowance)
 
     def cases(self, state: State) -> list[Case]:
         """Once the evaluator is saved, the file beside it is read each time: the person may have edited it."""
@@ -147,9 +165,21 @@ class Services:
         sheets = [sheet_beside(root / file) for file in (work.file, work.own_file) if file]
         return LabelStore(root, known(work.draft).evaluator, sheets)
 
-    def tester(self, state: State, evaluator: Evaluator) -> Tester:
-        """For trying an evaluator that is not the draft."""
-        return set_up(self.settings, evaluator, self.source(state), labels=Labels()).tester
+    def trial(self, state: State, evaluator: Evaluator, work: Work | None = None) -> Backtest:
+        """For trying an evaluator that is not the draft, on every run that has been read."""
+        source = self.source(state, work)
+        return set_up(self.settings, evaluator, source, labels=Labels(), limit=len(source.roots()))
+
+    def _aim_at(self, state: State, step: ChildStep) -> Aim:
+        if found := next((aim for aim in self.aims(state).steps if aim.step == step), None):
+            return found
+        traces = self.traces(state)
+        if step.filter not in traces.steps:
+            inspection, runs = traces.source.matching(step.filter).inspect()
+            if not runs:
+                raise BadInput(f"No run matches {step.filter}.")
+            traces.steps[step.filter] = Aim(Reader(runs), step=step, known_group=inspection.groups[0])
+        return traces.steps[step.filter]
 
     def _group_runs(self, state: State) -> list[Run]:
         runs, tried = self.traces(state).runs, state.agent_outputs

@@ -11,7 +11,6 @@ from ..common.display import Block, Text, Tone
 from ..common.records import Data
 from ..evaluators.candidates import Candidate
 from ..evaluators.cases import Case
-from ..evaluators.fields import Fields
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
 from ..manage.ownership import Holding
@@ -27,6 +26,8 @@ from .meanings import Look
 from .questions import Given, Option, Question, Speaker
 from .spend import Spend
 from .upgrades import upgraded
+from ..evaluators.units import UnitName
+from ..traces.child_steps import ChildStep
 
 REMEMBERED = 16
 LONGEST_REMEMBERED = 1500
@@ -65,6 +66,8 @@ class Work(Data):
     """The draft that LangSmith holds, or in a dry run would hold."""
     own_file: str | None = None
     """The person's file that the draft came from."""
+    own_step: ChildStep | None = None
+    """The step that the person aimed that file at."""
     new_cases: list[Case] = []
     dismissed_cases: list[Case] = []
     """Both are changes to the cases file, until the evaluator is saved and they are made there."""
@@ -103,6 +106,17 @@ class Work(Data):
     attached_at: str | None = None
     status: Status | None = None
     wait: bool = False
+
+    @property
+    def step(self) -> ChildStep | None:
+        """The child run that it scores, if not the root."""
+        return self.own_step or (self.candidate.child if self.candidate else None)
+
+    @property
+    def unit(self) -> UnitName:
+        if self.draft:
+            return self.draft.evaluator.scope.name
+        return self.candidate.unit if self.candidate else "run"
 
 
 class Built(Data):
@@ -177,7 +191,8 @@ class State(Start):
     agent: str | None = None
     agent_outputs: dict[str, object] | None = None
     """What the agent returned, by example."""
-    fields: Fields = {}
+    has_trajectories: bool = True
+    """Whether the server can score them, as far as is known."""
     discovering: Discovering | None = None
     mode: ChosenMode | None = None
     # The evaluators
@@ -232,6 +247,11 @@ class State(Start):
     @property
     def draft_is_built(self) -> bool:
         return self.work.draft is not None and self.work.draft == self.work.hosted_draft and self.work.built is not None
+
+    @property
+    def can_backfill(self) -> bool:
+        """LangSmith backfills only when a rule is created, and never a trajectory's."""
+        return not (self.work.rule_id or self.plan.live_rule) and self.work.unit != "trajectory"
 
     @property
     def ids_in_langsmith(self) -> list[str]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from ..common.display import Block, Code, Facts, Table, Text, diff
 from ..evaluators.candidates import Candidate, recommended
-from ..evaluators.scales import SCALES
 from ..workspace.definitions import Definition
 
 
@@ -27,15 +26,28 @@ def candidates_view(candidates: Sequence[Candidate]) -> list[Block]:
 
 
 def about(candidate: Candidate) -> dict[str, str]:
-    scale = SCALES[candidate.score]
-    facts = {
-        "score": f"{candidate.score}; {scale.good_end}: {candidate.passes}; {scale.bad_end}: {candidate.fails}",
+    facts = {"scores": _scored(candidate)} if candidate.child or candidate.unit != "run" else {}
+    facts |= {
+        "score": _score(candidate),
         "reads": ", ".join(f"{field.path} ({field.use})" for field in candidate.fields),
         "why": candidate.why,
     }
     if candidate.evidence is not None:
         facts["cites"] = ", ".join(candidate.evidence) or "no run: none that was read shows this failure"
     return facts | {"misses": candidate.misses} if candidate.misses else facts
+
+
+def _scored(candidate: Candidate) -> str:
+    return f"{candidate.child.label}, in each trace" if candidate.child else f"each whole {candidate.unit}"
+
+
+def _score(candidate: Candidate) -> str:
+    if candidate.categories:
+        failing = f"; failing: {', '.join(candidate.failing)}" if candidate.failing else ""
+        return f"one of {', '.join(candidate.categories)}{failing}"
+    ends = ("pass", "fail") if candidate.score == "bool" else ("good", "bad")
+    direction = "" if candidate.score == "bool" else f", {candidate.better} is better"
+    return f"{candidate.score}{direction}; {ends[0]}: {candidate.passes}; {ends[1]}: {candidate.fails}"
 
 
 def would_flag(candidate: Candidate) -> str:

@@ -13,6 +13,8 @@ from ..generation.code import Check, evaluator_source
 from ..generation.roles import FROM_THE_EXAMPLE, field_behind
 from ..generation.rubric import fitted_rubric
 from ..spec import CodeEvaluator, Evaluator, Judge
+from ..units import RUN, Unit
+from ..whole_conversation import conversation_variables
 from .alteration import Alteration
 from .example import Example
 
@@ -36,6 +38,9 @@ class Entry(ABC):
     needs_a_model: ClassVar[bool]
 
     name: str
+    unit: Unit = RUN
+    stands_in_for: str | None = None
+    """An entry whose concern it meets where that one cannot see the data."""
     rank: int = 1000
     """With equal claims, the lower rank is proposed first."""
     dimension: str
@@ -173,6 +178,8 @@ class JudgeEntry(Entry):
     rubric: str
     reads: tuple[str, ...]
     """The roles that become its variables."""
+    rubric_for_conversations: str | None = None
+    """Where a run holds several messages, it then reads every turn and tool call in place of the last exchange."""
 
     @property
     def roles(self) -> dict[str, bool]:
@@ -185,5 +192,22 @@ class JudgeEntry(Entry):
     def build(self, name: str, reader: Reader, strictness: int) -> Evaluator:
         fields = fields_of(reader)
         read = {role: fields[role] for role in self.fields_read(fields)}
-        variables = {role: field.judge_path for role, field in read.items()}
-        return Judge(name=name, rubric=fitted_rubric(self.rubric, read, strictness), variables=variables)
+        rubric, whole = self.rubric, {}
+        if self.rubric_for_conversations and (whole := conversation_variables(reader)):
+            rubric = self.rubric_for_conversations
+            read = {role: field for role, field in read.items() if role not in ("request", "answer")}
+        variables = {role: field.judge_path for role, field in read.items()} | whole
+        return Judge(name=name, rubric=fitted_rubric(rubric, read, strictness), variables=variables)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ConversationEntry(JudgeEntry):
+    """A judge of whole threads or trajectories. It `reads` one of the texts that LangSmith assembles for them."""
+
+    approach = "This shows only across several turns or steps, so a judge reads them all."
+
+    def build(self, name: str, reader: Reader, strictness: int) -> Evaluator:
+        (source,) = self.reads
+        variable = "trajectory" if source == "trajectory" else "conversation"
+        rubric = fitted_rubric(self.rubric, {}, strictness)
+        return Judge(name=name, unit=self.unit.name, rubric=rubric, variables={variable: source})

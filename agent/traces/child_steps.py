@@ -1,0 +1,91 @@
+"""The steps inside a trace that a rule can be aimed at, each with the filter that picks it."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ..common.records import Data
+from .filter import metadata_of, parse_filter
+from .masking import mask
+from .reading.reader import Reader
+from .reading.roles import Reading
+from .records import Run
+
+TRACES_LOOKED_AT = 40
+MOST_STEPS = 16
+OPENING = 40
+"""Characters of an answer by which it is recognised in a model's reply."""
+
+
+class ChildStep(Data):
+    name: str
+    filter: str
+    run_type: str = ""
+    """Empty for a step that the person described by a filter."""
+
+    @property
+    def label(self) -> str:
+        kinds = {"llm": "the model call", "tool": "the tool", "retriever": "the retriever"}
+        return f"{kinds.get(self.run_type, 'the step')} {self.name}"
+
+    def runs_in(self, roots: Sequence[Run]) -> list[Run]:
+        matches = parse_filter(self.filter)
+        return [child for root in roots for child in root.get("children", ()) if matches(child)]
+
+
+def steps_of(reader: Reader) -> list[ChildStep]:
+    """The model call that gives the answer, then the tools and retrievers, most frequent first."""
+    children = [child for run in reader.runs for child in run.get("children", ())]
+    kinds = Counter((each["name"], each["run_type"]) for each in children if each["run_type"] in ("tool", "retriever"))
+    others = [ChildStep(name=name, run_type=kind, filter=_named(name, kind)) for (name, kind), _ in kinds.most_common()]
+    steps = [*_answering_step(reader), *others]
+    return [step for step in steps if mask(step.filter) == step.filter][:MOST_STEPS]
+
+
+def step_described(text: str, known: Sequence[ChildStep]) -> ChildStep:
+    """By its name, or by a filter. Raises BadInput for a filter that cannot be read."""
+    if step := next((each for each in known if each.name == text), None):
+        return step
+    if "(" not in text:
+        return ChildStep(name=text, filter=f"eq(name, {_quoted(text)})")
+    parse_filter(text)
+    return ChildStep(name=text, filter=text)
+
+
+def _answering_step(reader: Reader) -> list[ChildStep]:
+    readings = [reading for reading in reader.readings if reading.children("llm")][:TRACES_LOOKED_AT]
+    answering = [_answering_call(reading) for reading in readings]
+    if not answering:
+        return []
+    name = Counter(call["name"] for call in answering).most_common(1)[0][0]
+    answering = [call for call in answering if call["name"] == name]
+    namesakes = [call for reading in readings for call in reading.children("llm") if call["name"] == name]
+
+    def matched(clause: str, calls: Sequence[Run]) -> int:
+        return sum(map(parse_filter(clause), calls))
+
+    # A call that rewrites the query, or guards the reply, usually has the same name as the one that answers.
+    filters = [_named(name, "llm"), *(_named(name, "llm", mark) for mark in _marks_of(answering[0]))]
+    complete = [clause for clause in filters if matched(clause, answering) == len(answering)]
+    return [ChildStep(name=name, run_type="llm", filter=min(complete, key=lambda each: matched(each, namesakes)))]
+
+
+def _answering_call(reading: Reading) -> Run:
+    calls, opening = reading.children("llm"), (reading.answer or "").strip()[:OPENING]
+    saying_it = (call for call in reversed(calls) if opening and opening in (Reading(call).answer or ""))
+    return next(saying_it, calls[-1])
+
+
+def _marks_of(call: Run) -> Iterator[str]:
+    if isinstance(node := metadata_of(call).get("langgraph_node"), str):
+        yield f'eq(metadata_key, "langgraph_node"), eq(metadata_value, {_quoted(node)})'
+    for tag in call.get("tags") or ():
+        yield f"has(tags, {_quoted(str(tag))})"
+
+
+def _named(name: str, run_type: str, *more: str) -> str:
+    return f"and({', '.join([f'eq(name, {_quoted(name)})', f'eq(run_type, {_quoted(run_type)})', *more])})"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
