@@ -12,6 +12,7 @@ from .conversation import Conversation, Turn
 from .discovery.discoverer import USUAL_RUNS, Discoverer
 from .discovery.findings import Discovery
 from .errors import BadInput, EvalsmithError, EvaluatorFault, InfrastructureError
+from .evaluators.scales import Better
 from .exploring.explorer import Explorer
 from .exploring.records import RUNS_FOR_A_PROGRAM, Matches
 from .graph import build_graph
@@ -98,6 +99,9 @@ def backtest(
     function: str | None = None,
     labels: str | Path | None = None,
     pass_at: float | None = None,
+    better: Better | None = None,
+    failing: list[str] | None = None,
+    filter: str | None = None,
     limit: int | None = None,
     max_usd: float = ASK_ABOVE_USD,
     settings: Settings | None = None,
@@ -112,6 +116,9 @@ def backtest(
         function=function,
         labels=labels,
         pass_at=pass_at,
+        better=better,
+        failing=failing,
+        filter=filter,
         limit=limit,
     )
     allowance = prepared.tester.allowance

@@ -60,11 +60,10 @@ class Candidate(Proposal):
     misses: str = ""
     can_be_recommended: bool = True
 
-    @property
-    def purpose(self) -> str:
+    def purpose(self, *, cites: bool = True) -> str:
         """For whoever writes it, or its cases."""
         said = {"dimension", "unit", "step", "score", "categories", "failing", "better", "passes", "fails", "fields"}
-        return self.model_dump_json(include={*said, "evidence"}, exclude_defaults=True)
+        return self.model_dump_json(include={*said, "evidence"} if cites else said, exclude_defaults=True)
 
 
 class Rejection(Exception):

@@ -1,10 +1,23 @@
 """Cases for a judge of threads or trajectories. LangSmith rewrites those in one form, so they need no project's own."""
 
 import json
+from collections.abc import Callable
+from typing import Any
 
 from ..common.records import Json
+from ..traces.reading.places import Steps
+from .aims import Aim
 from .cases import Case
 from .catalogue.example import Example, Exchange
+from .generation.staging import Stage
+from .units import RUN
+
+
+def case_maker(aim: Aim, *, for_judge: bool = False) -> Callable[[Example, dict[Steps, Any]], Case]:
+    """What turns an example, and any further fields, into a case for this aim. It raises DoesNotFit."""
+    if aim.unit is RUN:
+        return Stage(aim.reader, for_judge=for_judge).case
+    return lambda example, _: conversation_case(example)
 
 
 def conversation_case(example: Example) -> Case:

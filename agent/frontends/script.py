@@ -21,7 +21,9 @@ REQUIRED = ("concern", "choice", "approve_config", "sampling_rate", "approve_att
 _BOOLEANS = {"true": "yes", "on": "yes", "false": "no", "off": "no"}
 _FREE_TEXT = ("project", "dataset", "group", "application", "concern", "never", "examples_dataset")
 _SAFE = {
-    **dict.fromkeys(("approve_cost", "approve_examples", "approve_idle_time", "approve_spend", "send_runs", "revision"), "no"),
+    **dict.fromkeys(
+        ("approve_cost", "approve_examples", "approve_idle_time", "approve_spend", "send_runs", "revision"), "no"
+    ),
     "approve_remove": "yes",
     "label": "done",
 }
@@ -52,7 +54,9 @@ _CHECKS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys((*_FREE_TEXT, "agent", "answer_field", "choice", "approve_config", "revision"), str),
     "after_backtest": _after_backtest,
     "label": intents.parse_label,
-    **dict.fromkeys(("approve_cost", "approve_examples", "approve_idle_time", "approve_remove", "approve_spend"), parse_approval),
+    **dict.fromkeys(
+        ("approve_cost", "approve_examples", "approve_idle_time", "approve_remove", "approve_spend"), parse_approval
+    ),
     **dict.fromkeys(("backtest", "wait", "another", "send_runs"), yes_or_no),
     "prefix": intents.parse_prefix,
     "sampling_rate": intents.parse_sampling_rate,

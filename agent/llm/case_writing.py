@@ -4,16 +4,19 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
 from ..common import texts
 from ..common.records import Data
-from ..evaluators.candidates import Candidate, Rejection, seen_paths
+from ..evaluators.candidates import Candidate, Rejection
 from ..evaluators.cases import Case
 from ..evaluators.catalogue.example import Example, Exchange, ToolUse
-from ..evaluators.generation.staging import DoesNotFit, Stage
+from ..evaluators.conversation_cases import case_maker
+from ..evaluators.generation.staging import DoesNotFit
+from ..evaluators.paths import is_blank
+from ..evaluators.units import RUN
 from ..traces.masking import mask
 from ..traces.reading.places import Place, Steps
 from ..traces.reading.portable import parsed
@@ -30,6 +33,9 @@ _PATH_STEP = re.compile(r"\[(?P<index>-?[0-9]{1,3})\]|(?P<key>[^.\[\]]+)")
 _WORD = re.compile(r"\w[\w-]{4,}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _OPTIONAL_PARTS = ("context", "instructions", "reference")
+_OF_A_CONVERSATION = ("earlier turns (use them: the whole conversation is judged)", "tools", "instructions")
+_BOTH_VERDICTS = "Give at least three that should pass and three that should fail."
+_EACH_CATEGORY = "Each case expects one of these categories, and every category has a case, or better two: {}."
 
 
 class WrittenCall(Data):
@@ -40,6 +46,7 @@ class WrittenCall(Data):
 
 class WrittenTurn(Data):
     request: str
+    tools: list[WrittenCall] = []
     answer: str
 
 
@@ -50,8 +57,8 @@ class WrittenField(Data):
 
 class WrittenCase(Data):
     why: str = Field(description="What this case shows, in one short sentence")
-    expect: Literal["pass", "fail"]
-    earlier: list[WrittenTurn] = Field([], description="Earlier turns of the thread; usually none")
+    expect: str = Field(description="pass or fail; or, where categories are listed, one of those")
+    earlier: list[WrittenTurn] = Field([], description="Earlier turns of the conversation, where they matter")
     request: str
     tools: list[WrittenCall] = Field([], description="The calls made for this request, in order")
     answer: str
@@ -74,23 +81,28 @@ class CaseChanges(Data):
 class CaseWriter:
     """Each method raises GaveUp if the model cannot be reached, or its repair is refused too."""
 
-    def __init__(self, drafter: Drafter, candidate: Candidate | None) -> None:
-        self._drafter = drafter
-        self._stage = Stage(drafter.reader, for_judge=bool(candidate and candidate.kind == "judge"))
-        purpose = {"dimension", "passes", "fails", "fields"}
+    def __init__(self, drafter: Drafter, candidate: Candidate | None, categories: Sequence[str] = ()) -> None:
+        aim = drafter.aim
+        self._drafter, self._categories = drafter, categories
+        self._case_of = case_maker(aim, for_judge=bool(candidate and candidate.kind == "judge"))
+        parts = [part for part in ("tools", *_OPTIONAL_PARTS) if part in aim.fields]
         self._task = texts.prompt(
             "cases",
             situation=drafter.situation,
-            candidate=candidate.model_dump_json(include=purpose) if candidate else "See its cases, below.",
-            parts=", ".join(part for part in ("tools", *_OPTIONAL_PARTS) if part in drafter.fields) or "none",
-            fields=", ".join(seen_paths(drafter.fields, drafter.group))[:1000],
+            candidate=candidate.purpose(cites=False) if candidate else "See its cases, below.",
+            spread=_EACH_CATEGORY.format(", ".join(categories)) if categories else _BOTH_VERDICTS,
+            parts=", ".join(parts if aim.unit is RUN else _OF_A_CONVERSATION) or "none",
+            fields=", ".join(aim.paths if aim.unit is RUN else ["none"])[:1000],
         )
 
     def write(self) -> list[Case]:
         def accept(reply: WrittenCases) -> list[Case]:
             cases, problems = self._checked(reply.cases)
             counts = Counter(case.expect for case in cases)
-            if min(counts["pass"], counts["fail"]) < FEWEST_OF_A_VERDICT:
+            if self._categories:
+                if len(cases) < 2 * FEWEST_OF_A_VERDICT or len(counts) < min(len(self._categories), MOST_CASES):
+                    raise Rejection(*problems, "Give at least six different cases, and one of each category.")
+            elif min(counts["pass"], counts["fail"]) < FEWEST_OF_A_VERDICT:
                 raise Rejection(*problems, f"Give at least {FEWEST_OF_A_VERDICT} different cases of each verdict.")
             return cases
 
@@ -104,7 +116,7 @@ class CaseWriter:
             removed = [case for number, case in enumerate(current, start=1) if number in reply.remove]
             problems += [f"There is no case {number}." for number in reply.remove if not 1 <= number <= len(current)]
             left = [case for case in current if case not in removed] + added
-            if {case.expect for case in left} < {case.expect for case in current}:
+            if not self._categories and {case.expect for case in left} < {case.expect for case in current}:
                 problems.append("Cases of both verdicts must remain.")
             if problems:
                 raise Rejection(*problems)
@@ -128,7 +140,9 @@ class CaseWriter:
         for number, each in enumerate(written[:MOST_CASES], start=1):
             try:
                 self._require_own_words(each, shown)
-                case = self._stage.case(_as_example(each), dict(map(self._seen_field, each.other_fields)))
+                if each.expect not in (allowed := self._categories or ("pass", "fail")):
+                    raise Rejection(f"It must expect one of: {', '.join(allowed)}.")
+                case = self._case_of(_as_example(each), dict(map(self._seen_field, each.other_fields)))
                 if any(case.as_run("") == other.as_run("") for other in cases):
                     raise Rejection("It is the same run as an earlier case.")
                 cases.append(case)
@@ -138,7 +152,8 @@ class CaseWriter:
 
     def _seen_field(self, field: WrittenField) -> tuple[Steps, Any]:
         steps = tuple(step["key"] or int(step["index"]) for step in _PATH_STEP.finditer(field.path))
-        seen = self._stage.values_at(Place(steps, "as_text"))
+        values = (Place(steps, "as_text").value(run) for run in self._drafter.aim.reader.runs)
+        seen = [value for value in values if not is_blank(value)]
         if len(steps) < 2 or steps[0] not in ("inputs", "outputs") or not seen:
             raise Rejection(f"No trace has {field.path}.")
         value = parsed(field.value)
@@ -150,7 +165,9 @@ class CaseWriter:
         all_shown = "\n".join(shown)
         said = [case.why, case.request, case.answer, case.context, case.instructions, case.reference, case.error]
         said += [text for turn in case.earlier for text in (turn.request, turn.answer)]
-        said += [text for call in case.tools for text in (call.arguments, call.result)]
+        said += [
+            text for turn in (case, *case.earlier) for call in turn.tools for text in (call.arguments, call.result)
+        ]
         said += [field.value for field in case.other_fields]
         is_copied = any(len(text) >= SHORTEST_TELLING_TEXT and text.strip('"') in all_shown for text in said)
         if is_copied or quotes_from("\n".join(said), shown) or _ids_in("\n".join(said)) & _ids_in(all_shown):
@@ -167,13 +184,19 @@ def _as_example(case: WrittenCase) -> Example:
         case.why,
         request=case.request,
         answer=None if case.error and not case.answer else case.answer,
-        tools=tuple(ToolUse(call.name, call.result, _arguments(call)) for call in case.tools),
-        earlier=tuple(Exchange(request=turn.request, answer=turn.answer) for turn in case.earlier),
+        tools=_uses(case.tools),
+        earlier=tuple(
+            Exchange(request=each.request, tools=_uses(each.tools), answer=each.answer) for each in case.earlier
+        ),
         context=case.context or None,
         instructions=case.instructions or None,
         reference=case.reference or None,
         error=case.error or None,
     )
+
+
+def _uses(calls: Sequence[WrittenCall]) -> tuple[ToolUse, ...]:
+    return tuple(ToolUse(call.name, call.result, _arguments(call)) for call in calls)
 
 
 def _arguments(call: WrittenCall) -> dict[str, Any]:

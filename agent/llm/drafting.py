@@ -110,7 +110,7 @@ class Drafter:
 
     def instructions(self, candidate: Candidate, name: str) -> str:
         return DRAFT_FORMS[candidate.kind].instructions(
-            self.aim, situation=self.situation, candidate=candidate.purpose, name=name
+            self.aim, situation=self.situation, candidate=candidate.purpose(), name=name
         )
 
     def supplied(self, text: str, name: str, kind: Kind) -> Evaluator:

@@ -117,7 +117,8 @@ def _effect(state: State) -> str:
     if state.dry_run:
         return "(Dry run: nothing is written.)"
     if state.work.rule_id or state.plan.live_rule:
-        return "Its rule is live, so any change applies to new runs at once."
+        first = " That rule is first asked for extended statistics." if state.plan.starts_statistics else ""
+        return f"Its rule is live, so any change applies to new runs at once.{first}"
     return "It scores nothing until a rule is attached."
 
 

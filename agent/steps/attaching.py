@@ -10,14 +10,15 @@ from ..common.display import Text, counted, percent
 from ..errors import BadInput
 from ..evaluators import rules_file
 from ..evaluators.remark import Remark
+from ..evaluators.units import RUN
 from ..views.backtest import evidence_view, masked_remarks, remarks_view, verdict
-from ..views.rules import rule_edits_view, rule_view
+from ..views.rules import rule_edits_view, rule_view, scores_line
 from ..workspace.runs import feedback, runs_by_id
 from ..workspace.scores import Scores, first_scores
 from .approving import refused, report_of, request_change
 from .asking import approval, offer
 from .building import needs_new_model, rule_entry
-from .intents import Intent, Revise, SetRate, SetRetention, is_one_stray_word
+from .intents import Intent, Revise, SetIdleTime, SetRate, SetRetention, is_one_stray_word
 from .questions import Question
 from .services import Services
 from .state import Built, State, Status, known
@@ -33,7 +34,10 @@ def approve_attach(state: State, _: Services) -> str:
     dry = " (Dry run: nothing is written.)" if state.dry_run else ""
     changes = '"rate 10%"' if state.is_dataset else '"rate 10%", "extend retention"'
     report = report_of(state)
-    details = [*evidence_view(report), rule_view(rule, work.economics), *remarks_view([], report.warnings)]
+    if rule.scope is not RUN:
+        changes += ', "idle time 5 minutes"'
+    details = [*evidence_view(report), rule_view(rule, work.economics, state.idle_seconds)]
+    details += remarks_view([], report.warnings)
     if (read := state.rate_read) and read.rate == rule.sampling_rate:
         details.append(Text(text=f'I read the rate, {percent(read.rate)}, from your words: "{read.words}"'))
     if plan.rule_edits:
@@ -53,6 +57,9 @@ def approve_attach(state: State, _: Services) -> str:
                 rule.sampling_rate = rate
             case SetRetention(extend) if not state.is_dataset:
                 rule.extend_retention = work.chose_retention = extend
+            case SetIdleTime(seconds) if rule.scope is not RUN:
+                work.wanted_idle_seconds = seconds
+                return "idle_time"
             case Revise() if state.by != "script" and not is_one_stray_word(intent):
                 return request_change(state, intent)
             case _:
@@ -110,15 +117,11 @@ def verify(state: State, services: Services) -> str:
         work.faults = masked_remarks(work.faults)
         state.shown += remarks_view(work.faults)
         return "fault"
-    if scores.values:
+    if scores.count:
         _record(state, "scoring")
-        state.say(
-            f"{rule.name} is scoring: {counted(len(scores.values), 'score')} so far, averaging {scores.mean:.2f}.",
-            "good",
-        )
+        state.say(f"{rule.name} is scoring: {scores_line(scores)}.", "warning" if scores.out_of_range else "good")
         return "next"
-    when = " It scores each new experiment." if state.is_dataset else ""
-    state.say(f"{rule.name} is attached, no score yet.{when}")
+    state.say(f"{rule.name} is attached, no score yet. {_when_it_scores(state)}".strip())
     return "next" if waited or state.by == "script" or state.is_dataset else "no_score"
 
 
@@ -126,6 +129,14 @@ def offer_wait(state: State, _: Services) -> str:
     why = "LangSmith scores a new trace about 30 seconds to 2 minutes after it ends. Send your application a request."
     state.work.wait = offer(state, "wait", "Wait up to three minutes for a first score?", default=True, why=why)
     return "yes" if state.work.wait and state.by != "script" else "no"
+
+
+def _when_it_scores(state: State) -> str:
+    if state.is_dataset:
+        return "It scores each new experiment."
+    if state.work.unit == "run":
+        return ""
+    return f"A {state.work.unit} is scored once it has been quiet for {state.idle_seconds} seconds."
 
 
 def _note_in_rules_file(state: State, root: Path) -> None:
@@ -144,7 +155,8 @@ def _note_in_rules_file(state: State, root: Path) -> None:
 
 def _look(state: State, services: Services) -> Scores:
     work = state.work
-    return first_scores(services.api, known(work.rule_id), known(work.rule), since=known(work.attached_at))
+    since, notes = known(work.attached_at), state.plan.notes
+    return first_scores(services.api, known(work.rule_id), known(work.rule), since=since, notes=notes)
 
 
 def _compare(state: State, services: Services, scores: Scores) -> list[Remark]:

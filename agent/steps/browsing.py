@@ -80,7 +80,9 @@ def _failing(state: State, services: Services) -> dict[str, str]:
         flagged = report.flagged_ids
         return dict.fromkeys([*(each.result.run_id for each in report.worst), *flagged], f"Flagged by {report.name}")
     aim = services.aim(state)
-    return {each.run["id"]: each.title for finding in aim.group.findings for each in flagged_in(aim.reader, finding.kind)}
+    return {
+        each.run["id"]: each.title for finding in aim.group.findings for each in flagged_in(aim.reader, finding.kind)
+    }
 
 
 def _has_verdicts(state: State) -> bool:

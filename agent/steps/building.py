@@ -113,6 +113,9 @@ def rule_entry(state: State) -> rules_file.RuleEntry | None:
         rule.target.kind: rule.target.name,
         "extend_retention": rule.extend_retention or None,
     }
+    evaluator = known(state.work.built)
+    if not evaluator.calls_model:  # a judge's own file says these
+        fields |= evaluator.model_dump(include={"better", "failing", "pass_at"}, exclude_defaults=True)
     return rules_file.RuleEntry.model_validate(
         fields | rule.model_dump(include={"sampling_rate", "filter", "trace_filter", "weekly_limit"})
     )

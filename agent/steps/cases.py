@@ -8,9 +8,11 @@ from ..errors import BadInput
 from ..evaluators.cases import Case, cases_beside, cases_file, combined, edit_cases, read_cases
 from ..evaluators.catalogue import BY_NAME
 from ..evaluators.catalogue.example import Example
+from ..evaluators.conversation_cases import case_maker, conversation_case
 from ..evaluators.generation.entry_cases import entry_cases
-from ..evaluators.generation.staging import DoesNotFit, Stage
+from ..evaluators.generation.staging import DoesNotFit
 from ..evaluators.spec import slug
+from ..evaluators.units import RUN
 from ..llm.case_writing import CaseWriter
 from ..llm.drafting import GaveUp
 from ..views.cases import changes_view
@@ -73,33 +75,47 @@ def _kept_from_before(state: State, services: Services) -> list[Case]:
 def _first_cases(state: State, services: Services) -> list[Case]:
     candidate = known(state.work.candidate)
     if known(state.work.draft).origin == "catalogue":
-        return entry_cases(BY_NAME[candidate.catalogue], services.reader(state))
+        return _entry_cases(state, services)
     if not services.settings.has_model:
         return []
     try:
         with consulting(state, services) as drafter:
-            return CaseWriter(drafter, candidate).write()
+            return CaseWriter(drafter, candidate, _categories(state)).write()
     except GaveUp as error:
         state.say(f'It has no cases. {error} You can add some: "add case fail: a bad reply".', "warning")
         return []
+
+
+def _entry_cases(state: State, services: Services, strictness: int = 0) -> list[Case]:
+    entry = BY_NAME[known(state.work.candidate).catalogue]
+    if entry.unit is RUN:
+        return entry_cases(entry, services.reader(state), strictness)
+    return [conversation_case(example) for example in entry.examples]
 
 
 def _following_the_request(state: State, services: Services, current: list[Case]) -> tuple[list[Case], list[Case]]:
     """The cases to add, and those that no longer hold."""
     work, draft = state.work, known(state.work.draft)
     if draft.origin == "catalogue" and work.request.strictness:
-        entry, reader = BY_NAME[known(work.candidate).catalogue], services.reader(state)
-        old = entry_cases(entry, reader, draft.strictness - work.request.strictness)
-        new = entry_cases(entry, reader, draft.strictness)
+        old = _entry_cases(state, services, draft.strictness - work.request.strictness)
+        new = _entry_cases(state, services, draft.strictness)
         return [case for case in new if case not in old], [case for case in old if case not in new]
     if not services.settings.has_model or not (current or work.candidate):
         return [], []
     try:
         with consulting(state, services) as drafter:
-            return CaseWriter(drafter, work.candidate).follow(known(work.request.words), state.history, current)
+            writer = CaseWriter(drafter, work.candidate, _categories(state))
+            return writer.follow(known(work.request.words), state.history, current)
     except GaveUp as error:
         state.say(f"The cases are as they were. {error} Dismiss any that no longer hold.", "warning")
         return [], []
+
+
+def _categories(state: State) -> list[str]:
+    """The draft's own, or for code, which does not list them, those that were proposed."""
+    work = state.work
+    listed = known(work.draft).evaluator.model_dump(include={"categories"}).get("categories")
+    return listed or (work.candidate.categories if work.candidate and work.candidate.kind == "code" else [])
 
 
 def _offer(state: State, services: Services, cases: Sequence[Case], outdated: Sequence[Case] = ()) -> None:
@@ -127,6 +143,6 @@ def _added(state: State, services: Services, edit: EditCases) -> list[Case]:
         return []
     example = Example(edit.expect, "Added by hand", request=edit.request or NEUTRAL_REQUEST, answer=edit.reply)
     try:
-        return [Stage(services.reader(state)).case(example)]
+        return [case_maker(services.aim(state))(example, {})]
     except DoesNotFit as error:
         raise BadInput(f"{error} Write the case in a .cases.yaml file, and name that.") from None

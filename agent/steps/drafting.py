@@ -14,9 +14,11 @@ from ..evaluators.catalogue.defects import entry_measuring
 from ..evaluators.generation.fitting import fit, has_strictness
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator, slug
+from ..evaluators.units import RUN
 from ..llm.drafting import REPAIRS, GaveUp
 from ..manage.ownership import NameTaken
 from ..manage.plan import Plan
+from ..traces.child_steps import step_described
 from ..traces.masking import mask
 from ..views.backtest import remarks_view
 from ..workspace.definitions import Definition, define
@@ -31,8 +33,6 @@ from .sampling import tested_price
 from .services import Services
 from .state import Draft, Origin, State, Work, known
 from .verdicts import after_free_test, conclude, standing
-from ..evaluators.units import RUN
-from ..traces.child_steps import step_described
 
 
 def draft(state: State, services: Services) -> str:
@@ -288,7 +288,9 @@ def _under_a_free_name(state: State, services: Services, evaluator: Evaluator) -
 def _described(evaluator: Evaluator) -> Candidate:
     """A person's own file has no proposal behind it."""
     blank = dict.fromkeys(("catalogue", "passes", "fails", "why"), "")
-    own = {"score": "bool"} | evaluator.model_dump(include={"name", "kind", "score", "unit", "categories", "failing", "better"}, exclude_none=True)
+    own = {"score": "bool"} | evaluator.model_dump(
+        include={"name", "kind", "score", "unit", "categories", "failing", "better"}, exclude_none=True
+    )
     return Candidate.model_validate(blank | own | {"dimension": evaluator.name, "fields": []})
 
 

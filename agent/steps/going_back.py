@@ -14,7 +14,7 @@ _COMES_AFTER = {
     "agent": "project",
     **dict.fromkeys(("approve_config", "revision", "backtest", "approve_cost", "approve_remove", "another"), "choice"),
     **dict.fromkeys(("label", "examples_dataset", "approve_examples"), "after_backtest"),
-    **dict.fromkeys(("approve_attach", "wait", "review"), "backfill"),
+    **dict.fromkeys(("approve_attach", "approve_idle_time", "wait", "review"), "backfill"),
 }
 
 

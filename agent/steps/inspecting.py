@@ -3,8 +3,10 @@
 from ..common.display import Table
 from ..errors import BadInput
 from ..evaluators.catalogue.scanning import findings_of
+from ..evaluators.units import TRAJECTORY
 from ..traces.masking import masked
 from ..views.inspection import findings_view, groups_table, inspection_view
+from ..workspace.features import supports
 from ..workspace.rules import is_automation, is_on, list_rules
 from ..workspace.targets import recent_names
 from .asking import ask
@@ -62,6 +64,8 @@ def inspect_traces(state: State, services: Services) -> str:
     if not state.traces:
         rules = list_rules(services.api, traces.source.target)
         state.measured = [r["display_name"] for r in rules if is_on(r) and not is_automation(r)]
+        has_steps = any(run.get("children") for run in traces.runs)
+        state.has_trajectories = not has_steps or supports(services.api, TRAJECTORY) is not False
     if not traces.source.has_real_outputs:
         return "no_experiment"
     return "mixed" if len(traces.inspection.groups) > 1 and not state.is_dataset else "next"

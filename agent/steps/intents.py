@@ -15,10 +15,10 @@ from ..common.records import Data
 from ..evaluators.cases import is_cases_file
 from ..evaluators.files import is_evaluator_file
 from ..evaluators.rules_file import parse_rate
+from ..evaluators.scales import Better
 from ..evaluators.spec import Evaluator
 from .questions import LABEL_QUESTION, RATE_ADVICE, Answer, Option
 from .words import chosen, explicit, is_casual_yes, one_of, plain, strictness_step
-from ..evaluators.scales import Better
 
 LONGEST_BACKFILL_DAYS = 400
 HIGHEST_WEEKLY_LIMIT = 1_000_000

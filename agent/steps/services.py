@@ -14,11 +14,11 @@ from ..common.background import in_background
 from ..common.plain_text import as_data
 from ..common.records import fingerprint
 from ..discovery.discoverer import Discoverer
+from ..errors import BadInput
 from ..evaluators.aims import Aim, Aims
 from ..evaluators.cases import Case, cases_beside, combined
 from ..evaluators.spec import Evaluator
 from ..evaluators.units import RUN
-from ..errors import BadInput
 from ..exploring.explorer import Explorer
 from ..exploring.model_tools import ModelTools
 from ..llm.drafting import Drafter

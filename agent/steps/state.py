@@ -13,8 +13,11 @@ from ..evaluators.candidates import Candidate
 from ..evaluators.cases import Case
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
+from ..evaluators.units import UnitName
+from ..manage.idle_plan import IdlePlan
 from ..manage.ownership import Holding
 from ..manage.plan import Plan, Write
+from ..traces.child_steps import ChildStep
 from ..traces.masking import mask
 from ..traces.records import Group, Inspection
 from ..workspace.definitions import Definition
@@ -26,8 +29,6 @@ from .meanings import Look
 from .questions import Given, Option, Question, Speaker
 from .spend import Spend
 from .upgrades import upgraded
-from ..evaluators.units import UnitName
-from ..traces.child_steps import ChildStep
 
 REMEMBERED = 16
 LONGEST_REMEMBERED = 1500
@@ -101,6 +102,9 @@ class Work(Data):
     economics: Economics | None = None
     rule: RulePlan | None = None
     chose_retention: bool = False
+    wanted_idle_seconds: int | None = None
+    idle_plan: IdlePlan | None = None
+    approved_idle: str | None = None
     approved_rule: str | None = None
     rule_id: str | None = None
     attached_at: str | None = None
@@ -193,6 +197,8 @@ class State(Start):
     """What the agent returned, by example."""
     has_trajectories: bool = True
     """Whether the server can score them, as far as is known."""
+    idle_seconds: int | None = None
+    """The project's, once a rule that waits for it is in hand."""
     discovering: Discovering | None = None
     mode: ChosenMode | None = None
     # The evaluators

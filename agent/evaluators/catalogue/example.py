@@ -1,7 +1,7 @@
 """Made-up exchanges that show what an entry passes and fails. They say what happened, in no framework's format."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Exchange:
 
 @dataclass(frozen=True)
 class Example(Exchange):
-    expect: Literal["pass", "fail", "does not apply"]
+    expect: str
+    """`pass`, `fail`, `does not apply`, or a category."""
     why: str
     earlier: tuple[Exchange, ...] = ()
     """The thread's turns before this one."""

@@ -1,9 +1,9 @@
 """The tools that need no word from the person. Each runs its work as a job, so that no call blocks for long."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
@@ -112,15 +112,20 @@ class Tools:
         function: str | None = None,
         labels: str | None = None,
         pass_at: float | None = None,
+        better: Literal["higher", "lower"] | None = None,
+        failing: Sequence[str] | None = None,
+        filter: str | None = None,
         limit: int | None = None,
         page: int = 1,
     ) -> Tested:
         """Test an evaluator file (.py, .js, .ts, or a judge's .yaml) on a project's runs, an export or a dataset.
-        `function` picks one of several in the file. `labels` is a CSV file with run_id and label. A judge calls the
+        `function` picks one of several in the file. `labels` is a CSV file with run_id and label. `filter` aims it at
+        a child run, as in eq(name, "book"). `failing` lists categories. A judge calls the
         user's model, within the $1 that it shares with try_draft."""
 
         def work() -> Pages:
             options: Any = {"function": function, "labels": labels, "pass_at": pass_at, "limit": limit}
+            options |= {"better": better, "failing": failing and [*failing], "filter": filter}
             test = set_up_file(self.settings, file, project=project, traces=traces, dataset=dataset, **options)
             test.tester.allowance = self.allowance
             if not self.allowance.covers(quote := test.quote()):
