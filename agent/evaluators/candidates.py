@@ -34,11 +34,13 @@ class Proposal(Data):
     name: str = Field(description="Lower case with hyphens, naming the good state")
     kind: Literal["code", "judge"]
     dimension: str = Field(description="The one quality that it measures")
-    unit: UnitName = Field("run", description="What one score is of")
-    step: str = Field("", description="The name of a child step to score in place of the root run; usually empty")
+    unit: UnitName = Field(default="run", description="What one score is of")
+    step: str = Field(
+        default="", description="The name of a child step to score in place of the root run; usually empty"
+    )
     score: ScoreType
-    categories: list[str] = Field([], description="For a category: all of them, in lower case. Otherwise empty")
-    failing: list[str] = Field([], description="The categories that are failures, if any")
+    categories: list[str] = Field(default=[], description="For a category: all of them, in lower case. Otherwise empty")
+    failing: list[str] = Field(default=[], description="The categories that are failures, if any")
     better: Better = "higher"
     passes: str = Field(description="What a pass, or a high score, means")
     fails: str

@@ -130,13 +130,14 @@ class TryDraft(Tool):
 
     draft: str = Field(description="Python that defines perform_eval, or a judge's YAML with rubric and variables")
     run_ids: list[str] = Field([], description=f"Only these runs. A judge is tried on {MOST_RUNS_JUDGED} at most")
+    filter: str = Field("", description='To try it on child runs, a filter for them, such as eq(name, "search")')
 
     @property
     def doing(self) -> str:
         return "Trying a draft"
 
     def blocks(self, explorer: Explorer) -> list[Block]:
-        report, left_out = try_draft(explorer, self.draft, self.run_ids)
+        report, left_out = try_draft(explorer, self.draft, self.run_ids, self.filter)
         flagged = report.flagged_ids
         explorer.seen.update([*flagged[:FLAGGED_NAMED], *(each.result.run_id for each in report.worst)])
         blocks = [*remarks_view(report.problems, report.warnings), *results_view(report)]

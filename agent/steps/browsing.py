@@ -65,7 +65,9 @@ def _listed(state: State, services: Services, explorer: Explorer, look: Look) ->
     report = state.work.report if look.at == "failing" and _has_verdicts(state) else None
     excerpts = {each.result.run_id: each for each in report.worst} if report else {}
     return [
-        excerpt_view(excerpts[run_id]) if run_id in excerpts else run_view(explorer.open(run_id), titles[run_id])
+        excerpt_view(excerpts[run_id], state.work.unit)
+        if run_id in excerpts
+        else run_view(explorer.open(run_id), titles[run_id])
         for run_id in list(titles)[keep]
     ]
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..backtest.choices import listing_of, with_direction
 from ..backtest.results import Report
 from ..common import texts
 from ..errors import BadInput
@@ -24,6 +25,7 @@ from ..views.backtest import remarks_view
 from ..workspace.definitions import Definition, define
 from ..workspace.models import missing_secrets
 from ..workspace.prompts import find_prompt
+from ..workspace.rule_filters import keeps_to_roots, picks_runs
 from .cases import supply_cases
 from .consulting import consulting
 from .discovering import keep_mode_labels
@@ -119,7 +121,8 @@ def _graded_as_before(work: Work, evaluator: Evaluator) -> Evaluator:
     before = work.draft.evaluator if work.draft else work.candidate
     if evaluator.calls_model or not before or work.request.better or work.request.failing is not None:
         return evaluator
-    return evaluator.with_grading(better=before.better, failing=before.failing or None)
+    kept = before.model_dump(include={"better", "failing"}, exclude_defaults=True)
+    return evaluator.with_grading(**kept | evaluator.model_dump(include=set(kept), exclude_defaults=True))
 
 
 def _with_dimension(work: Work, evaluator: Evaluator, origin: Origin) -> Evaluator:
@@ -218,8 +221,14 @@ def _from_file(state: State, services: Services, file: str) -> Evaluator:
     if work.draft and not _continues(work, work.draft, path):
         state.work = work = Work(request=work.request, must_backtest=work.must_backtest)
     work.own_file = str(path)
-    if work.request.step:
-        _aim_at_step(state, services, work.request.step)
+    listed = listing_of(services.settings.folder / path, None, known(state.target))
+    listed_step = (
+        listed.filter
+        if listed and not work.draft and picks_runs(listed.filter) and not keeps_to_roots(listed.filter)
+        else None
+    )
+    if step := work.request.step or listed_step:
+        _aim_at_step(state, services, step)
     evaluator, warnings = files.load(
         services.settings.folder / path,
         name=work.draft.evaluator.name if work.draft else None,
@@ -227,7 +236,7 @@ def _from_file(state: State, services: Services, file: str) -> Evaluator:
         for_dataset=state.is_dataset,
     )
     state.shown += remarks_view([], warnings)
-    return evaluator
+    return with_direction(evaluator, listed, None, None).with_grading(pass_at=listed.pass_at if listed else None)
 
 
 def _aim_at_step(state: State, services: Services, described: str) -> None:

@@ -40,15 +40,21 @@ def _review_command(state: State, file: str) -> str:
         source = ["--dataset", known(state.project).removeprefix(DATASET_PREFIX).strip()]
     else:
         source = ["--project", known(state.project)]
-    pass_at = known(state.work.draft).evaluator.pass_at
-    threshold = [] if pass_at is None else ["--pass-at", str(pass_at)]
-    return shlex.join(["evalsmith", "review", *source, "--evaluator", file, *threshold])
+    evaluator, step = known(state.work.draft).evaluator, state.work.step
+    options = [] if evaluator.pass_at is None else ["--pass-at", str(evaluator.pass_at)]
+    if evaluator.better == "lower":
+        options += ["--better", "lower"]
+    for category in evaluator.failing or ():
+        options += ["--failing", category]
+    if step:
+        options += ["--filter", step.filter]
+    return shlex.join(["evalsmith", "review", *source, "--evaluator", file, *options])
 
 
 def ask_label(state: State, _: Services) -> str:
     work = state.work
     question = LABEL_QUESTION.model_copy(
-        update={"details": [unlabelled_view(work.unlabelled[0], len(work.unlabelled))]}
+        update={"details": [unlabelled_view(work.unlabelled[0], len(work.unlabelled), work.unit)]}
     )
     work.label = ask(state, question, lambda answer: parse_label(answer.text))
     return "done" if work.label == "done" else "next"
@@ -74,7 +80,7 @@ def measure_agreement(state: State, services: Services) -> str:
     work, report = state.work, known(state.work.report)
     work.unlabelled = []
     services.backtest(state).weigh_labels(report)
-    state.shown += agreement_view(report.agreement) if report.agreement else []
+    state.shown += agreement_view(report.agreement, report.plural) if report.agreement else []
     state.shown += [*remarks_view(report.problems), verdict(report)]
     outcome = conclude(state, report)
     return outcome if outcome == "stop" else "next"

@@ -98,7 +98,7 @@ def _scored(state: State, services: Services) -> Sequence[Run]:
     runs = services.reader(state).runs
     if state.work.unit == "run":
         return runs
-    return list(services.source(state).select(state.plan.evaluator, len(runs), ()).runs)
+    return list(services.source(state).select(state.plan.evaluator, None, ()).runs)
 
 
 def _economics(state: State, services: Services) -> Economics:
@@ -106,7 +106,7 @@ def _economics(state: State, services: Services) -> Economics:
     if traffic := _traffic(state, services):
         daily = traffic.runs_per_day(runs)
     else:
-        daily = services.source(state).runs_per_day(_filter(state) or "", runs)
+        daily = services.source(state).runs_per_day(_filter(state) or "", runs, UNITS[state.work.unit])
     return economics_of(services.settings, state.plan.definition, runs, daily, state.work.report)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ..backtest.choices import narrowed
 from ..backtest.engine import Backtest
 from ..backtest.label_store import LabelStore, sheet_beside
 from ..backtest.labels import Labels
@@ -110,7 +111,7 @@ class Services:
         aim = self.aim(state, work)
         cited = work.candidate.evidence if work.candidate and aim.unit is RUN and not aim.step else None
         return GroupSource(
-            traces.source.matching(aim.step.filter) if aim.step else traces.source,
+            narrowed(traces.source, aim.step and aim.step.filter, RUN, calls_model=False),
             aim.reader,
             has_tried_agent=state.agent_outputs is not None,
             looked_up=traces.looked_up,
@@ -175,7 +176,7 @@ class Services:
             return found
         traces = self.traces(state)
         if step.filter not in traces.steps:
-            inspection, runs = traces.source.matching(step.filter).inspect()
+            inspection, runs = narrowed(traces.source, step.filter, RUN, calls_model=False).inspect()
             if not runs:
                 raise BadInput(f"No run matches {step.filter}.")
             traces.steps[step.filter] = Aim(Reader(runs), step=step, known_group=inspection.groups[0])

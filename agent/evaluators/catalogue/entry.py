@@ -206,6 +206,10 @@ class ConversationEntry(JudgeEntry):
 
     approach = "This shows only across several turns or steps, so a judge reads them all."
 
+    def lacking(self, fields: Fields) -> list[str]:
+        """No field: whether LangSmith can assemble its text is for the judge's own checks to say."""
+        return []
+
     def build(self, name: str, reader: Reader, strictness: int) -> Evaluator:
         (source,) = self.reads
         variable = "trajectory" if source == "trajectory" else "conversation"
