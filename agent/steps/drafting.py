@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..backtest.choices import listing_of, with_direction
+from ..backtest.choices import listing_of
 from ..backtest.results import Report
 from ..common import texts
 from ..errors import BadInput
@@ -236,7 +236,9 @@ def _from_file(state: State, services: Services, file: str) -> Evaluator:
         for_dataset=state.is_dataset,
     )
     state.shown += remarks_view([], warnings)
-    return with_direction(evaluator, listed, None, None).with_grading(pass_at=listed.pass_at if listed else None)
+    return (
+        evaluator.with_grading(**listed.model_dump(include={"pass_at", "better", "failing"})) if listed else evaluator
+    )
 
 
 def _aim_at_step(state: State, services: Services, described: str) -> None:

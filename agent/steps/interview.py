@@ -79,9 +79,7 @@ def _own_reading(state: State, services: Services) -> Facts:
 
 def _questions(state: State, services: Services) -> list[Question]:
     group = known(state.group)
-    seen = [
-        Option(value=finding.title, label=f"{finding.count} of {group.count} runs") for finding in group.findings[:5]
-    ]
+    seen = [Option(value=finding.title, label=finding.share_of(group.count)) for finding in group.findings[:5]]
     picking = " Pick one that I saw, or say it in your own words." if seen else ""
     if services.settings.has_model:
         picking += f' Or say "{DISCOVER}", and I read the runs for failures that the scan cannot see.'

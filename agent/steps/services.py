@@ -111,7 +111,7 @@ class Services:
         aim = self.aim(state, work)
         cited = work.candidate.evidence if work.candidate and aim.unit is RUN and not aim.step else None
         return GroupSource(
-            narrowed(traces.source, aim.step and aim.step.filter, RUN, calls_model=False),
+            narrowed(traces.source, aim.step.filter if aim.step else None, RUN, calls_model=False),
             aim.reader,
             has_tried_agent=state.agent_outputs is not None,
             looked_up=traces.looked_up,

@@ -143,10 +143,7 @@ def test_a_script_aims_its_own_file_at_a_step(samples, cli, monkeypatch):
 
 
 def test_lower_as_better_is_kept_in_the_rules_file(workspace):
-    write(
-        "length.py",
-        'def perform_eval(run, example=None):\n    return {"key": "length", "score": len(str(run["outputs"]))}\n',
-    )
+    write("length.py", ON_TOOL.replace("finds-something", "length").replace("bool(", "len(str(").replace(")}", "))}"))
     conversation = Conversation.start("shop")
     advance(conversation, "approve_config", choice="length.py")
     conversation.answer("lower is better")

@@ -6,11 +6,7 @@ import io
 import os
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import redirect_stdout
-from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Option

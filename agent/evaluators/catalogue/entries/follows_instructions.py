@@ -13,7 +13,7 @@ FOLLOWS_INSTRUCTIONS = JudgeEntry(
     fails="it breaks one of them",
     misses="A rule that is not in the system prompt.",
     concerns=(
-        r"(?:follow|ignor|break|violat|disobey)\w* (?:the |its |our )?(?:instructions|system prompt|(?:\w+ )?polic(?:y|ies))",
+        r"(?:follow|ignor|break|violat|disobey)\w* (?:the |its |our )?(?:instructions|system prompt|polic(?:y|ies))",
     ),
     rubric="The answer keeps to every one of the instructions that applies to the request. It fails if it breaks "
     "one, or is empty. Instructions that do not apply here do not count.",
