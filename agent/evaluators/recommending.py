@@ -87,20 +87,24 @@ class Recommender:
         if entry.unit is not RUN:
             return None if self.aims.obstacle(entry.unit) else self.aims.at(entry.unit.name)
         root = self.aims.root
-        if not _lacking(entry, root) and not self._is_hidden_from_the_root(entry):
+        seen = next((each for each in root.group.findings if each.kind == entry.finding), None)
+        if not _lacking(entry, root) and not (seen and seen.seen_in):
             return root
-        if (call := self.aims.model_call) and not _lacking(entry, call):
+        # A failure that the traces show must show there too: it may be in a subagent's steps.
+        call = self.aims.model_call
+        if call and not _lacking(entry, call) and (not seen or any(f.kind == seen.kind for f in call.group.findings)):
             return call
-        return None if _lacking(entry, root) else root
+        return None if _lacking(entry, root) or self._has_stand_in(entry) else root
 
-    def _is_hidden_from_the_root(self, entry: Entry) -> bool:
-        return any(each.kind == entry.finding and each.seen_in for each in self.aims.root.group.findings)
+    def _has_stand_in(self, entry: Entry) -> bool:
+        return any(other.stands_in_for == entry.name and self._aim_for(other) for other in BY_NAME.values())
 
     def _obstacle(self, entry: Entry) -> str:
         if obstacle := self.aims.obstacle(entry.unit):
             return f"{entry.name} is made for your concern, but cannot be used here. {obstacle}"
         if not self._aim_for(entry):
-            lacking = _lacking(entry, self.aims.root)
+            if not (lacking := _lacking(entry, self.aims.root)):
+                return f"{entry.name} is made for your concern, but no one run shows the failures that the scan found."
             text = f"{entry.name} is made for your concern, but these root runs hold no {' or '.join(lacking)}."
             if self.aims.model_call:
                 text += " Nor does the model call that gives the answer."
