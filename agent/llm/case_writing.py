@@ -165,9 +165,8 @@ class CaseWriter:
         all_shown = "\n".join(shown)
         said = [case.why, case.request, case.answer, case.context, case.instructions, case.reference, case.error]
         said += [text for turn in case.earlier for text in (turn.request, turn.answer)]
-        said += [
-            text for turn in (case, *case.earlier) for call in turn.tools for text in (call.arguments, call.result)
-        ]
+        calls = [*case.tools, *(call for turn in case.earlier for call in turn.tools)]
+        said += [text for call in calls for text in (call.arguments, call.result)]
         said += [field.value for field in case.other_fields]
         is_copied = any(len(text) >= SHORTEST_TELLING_TEXT and text.strip('"') in all_shown for text in said)
         if is_copied or quotes_from("\n".join(said), shown) or _ids_in("\n".join(said)) & _ids_in(all_shown):
