@@ -14,12 +14,12 @@ from .reading.portable import (
     was_rejected,
 )
 
-PAUSED = ("suspended", "interrupted", "paused", "requires_action")
+PAUSED = ("suspended", "interrupted", "paused", "requires_action", "tool-calls")
 
 
 def ends_on_a_call(outputs: Any) -> bool:
     """Whether the run stopped for a tool to be approved, or to be run by its caller."""
-    if first(outputs, "__interrupt__", "interruptions") or at(outputs, "status") in PAUSED:
+    if first(outputs, "__interrupt__", "interruptions") or first(outputs, "status", "finishReason") in PAUSED:
         return True
     if is_bare_call(at(first(outputs, "output", "content"), -1)):
         return True

@@ -13,12 +13,12 @@ def last_stop_reason(value: Any) -> str:
         if value.get("type") == "human" or value.get("role") == "user":
             return "none given"
         for key in STOP_KEYS + RARER_STOP_KEYS:
-            if value.get(key):
+            if key in value and value[key]:
                 return str(value[key])
         value = list(value.values())
     if isinstance(value, list):
         for item in reversed(value):
-            if reason := last_stop_reason(item):
+            if isinstance(item, (dict, list)) and (reason := last_stop_reason(item)):
                 return reason
     return ""
 

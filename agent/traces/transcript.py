@@ -123,6 +123,8 @@ def _unspoken_calls(reading: Reading, spoken: Sequence[Passage]) -> list[Passage
 
 def _messages(reading: Reading) -> list[Message]:
     """Those that went in, then those that came out, which often begin by repeating them."""
+    if "turns" in reading.run:  # a whole thread, in which a repeat is something said twice
+        return messages_in([at(reading.run, side, "messages") for side in ("inputs", "outputs")])
     messages: list[Message] = []
     for place in reading.conversation:
         more = messages_in(place.value(reading.run))

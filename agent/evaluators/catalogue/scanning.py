@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ...traces.inspection import survey_runs
-from ...traces.reading.children import answering_call, is_paused, witness_of_calls
+from ...traces.reading.children import answering_call, is_paused
 from ...traces.reading.reader import Reader
 from ...traces.reading.roles import Reading
 from ...traces.records import Finding, Inspection, Run
@@ -77,5 +77,5 @@ def _shown_by_children(reading: Reading, own: Mapping[str, Any]) -> dict[str, An
 
 def _child_that_shows(entry: CodeEntry, reading: Reading) -> Run | None:
     if entry.roles.keys() & {"tools", "results"}:
-        return witness_of_calls(reading.run)
+        return reading.child_with_calls
     return answering_call(reading.run, reading.answer) if "outputs" in entry.roles else reading.child_in_error

@@ -27,6 +27,8 @@ def shaped_like(real: Any, text: str) -> Any:
     if not isinstance(real, dict):
         return text
     kinds = {key: real[key] for key in _KIND_KEYS if real.get(key) in _BLOCK_KINDS or speaker_of({key: real.get(key)})}
+    if "source" in real and not speaker_of(kinds) and speaker_of(real):  # the source is an agent's own name
+        kinds = {"type": "TextMessage", "source": speaker_of(real)}
     key = next((key for key in _KEYS_TO_TEXT if _has_text(real.get(key))), "content")
     return kinds | {key: shaped_like(real.get(key), text)}
 

@@ -19,7 +19,7 @@ TOOL_FAILURE = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-REJECTION = r"(?i)user (rejected|denied|declined|doesn.t want)|(call|execution)( was)?.(rejected|denied|not approved)"
+REJECTION = r"(?i)user (rejected|denied|declined|doesn.t want)|tool (call|execution) was (rejected|denied|not approved)"
 
 
 def has_failed(result: Any) -> bool:
@@ -28,6 +28,8 @@ def has_failed(result: Any) -> bool:
     if not isinstance(result, dict):
         return bool(TOOL_FAILURE.match(text_of(result)))
     if first(result, "error", "is_error", "isError") or result.get("success") is False:
+        return True
+    if result.get("part_kind") == "retry-prompt":
         return True
     return str(result.get("status")).lower() in ("error", "failed", "failure")
 
@@ -44,7 +46,7 @@ def is_bare_call(value: Any) -> bool:
 
 def call_record(fields: Any) -> Call:
     name = first(fields, "name", "toolName", "tool_name", "tool")
-    args = parsed(first(fields, "args", "arguments", "input", "tool_input"))
+    args = parsed(first(fields, "args", "arguments", "input", "tool_input", "tool_kwargs"))
     return {"name": as_text(name), "args": args or {}, "result": None, "failed": False}
 
 
@@ -53,14 +55,15 @@ def tool_traffic(role: str, message: Any) -> list[tuple[str, Any]]:
     listed = as_list(first(message, "tool_calls") or at(message, "additional_kwargs", "tool_calls"))
     traffic = [("call", part) for part in listed]
     for part in [*as_list(first(message, "content", "parts")), message]:
-        kind = str(first(part, "type", "part_kind"))
+        kind = str(first(part, "type", "part_kind") or "")
+        is_its_result = role == "tool" and (part is message or first(part, "call_id"))
         if "approval" in kind:
             continue
-        if first(part, *CALL_KEYS) or CALL_BLOCK.search(kind):
+        if first(part, *CALL_KEYS) or CALL_BLOCK.search(kind) or (not kind and first(part, "arguments")):
             # LangChain lists a provider's calls, and repeats them in the content blocks.
             if not listed:
                 traffic.append(("call", part))
-        elif first(part, *RESULT_KEYS) or "tool" in kind or (part is message and role == "tool"):
+        elif is_its_result or first(part, *RESULT_KEYS) or "tool" in kind or kind == "retry-prompt":
             traffic.append(("result", part))
     return traffic
 
@@ -105,9 +108,10 @@ def listed_calls(steps: Any) -> list[Call]:
     """Calls that an application lists itself: names, records or (action, observation) pairs."""
     calls = []
     for step in as_list(steps):
+        step = first(step, "payload") or step
         action = {"name": step} if isinstance(step, str) else at(step, 0) or step
         call = call_record(first(action, "kwargs", "function") or action)
-        call["result"] = at(step, 1) or first(step, "result", "output", "observation")
+        call["result"] = at(step, 1) or first(step, "result", "output", "observation", "tool_output")
         call["failed"] = has_failed(call["result"]) or has_failed(step)
         if call["name"]:
             calls.append(call)

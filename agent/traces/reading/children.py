@@ -30,9 +30,10 @@ def unrecovered_error(run: Run, has_answer: bool) -> Run | None:
     """The child whose error no retry or fallback made good. A tool's error is a failed call, and not this."""
     if not any(child["error"] for child in run.get("children", ())):
         return None
+    failed_tools = [tool["id"] for tool in children_of(run, "tool") if tool["error"]]
     for run_type in ("llm", "retriever"):
         for child in children_of(run, run_type)[-1:]:
-            if has_raised(child):
+            if has_raised(child) and child.get("parent_run_id") not in failed_tools:
                 return child
     if has_answer:
         return None
@@ -56,7 +57,7 @@ def witness_of_calls(run: Run) -> Run | None:
     tools = children_of(run, "tool")
     failed = [tool for tool in tools if call_of_tool_run(tool)["failed"]]
     names = {tool["name"] for tool in failed or tools}
-    for child in reversed(children_of(run, "llm")):
+    for child in reversed(children_of(run, "llm") if tools else []):
         shown = [call for call in tool_calls(messages_in(child["inputs"])) if call["result"] is not None]
         if any(call["name"] in names and (call["failed"] or not failed) for call in shown):
             return child
@@ -71,6 +72,8 @@ def retrieved_text(run: Run) -> str:
 def calls_of_children(run: Run) -> list[Json]:
     """Tool runs, and calls such as handoffs that have no run but whose result a model was given."""
     traced = {child["name"] for child in children_of(run, "tool")}
+    if len(children_of(run, "llm")) < 2:  # no model was given a result
+        return [call_of_tool_run(child) for child in children_of(run, "tool")]
     answered = None
     calls = []
     for child in run.get("children", ()):

@@ -49,6 +49,8 @@ def is_token_stream(value: Any) -> bool:
         return False
     if any(not item or item != item.strip() for item in value):
         return True
+    if any(item[0].isupper() for item in value[1:]):
+        return False
     endings = [item.endswith(_SENTENCE_ENDS) for item in value]
     return endings[-1] and not endings[0] and sum(endings) * 2 <= len(endings)
 

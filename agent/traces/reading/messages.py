@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from .values import at, first
+from .values import first
 
 Message = tuple[str, Any]  # who spoke, and the message's fields
 ROLES = {
@@ -14,7 +14,7 @@ ROLES = {
 }
 TEXT_KEYS = ("text", "content", "parts", "blocks", "refusal", "message", "delta", "choices", "kwargs")
 PIECE_KEYS = ("answer", "response", "output", "token", "contentBlockDelta")
-UNSPOKEN_BLOCK = re.compile("tool|function|reason|think|system-")
+UNSPOKEN_BLOCK = re.compile("tool|function|reason|think|system-|retry-")
 
 
 def text_of(value: Any) -> str:
@@ -28,7 +28,7 @@ def text_of(value: Any) -> str:
     if UNSPOKEN_BLOCK.search(str(first(value, "type", "part_kind", "block_type"))):
         return ""
     for key in TEXT_KEYS:
-        text = text_of(value.get(key))
+        text = text_of(value[key]) if key in value else ""
         if text:
             return text
     return ""
@@ -48,10 +48,20 @@ def is_pair(value: Any) -> bool:
 
 def speaker_of(value: dict[str, Any]) -> str | None:
     """The role that a message names. A serialised LangChain message has its class at the end of its id."""
-    kind = at(value, "id", -1) or first(value, "role", "sender", "speaker", "type", "kind")
+    path = value.get("id")
+    kind = path[-1] if path and isinstance(path, list) else first(value, "role", "sender", "speaker", "type", "kind")
     if not kind:
         return None
+    if "source" in value and str(kind).endswith(("Message", "Event")):
+        return speaker_in_a_team(str(kind), value["source"])
     return ROLES.get(str(kind).lower().removesuffix("chunk").removesuffix("message"))
+
+
+def speaker_in_a_team(kind: str, source: Any) -> str | None:
+    """Where several agents talk, as in AutoGen, a message has the name of its source in place of a role."""
+    if kind.endswith("Event"):
+        return {"ToolCallRequestEvent": "assistant", "ToolCallExecutionEvent": "tool"}.get(kind)
+    return "user" if source == "user" else "assistant"
 
 
 def messages_in(value: Any) -> list[Message]:
@@ -62,7 +72,8 @@ def messages_in(value: Any) -> list[Message]:
             inner = first(value, "kwargs", "data", "message")
             is_wrapped = isinstance(inner, dict) and "content" in inner
             return [(role, inner if is_wrapped else value)]
-        return [message for item in value.values() for message in messages_in(item)]
+        inside = [item for item in value.values() if isinstance(item, (dict, list))]
+        return [message for item in inside for message in messages_in(item)]
     if not isinstance(value, list):
         return []
     if is_pair(value):

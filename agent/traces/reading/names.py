@@ -23,7 +23,7 @@ _FAIR_NAMES = {
         "search_results snippets evidence document transcript article knowledge"
     ),
     "instructions": "system_prompt system system_instruction system_instructions system_message instructions",
-    "tools": "tool_calls intermediate_steps tools_used tools_called tool_trace tool_history trajectory",
+    "tools": "tool_results tool_calls intermediate_steps tools_used tools_called tool_trace tool_history trajectory",
 }
 _BOOKKEEPING_NAMES = (
     "self cls lc object created tools functions tool_choice config options llm_output additional_kwargs run logprobs "

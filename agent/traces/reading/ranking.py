@@ -23,6 +23,7 @@ _WRAPPERS = ("data", "value")
 _STATUS_KEYS = frozenset({"status", "success", "code", "statusCode"})
 _ALTERNATIVE_REPLIES = ("choices", "candidates", "generations")
 _STRUCTURED_REPLIES = ("structured_response", "structuredResponse", "structured_output")
+_EMPTY: tuple[Any, ...] = (None, "", [], {})
 _POSITIONAL = ("args", "prompts")
 
 type Scored = Iterator[tuple[Place, float]]
@@ -101,8 +102,9 @@ def _in_fields(fields: dict[str, Any], steps: Steps, role: str, named: int) -> S
         elif key == "message" and role == "answer" and isinstance(value, str) and fields.keys() & _STATUS_KEYS:
             score = scores.STATUS_MESSAGE
         if score is not None:
-            has_data = has_data or value not in (None, "", [], {})
-            yield from _in_value(value, (*steps, key), role, score)
+            has_data = has_data or value not in _EMPTY
+            if score or role in ("request", "answer") or _may_have_fields(value):
+                yield from _in_value(value, (*steps, key), role, score)
     if role == "answer" and steps[-1] in _STRUCTURED_REPLIES and fields:
         yield Place(steps, "as_text"), scores.STRUCTURED_REPLY
     elif role in ("request", "answer"):
@@ -110,6 +112,10 @@ def _in_fields(fields: dict[str, Any], steps: Steps, role: str, named: int) -> S
             yield Place(steps, "as_text"), scores.WHOLE_FIELD
         elif has_data:
             yield Place(steps, "as_text"), scores.LAST_RESORT
+
+
+def _may_have_fields(value: Any) -> bool:
+    return value.startswith(("{", "[")) if isinstance(value, str) else isinstance(value, (dict, list))
 
 
 def _in_list(items: list[Any], steps: Steps, role: str, named: int) -> Scored:

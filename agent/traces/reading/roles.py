@@ -5,7 +5,14 @@ from functools import cached_property
 from ...common.records import Json
 from ..records import Run
 from .calls import tool_calls
-from .children import call_of_tool_run, calls_of_children, children_of, retrieved_text, unrecovered_error
+from .children import (
+    call_of_tool_run,
+    calls_of_children,
+    children_of,
+    retrieved_text,
+    unrecovered_error,
+    witness_of_calls,
+)
 from .places import Place, messages_at
 from .settlement import Settlement
 
@@ -74,6 +81,8 @@ class Reading:
     def earlier_calls(self) -> list[Json]:
         """In the history that it was given. Each belongs to the run of its own turn."""
         sent = messages_at([place for place in self.conversation if place.steps[0] == "inputs"], self.run)
+        if len(sent) < 2:
+            return []
         last_request = max((index for index, (role, _) in enumerate(sent) if role == "user"), default=0)
         return tool_calls(sent[:last_request])
 
@@ -93,6 +102,10 @@ class Reading:
     @cached_property
     def child_in_error(self) -> Run | None:
         return unrecovered_error(self.run, has_answer=bool(self.answer))
+
+    @cached_property
+    def child_with_calls(self) -> Run | None:
+        return witness_of_calls(self.run)
 
     def children(self, run_type: str) -> list[Run]:
         return children_of(self.run, run_type)
