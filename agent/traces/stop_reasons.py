@@ -13,7 +13,7 @@ def last_stop_reason(value: Any) -> str:
         if value.get("type") == "human" or value.get("role") == "user":
             return "none given"
         for key in STOP_KEYS + RARER_STOP_KEYS:
-            if key in value and value[key]:
+            if value.get(key):
                 return str(value[key])
         value = list(value.values())
     if isinstance(value, list):

@@ -77,8 +77,9 @@ def _in_children(children: dict[str, ChildRun]) -> Iterator[str]:
     for name in dict.fromkeys(child.name for child in children.values()):
         roles = [role for role, child in children.items() if child.name == name]
         fields = [f'outputs["{"messages" if role == "tools" else role.replace(" ", "_")}"]' for role in roles]
+        named = f"{', '.join(roles[:-1])} and {roles[-1]}" if len(roles) > 1 else roles[0]
         yield (
-            f"The {' and '.join(roles)} can be seen only in the child run {name}, which an evaluator on the root is "
+            f"The {named} can be seen only in the child run {name}, which an evaluator on the root is "
             f"not given. To score on that, put a rule on the child, or return it from the root, as {', '.join(fields)}."
         )
 

@@ -21,7 +21,7 @@ def first(value: Any, *keys: str) -> Any:
     """The first of these fields that holds something."""
     if isinstance(value, dict):
         for key in keys:
-            if key in value and value[key]:
+            if value.get(key):
                 return value[key]
     return None
 
