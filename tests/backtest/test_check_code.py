@@ -350,3 +350,12 @@ def test_with_no_runs_only_the_text_is_checked():
 def test_zero_beside_booleans_is_a_failure():
     report = check_code(python("return 0 if 'Thanks' in ANSWER else bool(ANSWER)"), RUNS)
     assert (report.problems, report.count("fail"), report.count("pass")) == ([], 4, 2)
+
+
+@pytest.mark.parametrize(
+    "code", ["return 'x' in out.get('documents', '')", "return len(run.get('child_runs', [])) < 5"]
+)
+def test_code_that_needs_a_child_is_told_which_to_score(code):
+    child = support_run(9, name="search", run_type="retriever", outputs={"documents": ["Returns take a week."]})
+    report = check_code(python(code), [run | {"children": [child]} for run in RUNS])
+    assert "--filter" in report.problems[0].fix and '"search"' in report.problems[0].fix

@@ -14,15 +14,17 @@ _TIMES = (
     "Timestamps are not known to be passed to an evaluator. "
     "Have the application put its duration in its outputs, or use a latency alert in LangSmith."
 )
-_ADVICE = {
-    **dict.fromkeys(["child_runs", "childRuns", "children", "child_run_ids"], advice_on_children()),
-    **dict.fromkeys(["start_time", "end_time", "startTime", "endTime", "first_token_time", "latency"], _TIMES),
-}
+_CHILD_FIELDS = ("child_runs", "childRuns", "children", "child_run_ids")
+_TIME_FIELDS = ("start_time", "end_time", "startTime", "endTime", "first_token_time", "latency")
 
 
-def advice_on(path: tuple[str, ...]) -> str | None:
-    """For a field that was sought on the run itself."""
-    return _ADVICE.get(path[0]) if len(path) == 1 else None
+def advice_on(path: tuple[str, ...], runs: Sequence[Run] = ()) -> str | None:
+    """For a field that was sought on the run itself. The `runs` show which child to score in its place."""
+    if len(path) > 1:
+        return None
+    if path[0] in _CHILD_FIELDS:
+        return advice_on_children(runs)
+    return _TIMES if path[0] in _TIME_FIELDS else None
 
 
 def advice_on_crash(evaluator: CodeEvaluator, run: Run, *, for_dataset: bool) -> str | None:
@@ -37,7 +39,7 @@ def advice_on_crash(evaluator: CodeEvaluator, run: Run, *, for_dataset: bool) ->
     if lacking := sorted(name for name in found & set(USAGE) if run.get(name) is None):
         return f"This run records no {lacking[0]}, so it is None. Have the model calls report their usage."
     sought = [lookup.path for lookup in watched.observed.lookups if lookup.kind in ("missing", "attribute")]
-    return advice_on(sought[-1]) if sought else None
+    return advice_on(sought[-1], [run]) if sought else None
 
 
 def with_an_example(evaluator: CodeEvaluator, runs: Sequence[Run]) -> list[Call]:

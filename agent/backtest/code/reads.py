@@ -12,6 +12,7 @@ from ...traces.masking import mask
 from ...traces.reading.names import names_an_answer
 from ...traces.records import Run
 from ...traces.run import STATISTICS, hosted_view, statistics_of
+from ..child_advice import advice_on_path
 from ..sandbox import Call
 from .not_passed import advice_on
 from .sample import Sample
@@ -117,10 +118,12 @@ class Reads:
         return Remark(kind=kind, message=message, fix=mask(fix), run_id=self._sample.first_id, line=sought[paths[0]])
 
     def _why_and_fix(self, path: FieldPath) -> tuple[str, str]:
-        if advice := advice_on(path):
+        if advice := advice_on(path, self._sample.runs):
             return "which a rule does not pass", advice
         if path not in self._absent:
             return "but as an attribute", f"LangSmith passes dicts: write .get({path[-1]!r})."
+        if advice := self._route_to_a_child(path):
+            return "which no root run has", advice
         why = "which no trace has" if len(path) > 1 or path[0] in STATISTICS else "which LangSmith does not pass"
         neighbours = ", ".join(_neighbours(path, self._sample.runs)[:NEIGHBOURS_NAMED])
         if not neighbours:
@@ -129,6 +132,12 @@ class Reads:
         if near_match := self._near_match(path):
             fix = f"Did you mean {near_match}? {fix}"
         return why, fix
+
+    def _route_to_a_child(self, path: FieldPath) -> str | None:
+        if path[0] not in ("inputs", "outputs") or self._near_match(path):
+            return None
+        as_a_judge_maps_it = ".".join([path[0].removesuffix("s"), *path[1:]])
+        return advice_on_path(as_a_judge_maps_it, self._sample.runs)
 
     def _near_match(self, path: FieldPath) -> str | None:
         matches = get_close_matches(path[-1].lower(), _neighbours(path, self._sample.runs), n=1, cutoff=0.8)
