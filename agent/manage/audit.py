@@ -1,6 +1,6 @@
 """Looks over live evaluators, whichever tool made them. It writes nothing and calls no model."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from statistics import fmean
@@ -9,12 +9,13 @@ from ..backtest.pricing import economics_of
 from ..backtest.sandbox.process import WORKERS
 from ..common import progress
 from ..common.records import Data, Json
+from ..evaluators.scales import MAX_CATEGORY_LENGTH
 from ..evaluators.spec import CodeEvaluator
 from ..evaluators.units import RUN, Unit, UnitName
 from ..sources import source_of
 from ..sources.project import UnreadableFilter
 from ..sources.wholes import select_wholes
-from ..traces.masking import mask
+from ..traces.masking import preview
 from ..traces.records import Run
 from ..workspace.api import Api
 from ..workspace.definitions import Definition, inline_definition, saved_definition
@@ -118,6 +119,7 @@ def _standing(each: Audited, traffic: _Paces) -> Standing:
         if row.get("score") is not None and each.notes.is_in_range(row["score"]):
             days[row["key"]][str(row.get("created_at"))[:10]].append(row["score"])
     trend = {key: {day: fmean(scores) for day, scores in sorted(by_day.items())} for key, by_day in days.items()}
+    categories = Counter(preview(name, MAX_CATEGORY_LENGTH) for name in each.scores.categories.elements())
     return Standing(
         rule_id=each.rule["id"],
         name=each.rule["display_name"],
@@ -126,7 +128,7 @@ def _standing(each: Audited, traffic: _Paces) -> Standing:
         unit=each.unit.name,
         meaning=each.notes,
         trend=trend,
-        categories={mask(name): count for name, count in each.scores.categories.most_common()},
+        categories=dict(categories.most_common()),
         **bill.model_dump(),
     )
 

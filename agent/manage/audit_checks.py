@@ -7,7 +7,7 @@ from ..backtest.code.checks import check_code
 from ..backtest.cost import RETENTION_PRICE_DATE, RETENTION_USD_PER_TRACE
 from ..backtest.engine import Backtest
 from ..backtest.judge.checks import check_mapping
-from ..backtest.judge.thread_checks import nothing_to_grade
+from ..backtest.judge.thread_checks import missing_turns, nothing_to_grade
 from ..evaluators.adapt.protocol import HOSTED_PACKAGES
 from ..evaluators.catalogue.defects import defects_of
 from ..evaluators.judge_prompt import JudgePrompt
@@ -91,6 +91,8 @@ def _judge_today(each: Audited, prompt: JudgePrompt) -> Iterator[AuditRemark]:
     else:
         unseen = [name for name, path in prompt.variables.items() if _only_langsmith_resolves(path)]
         yield from _as_faults(each, check_mapping("audited", prompt, runs, unseen).problems)
+        if each.unit != RUN and (gaps := missing_turns(each.unit, runs)):
+            yield each.fault(gaps.kind, gaps.message, gaps.fix, unless=True)
 
 
 def _as_faults(each: Audited, problems: Sequence[Remark]) -> Iterator[AuditRemark]:

@@ -12,6 +12,7 @@ from ..traces.run import moment
 from ..workspace.evaluators import our_mark
 from ..workspace.idle_time import idle_seconds
 from ..workspace.rules import OLDEST_TURN_DAYS, logged_error, rule_logs
+from ..workspace.scores import scores_in
 from .audited import TREND_DAYS, Audited, AuditRemark
 
 FEWEST_TO_CALL_CONSTANT = 20
@@ -27,7 +28,8 @@ def scoring(each: Audited) -> Iterator[AuditRemark]:
     if not each.feedback:
         yield from _no_scores(each)
     yield from _out_of_range(each)
-    replies: list[float | str] = [*each.scores.values, *each.scores.categories.elements()]
+    # Beside a number, text is more likely a judge's reasoning than a category.
+    replies: Sequence[float | str] = each.scores.values or list(each.scores.categories.elements())
     if len(replies) >= FEWEST_TO_CALL_CONSTANT and len(set(replies)) == 1:
         yield _never_varies(each, replies[0], len(replies))
     elif each.definition.has_prompt:  # code is tried on today's traces
@@ -59,8 +61,7 @@ def _outcome(each: Audited, reply: float | str) -> Outcome:
 
 def _log_errors(each: Audited) -> Iterator[AuditRemark]:
     logs = rule_logs(each.api, each.rule["id"])
-    changed = moment(each.hosted["updated_at"]) if each.hosted.get("updated_at") else None
-    current = [log for log in logs if not (changed and log.get("end_time") and moment(log["end_time"]) < changed)]
+    current = [log for log in logs if each.is_of_this_version(log.get("end_time"))]
     if errors := list(filter(None, map(logged_error, current))):
         problem = f"{len(errors)} of its last {counted(len(current), 'log')} show an error: {preview(errors[0], 200)}"
         fix = "Reproduce it with `evalsmith backtest`, or correct the key or quota that it names."
@@ -76,11 +77,13 @@ def _no_scores(each: Audited) -> Iterator[AuditRemark]:
 
 
 def _out_of_range(each: Audited) -> Iterator[AuditRemark]:
-    if not (each.scores.out_of_range and each.notes.range):
+    current = [row for row in each.feedback if each.is_of_this_version(row.get("created_at"))]
+    strays = scores_in(current, each.notes).out_of_range
+    if not (strays and each.notes.range):
         return
-    (run_id, score), (low, high) = each.scores.out_of_range[0], each.notes.range
+    (run_id, score), (low, high) = strays[0], each.notes.range
     problem = (
-        f"It gave {counted(len(each.scores.out_of_range), 'recent score')} outside its range of {low:g} to {high:g}, "
+        f"It gave {counted(len(strays), 'recent score')} outside its range of {low:g} to {high:g}, "
         f"such as {score:g} on the run {run_id}. LangSmith's averages include them."
     )
     yield each.fault("out_of_range", problem, "State the scale in its rubric or code, or give it a stronger model.")

@@ -11,6 +11,7 @@ from ..common.records import Data, Json
 from ..evaluators.spec import RESERVED_NAMES
 from ..evaluators.units import Unit
 from ..traces.records import Run
+from ..traces.run import moment
 from ..workspace.api import Api
 from ..workspace.definitions import Definition
 from ..workspace.evaluators import our_mark
@@ -54,11 +55,12 @@ class Audited:
     @cached_property
     def notes(self) -> ScoreNotes:
         """What its scores mean, as far as the workspace says."""
-        key = next(iter(self.definition.score_keys), self.rule["display_name"])
-        noted = notes_on(self.hosted)
-        if noted or our_mark(self.hosted):
-            return noted or ScoreNotes()
-        return configured_notes(self.api, key) or ScoreNotes()
+        if noted := notes_on(self.hosted):
+            return noted
+        scored_keys = {row["key"] for row in self.feedback if row.get("score") is not None}
+        if our_mark(self.hosted) or len(scored_keys) != 1:  # one key's config says nothing of another's scores
+            return ScoreNotes()
+        return configured_notes(self.api, scored_keys.pop()) or ScoreNotes()
 
     @cached_property
     def scores(self) -> Scores:
@@ -90,6 +92,11 @@ class Audited:
     def is_retention_locked(self) -> bool:
         """The project itself extends retention, so the rule's setting costs nothing."""
         return target_by_id(self.api, "project", self.target.id).extends_retention
+
+    def is_of_this_version(self, time: str | None) -> bool:
+        """Whether something from this time came after the evaluator's last edit."""
+        edited = self.hosted.get("updated_at")
+        return not (edited and time and moment(time) < moment(edited))
 
     def fault(self, kind: str, problem: str, fix: str, *, unless: object = False) -> AuditRemark:
         """Only a note if `unless` holds."""

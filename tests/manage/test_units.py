@@ -327,3 +327,29 @@ def test_an_idle_time_changed_since_the_approval_is_kept(workspace, chat, api):
     with pytest.raises(BadInput, match="3600 s meanwhile"):
         plan.write(api, plan.fingerprint)
     assert writes(workspace) == []
+
+
+def test_a_score_from_before_the_range_was_set_is_no_fault(workspace, chat, cli, upload):
+    workspace.store.add_feedback(roots(workspace, chat)[0], key="goal", score=9)
+    upload(GOAL + "score: int\nrange: [1, 5]\n")
+    assert audited(cli) == []
+
+
+def test_another_tools_thread_judge_is_tested_and_priced(workspace, chat, api, cli):
+    judge = {
+        "prompt": [["human", "What is this about? {{chat}}"]],
+        "template_format": "mustache",
+        "variable_mapping": {"chat": "human_ai_pairs"},
+        "schema": {"title": "t", "type": "object", "properties": {"intent": {"type": "string", "enum": ["a", "b"]}}},
+        "model": plan_of(api, GOAL).definition.model,
+    }
+    rule = {"display_name": "theirs", "session_id": chat, "sampling_rate": 1, "group_by": "thread_id"}
+    rule |= {"extend_evaluator_trace_retention": False, "evaluators": [{"structured": judge}]}
+    api.send("POST", "/api/v1/runs/rules", rule)
+    report = cli("audit", "--json").json
+    assert (report["findings"], report["notes"]) == ([], []) and only(report["rules"])["monthly_usd"] > 0
+    roots(workspace, chat)[0]["outputs"] = {}
+    assert (audited(cli), len(audited(cli, "notes"))) == ([], 1)
+    for run in roots(workspace, chat):
+        run["inputs"] = {"question": "Why?"}
+    assert audited(cli) == ["grades_blanks"]
