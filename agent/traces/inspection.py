@@ -38,7 +38,7 @@ def survey_runs(runs: Iterable[Run], checks: Checks) -> tuple[Inspection, list[R
         groups.append(_group(reader, input_keys, flagged, alone=len(parts) == 1))
         all_flagged += flagged
         readings += reader.readings
-    threads = threads_in(sample)
+    threads = groups[0].threads if len(groups) == 1 else threads_in(sample)
     inspection = Inspection(
         root_runs=total,
         scanned=len(sample),

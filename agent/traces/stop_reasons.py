@@ -18,7 +18,7 @@ def last_stop_reason(value: Any) -> str:
         value = list(value.values())
     if isinstance(value, list):
         for item in reversed(value):
-            if isinstance(item, (dict, list)) and (reason := last_stop_reason(item)):
+            if item and isinstance(item, (dict, list)) and (reason := last_stop_reason(item)):
                 return reason
     return ""
 

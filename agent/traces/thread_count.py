@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from .records import Run, ThreadCount
-from .run import thread_of
+from .run import THREAD_KEYS, thread_of
 
 
 def threads_in(roots: Sequence[Run]) -> ThreadCount | None:
@@ -14,7 +14,7 @@ def threads_in(roots: Sequence[Run]) -> ThreadCount | None:
     for root in roots:
         thread = thread_of(root)
         if not thread:
-            thread = next(filter(None, map(thread_of, root.get("children", ()))), None)
+            thread = _thread_of_a_child(root)
             only_in_children += bool(thread)
         if thread:
             turns[thread] += 1
@@ -27,3 +27,11 @@ def threads_in(roots: Sequence[Run]) -> ThreadCount | None:
         most_turns=max(turns.values()),
         only_in_children=only_in_children,
     )
+
+
+def _thread_of_a_child(root: Run) -> str | None:
+    for child in root.get("children", ()):
+        metadata = child.get("extra", {}).get("metadata")
+        if isinstance(metadata, dict) and not metadata.keys().isdisjoint(THREAD_KEYS) and (thread := thread_of(child)):
+            return thread
+    return None

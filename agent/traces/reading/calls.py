@@ -52,6 +52,8 @@ def call_record(fields: Any) -> Call:
 
 def tool_traffic(role: str, message: Any) -> list[tuple[str, Any]]:
     """The parts of a message that are a "call" or a "result", in order."""
+    if role in ("user", "system") and isinstance(message.get("content"), str):
+        return []
     listed = as_list(first(message, "tool_calls") or at(message, "additional_kwargs", "tool_calls"))
     traffic = [("call", part) for part in listed]
     for part in [*as_list(first(message, "content", "parts")), message]:
@@ -120,7 +122,7 @@ def listed_calls(steps: Any) -> list[Call]:
 
 def numbered_calls(fields: dict[str, Any]) -> list[Call]:
     """DSPy's trajectory: `tool_name_0`, `tool_name_1` and so on, ending with "finish"."""
-    names = [name for key, name in fields.items() if re.fullmatch(r"tool_name_\d+", key)]
+    names = [name for key, name in fields.items() if key.startswith("tool_name_") and key[-1].isdigit()]
     return listed_calls([name for name in names if name != "finish"])
 
 
@@ -134,4 +136,5 @@ def nested_calls(value: Any) -> list[Call]:
         call = call_record(value)
         if call["name"]:
             return [call]
-    return numbered_calls(value) or nested_calls([item for key, item in value.items() if key != "origin"])
+    inside = [item for key, item in value.items() if key != "origin" and isinstance(item, (dict, list))]
+    return numbered_calls(value) or nested_calls(inside)
