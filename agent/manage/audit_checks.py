@@ -62,7 +62,10 @@ def _code_today(each: Audited, code: CodeDefinition) -> Iterator[AuditRemark]:
     if each.unit != RUN or _needs_advanced_mode(code.code):
         yield each.fault("not_tested", "Not backtested: it needs threads or packages of LangSmith's.", "", unless=True)
         return
-    runs, grading = each.runs or [], each.notes.model_dump(exclude={"range"}, exclude_defaults=True)
+    runs, grading = (
+        each.runs or [],
+        each.notes.model_dump(include={"better", "failing", "pass_at"}, exclude_defaults=True),
+    )
     evaluator = CodeEvaluator(name="audited", source=code.code, language=code.language, **grading)
     if evaluator.needs_statistics and not each.rule.get(EXTENDED_STATS):
         yield _no_statistics(each)

@@ -55,7 +55,7 @@ def _outcome(each: Audited, reply: float | str) -> Outcome:
     grading = each.notes.grading
     if isinstance(reply, str):
         return grading.outcome(None, reply)
-    is_verdict = grading.pass_at is None and reply in (0, 1) and each.notes.range in (None, (0, 1))
+    is_verdict = grading.pass_at is None and reply in (0, 1) and each.notes.bounds in (None, (0, 1))
     return grading.outcome(bool(reply) if is_verdict else reply)
 
 
@@ -79,9 +79,9 @@ def _no_scores(each: Audited) -> Iterator[AuditRemark]:
 def _out_of_range(each: Audited) -> Iterator[AuditRemark]:
     current = [row for row in each.feedback if each.is_of_this_version(row.get("created_at"))]
     strays = scores_in(current, each.notes).out_of_range
-    if not (strays and each.notes.range):
+    if not (strays and each.notes.bounds):
         return
-    (run_id, score), (low, high) = strays[0], each.notes.range
+    (run_id, score), (low, high) = strays[0], each.notes.bounds
     problem = (
         f"It gave {counted(len(strays), 'recent score')} outside its range of {low:g} to {high:g}, "
         f"such as {score:g} on the run {run_id}. LangSmith's averages include them."

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from ..common.records import Data, Json
 from ..evaluators.grading import Grading
-from ..evaluators.scales import Better
+from ..evaluators.scales import Better, Bounds, FloatScale
 from ..evaluators.spec import Evaluator, Judge
 from .api import NO_SUCH_ROUTE, Api, Refused
 
@@ -23,20 +23,27 @@ class ScoreNotes(Data):
     failing: list[str] | None = None
     range: tuple[float, float] | None = None
     pass_at: float | None = None
+    implied_range: tuple[float, float] | None = None
+    """Of a judge that declares none: that of its type of score, or of its rubric."""
 
     @classmethod
     def of(cls, evaluator: Evaluator) -> Self:
+        declared = implied = None
+        if isinstance(evaluator, Judge) and isinstance(scale := evaluator.scale, FloatScale):
+            declared = evaluator.range
+            implied = None if declared else scale.bounds
         return cls(
             better=evaluator.better,
             failing=sorted(evaluator.failing) if evaluator.failing else None,
-            range=evaluator.range if isinstance(evaluator, Judge) else None,
+            range=declared,
+            implied_range=implied,
             pass_at=evaluator.pass_at,
         )
 
     @property
     def unusual(self) -> Json:
         """Where it departs from a plain score, of which more is better."""
-        return self.model_dump(exclude={"pass_at"}, exclude_defaults=True)
+        return self.model_dump(exclude={"pass_at", "implied_range"}, exclude_defaults=True)
 
     @property
     def grading(self) -> Grading:
@@ -50,8 +57,12 @@ class ScoreNotes(Data):
         """An evaluator with no notes is taken for a plain score, which is not worth a write to say."""
         return bool(self.unusual) if held is None else self != held
 
+    @property
+    def bounds(self) -> Bounds | None:
+        return self.range or self.implied_range
+
     def is_in_range(self, score: float) -> bool:
-        return self.range is None or self.range[0] <= score <= self.range[1]
+        return self.bounds is None or self.bounds[0] <= score <= self.bounds[1]
 
 
 def notes_on(hosted: Json) -> ScoreNotes | None:

@@ -288,8 +288,9 @@ def test_zeros_are_no_failures_where_a_feedback_config_says_that_lower_is_better
     assert audited(cli, "notes") == []
 
 
-def test_categories_are_counted_and_a_score_outside_the_range_is_named(workspace, chat, api, cli, upload):
-    text = GOAL + "score: int\nrange: [1, 5]\n"
+@pytest.mark.parametrize("declared", ["range: [1, 5]\n", ""])
+def test_categories_are_counted_and_a_score_outside_the_range_is_named(workspace, chat, api, cli, upload, declared):
+    text = GOAL + "score: int\n" + declared
     upload(text)
     plan, runs = plan_of(api, text).with_rule(), roots(workspace, chat)
     replies = [{"score": 4}, {"score": 98989}, {"value": "billing"}, {"value": "billing", "comment": "A TypeError"}]
