@@ -20,7 +20,7 @@ def brief(aim: Aim) -> str:
     lines = [
         f"{group.count} runs of {group.label}",
         *(f"{name} is in {role.path}" for name, role in fields.items() if name != role.path),
-        *(f"seen {finding.count} times: {finding.title}" for finding in group.findings),
+        *(f"seen in {finding.share_of(group.count)}: {finding.title}" for finding in group.findings),
         *(f"tool {tool.name}: {tool.calls} calls, {tool.failed} failed" for tool in group.tools[:MOST_TOOLS]),
         f"an input: {group.example_input}",
         f"its output: {group.example_output}",

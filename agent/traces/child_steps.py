@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..common.records import Data
 from .filter import metadata_of, parse_filter
 from .masking import mask
+from .reading.children import retrieved_text
 from .reading.reader import Reader
 from .reading.roles import Reading
 from .records import Run
@@ -29,8 +30,12 @@ class ChildStep(Data):
         return f"{kinds.get(self.run_type, 'the step')} {self.name}"
 
     def runs_in(self, roots: Sequence[Run]) -> list[Run]:
+        """Each has what its trace `retrieved`, which shows where in a prompt the documents are."""
         matches = parse_filter(self.filter)
-        return [child for root in roots for child in root.get("children", ()) if matches(child)]
+        found = [(root, child) for root in roots for child in root.get("children", ()) if matches(child)]
+        if self.run_type != "llm":
+            return [child for _, child in found]
+        return [child | {"retrieved": retrieved_text(root)} for root, child in found]
 
 
 def steps_of(reader: Reader) -> list[ChildStep]:

@@ -57,9 +57,11 @@ def test_each_entry_is_sound_catches_its_defects_and_is_saved_as_it_is(name):
 @pytest.mark.parametrize("name", BY_NAME)
 def test_each_entry_has_good_and_bad_examples_that_hold_what_it_reads(name):
     entry = BY_NAME[name]
-    single_turns = Counter(example.expect for example in entry.examples if not example.earlier)
-    assert min(single_turns["pass"], single_turns["fail"]) >= 3
-    assert entry.defects or name == "follows-instructions"  # no one change breaks every system prompt
+    is_of_runs = entry.unit.name == "run"
+    usable = Counter(example.expect for example in entry.examples if not (example.earlier and is_of_runs))
+    assert min(usable["pass"], usable["fail"]) >= 3
+    # No one change breaks every system prompt, or every conversation.
+    assert entry.defects or name == "follows-instructions" or not is_of_runs
     assert len({example.why for example in entry.examples}) == len(entry.examples)
     assert entry.fits(fields_of(Reader([rendered(example) for example in entry.examples])))
     assert set(entry.defects) <= set(defects_of(entry.dimension))

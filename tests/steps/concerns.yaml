@@ -13,6 +13,7 @@ tone: [Rude replies, It should be polite and professional, It sounds snarky]
 within-length: [Answers are too long, Way too verbose, walls of text]
 not-cut-off: [Replies get cut off mid-sentence, truncated output]
 valid-json: [Output isn't valid JSON, malformed JSON breaks our parser]
+keeps-track: [It forgets things in long conversations]
 none:
   - Responses take too long
   - Far slower than usual
@@ -30,6 +31,5 @@ none:
   - It repeats itself in the same reply
   - Citations are missing
   - The JSON has the wrong fields
-  - It forgets things in long conversations
   - It should keep a human in the loop
   - It replies in the wrong language

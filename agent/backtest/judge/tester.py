@@ -52,7 +52,7 @@ class JudgeTester(Tester):
 
     def quote(self, runs: Iterable[Run], extra: int, previous: Definition | None) -> Quote:
         runs = gradable(list(runs))
-        if not (runs and self.settings.has_model):
+        if not (runs and self.settings.has_model) or self.check(runs).problems:
             return Quote()
         calls = self._runner.uncached_calls(runs)
         if runner := self._runner_of(previous):

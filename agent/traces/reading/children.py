@@ -11,6 +11,10 @@ OPENING_LENGTH = 80
 _PAUSE = re.compile(r"\b(Graph|Node)Interrupt\b|\bApprovalRequired\b|\bCallDeferred\b")
 _CONTROL_FLOW = re.compile(r"\b(ParentCommand|GeneratorExit)\b")
 
+PHRASES_SOUGHT = 20
+_PLAIN_WORDS = re.compile(r"[\w ]{12,60}")
+"""They read the same however a prompt quotes or escapes the document."""
+
 
 def children_of(run: Run, run_type: str) -> list[Run]:
     return [child for child in run.get("children", ()) if child["run_type"] == run_type]
@@ -67,6 +71,10 @@ def witness_of_calls(run: Run) -> Run | None:
 def retrieved_text(run: Run) -> str:
     outputs = [child["outputs"] for child in children_of(run, "retriever")]
     return documents_text([first(output, "documents", "output") or output for output in outputs])
+
+
+def quotes(prompt: str, retrieved: str) -> bool:
+    return any(phrase.strip() in prompt for phrase in _PLAIN_WORDS.findall(retrieved)[:PHRASES_SOUGHT])
 
 
 def calls_of_children(run: Run) -> list[Json]:

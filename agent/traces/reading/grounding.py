@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
+from .children import quotes
 from .places import Place, messages_at
 from .portable import as_text
 from .survey import Survey
 
-LEAST_CHANGING_TEXT = 200
+LEAST_CHANGING_TEXT = 100
 """A system prompt that changes by this many characters from run to run is filled with more than a name or a date."""
 
 _SOURCES = r"(?:context|documents?|docs|sources|passages|excerpts|snippets|search.results|knowledge(?:.base)?)"
@@ -62,7 +63,8 @@ def _in_prompt(survey: Survey) -> list[Place]:
         return []
     places = [survey.best("instructions"), survey.best("request")]
     whole = [Place(each.steps, "user_text") if each.reader == "last_request" else each for each in places if each]
-    return [place for place in whole if _DOCUMENTS_IN_A_PROMPT.search(survey.text_at(place))]
+    quoting = [place for place in whole if quotes(survey.text_at(place), survey.run.get("retrieved", ""))]
+    return quoting or [place for place in whole if _DOCUMENTS_IN_A_PROMPT.search(survey.text_at(place))]
 
 
 def _changing_instructions(surveys: Sequence[Survey]) -> list[Place]:

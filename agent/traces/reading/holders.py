@@ -1,21 +1,16 @@
 """Names the child runs that hold what a group's roots lack, so that a rule can be put on one of those."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ..records import ChildRun, Layout, Run
 from ..stop_reasons import says_why_it_stopped
-from .children import answering_call, children_of, retrieved_text, witness_of_calls
+from .children import answering_call, children_of, quotes, retrieved_text, witness_of_calls
 from .portable import as_text
 from .settlement import Settlement
 
 TRACES_SEARCHED = 20
-PHRASES_SOUGHT = 20
 FINISH_REASON = "finish reason"
-
-_PLAIN_WORDS = re.compile(r"[\w ]{12,60}")
-"""They read the same however a prompt quotes or escapes the document."""
 
 
 def holders_of_the_rest(layout: Layout, settled: Settlement) -> dict[str, ChildRun]:
@@ -48,10 +43,9 @@ def _given_the_documents(traces: Sequence[Run]) -> list[Run]:
     """In each trace, the last model call whose prompt quotes what was retrieved."""
     holders = []
     for trace in _some_with("retriever", traces):
-        phrases = _PLAIN_WORDS.findall(retrieved_text(trace))[:PHRASES_SOUGHT]
+        retrieved = retrieved_text(trace)
         for call in reversed(children_of(trace, "llm")):
-            prompt = as_text(call["inputs"])
-            if any(phrase.strip() in prompt for phrase in phrases):
+            if quotes(as_text(call["inputs"]), retrieved):
                 holders.append(call)
                 break
     return holders
