@@ -14,7 +14,7 @@ from evalsmith.backtest.sandbox import score_runs
 from evalsmith.evaluators.catalogue import BY_NAME, entries
 from evalsmith.evaluators.rules_file import RuleEntry, read_rules
 from evalsmith.frontends.script import KEYS
-from evalsmith.practice import sample_app
+from evalsmith.practice.samples import open_samples
 from evalsmith.steps.intents import EditCases, EditLabels, intent_of
 from evalsmith.steps.questions import Answer
 from evalsmith.traces.reading.reader import Reader
@@ -41,7 +41,7 @@ def anchors(text):
 @pytest.fixture
 def readers_folder(workspace):
     """The practice workspace, an export of it, and every file that the manual shows."""
-    sample_app.fill(workspace)
+    open_samples(workspace)
     for name, text in re.findall(r'^```\w+ title="(.+?)"\n(.*?)^```', MANUAL, re.DOTALL | re.MULTILINE):
         write(name, text)
     roots = [run for run in workspace.store.runs.values() if run["name"] == "support_agent"]
@@ -53,7 +53,9 @@ def test_the_command_reference_is_the_programs_help():
     assert page("commands") == reference()
 
 
-@pytest.mark.parametrize("name", ["conversation", "traces", "backtests", "scripts", "ide", "datasets", "managing"])
+@pytest.mark.parametrize(
+    "name", ["conversation", "traces", "backtests", "scripts", "ide", "datasets", "managing", "threads-and-steps"]
+)
 def test_the_commands_on_a_page_run(readers_folder, cli, name):
     commands = [shlex.split(line, comments=True) for block in blocks("sh", page(name)) for line in block.splitlines()]
     assert commands
