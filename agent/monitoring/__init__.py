@@ -1,0 +1,1 @@
+"""What live evaluators have found."""
