@@ -48,9 +48,20 @@ class Backlog:
             except HttpError:
                 rule.update(is_enabled=False, disabled_reason="invalid_filter")
                 continue
+            evaluator = graders.inline_form(store.evaluators[rule["evaluator_id"]])
+            if "code_evaluators" not in evaluator and not backfill:
+                due = self._affordable(due)
             if due:
-                batches.append(Batch(rule, graders.inline_form(store.evaluators[rule["evaluator_id"]]), due, backfill))
+                batches.append(Batch(rule, evaluator, due, backfill))
         return batches
+
+    def _affordable(self, runs: list[Json]) -> list[Json]:
+        """All but the past runs, and of those as many as a judge may score, evenly spread."""
+        store = self._store
+        past = [run for run in runs if run["id"] in store.past_runs]
+        allowed = min(store.most_past_runs_judged, len(past))
+        chosen = [past[number * len(past) // allowed] for number in range(allowed)]
+        return chosen + [run for run in runs if run["id"] not in store.past_runs]
 
     def _offers(self) -> list[tuple[Json, list[Json], bool]]:
         """Each rule with the runs that are new to it, and whether they are its backfill."""

@@ -34,6 +34,12 @@ class Engine:
         for worker, deadline in self._workers:
             worker.join(max(deadline - time.monotonic(), 0))
 
+    def finish(self) -> None:
+        """Catches up, however long that takes."""
+        self.catch_up()
+        for worker, _ in self._workers:
+            worker.join()
+
     def _work(self, batches: list[Batch]) -> None:
         for batch in batches:
             if self.stopped:
@@ -74,10 +80,14 @@ class Engine:
     def _record(self, batch: Batch, run: Json, outcome: str, feedback: list[Json], **payload: str) -> None:
         source = {"type": "auto_eval", "metadata": {"rule_id": batch.rule["id"]}}
         log = {f"run_{field}": run.get(field) for field in ("id", "name", "session_id", "trace_id")}
-        log |= dict.fromkeys(("start_time", "end_time", "application_time"), timestamp())
+        is_past = run["id"] in self._store.past_runs and not batch.backfill
+        when = run["end_time"] if is_past else timestamp()
+        log |= dict.fromkeys(("start_time", "end_time", "application_time"), when)
         log |= {"rule_id": batch.rule["id"], "backfill": batch.backfill}
         thread_id = None if unit_of_rule(batch.rule) is RUN else thread_of(run)
+        shared = {"feedback_source": source, "feedback_thread_id": thread_id}
+        shared |= dict.fromkeys(("created_at", "updated_at", "modified_at"), when)
         with self._store.lock:
             for fields in feedback:
-                self._store.add_feedback(run, feedback_source=source, feedback_thread_id=thread_id, **fields)
+                self._store.add_feedback(run, **shared, **fields)
             self._store.rule_logs.append(log | {"evaluators": {"outcome": outcome, "payload": payload or None}})

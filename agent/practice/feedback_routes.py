@@ -15,6 +15,7 @@ from .wire import HttpError, Request, Routes, found
 routes = Routes()
 
 MOST_CONFIG_KEYS = 50
+SOURCES = ("api", "model", "app", "auto_eval")
 
 
 class NewFeedback(Data, extra="allow"):
@@ -44,6 +45,8 @@ class KeyConfig(Data):
 def list_feedback(store: Store, request: Request) -> list[Json]:
     fields = {"run": "run_id", "key": "key", "session": "session_id", "feedback_thread_id": "feedback_thread_id"}
     rows = request.narrow(reversed(store.feedback), **fields)
+    if sources := request.choices("source", SOURCES):
+        rows = [row for row in rows if (row.get("feedback_source") or {}).get("type", "api") in sources]
     if request.param("has_score"):
         rows = [row for row in rows if (row["score"] is not None) == request.flag("has_score")]
     since = timestamp(request.param("min_created_at") or datetime.min)

@@ -12,7 +12,7 @@ from .evaluator_routes import target_names
 from .filters import run_test
 from .grouped_rules import check_grouping, check_place, unit_of_rule
 from .permissions import RETENTION, permitted
-from .store import Store
+from .store import Store, timestamp
 from .threads import assembled, roots_by_thread, set_default_idle_time
 from .wire import HttpError, Request, Routes, found
 
@@ -73,6 +73,7 @@ def create_rule(store: Store, request: Request) -> Json:
 def update_rule(store: Store, request: Request, rule_id: str) -> Json:
     rule = found(store.rules, rule_id, "Rule")
     rule.update(_accepted(store, request, rule), backfill_from=rule.get("backfill_from"), disabled_reason=None)
+    rule["updated_at"] = timestamp()
     return _shown(store, rule)
 
 

@@ -12,6 +12,7 @@ from langchain_core.tools import ToolException, tool
 from langgraph.graph import END, START, MessagesState, StateGraph
 
 from ..common.records import Json
+from .releases import FIRST_RELEASE, as_release, is_bad_release
 from .store import new_id
 from .tracing import client_of, tracing_to
 
@@ -54,6 +55,8 @@ _TROUBLESOME = [
     "Any news on order 9999?",  # looked up again and again
     "Refund my last purchase, please.",  # no order number, so an exception
 ]
+FOR_A_PERSON = ["Can I talk to a person, please?", "Put me through to a person."]
+_REFUNDABLE = [key for key, order in ORDERS.items() if order["total"] <= REFUND_LIMIT]
 
 
 @tool
@@ -68,6 +71,8 @@ def lookup_order(order_id: str) -> str:
 def issue_refund(order_id: str) -> str:
     """Pays an order's total back."""
     total = ORDERS[order_id]["total"]
+    if is_bad_release() and total > REFUND_LIMIT / 10:
+        raise ToolException("Error: the payment service rejected the amount.")
     if total > REFUND_LIMIT:
         raise ToolException(f"Error: a refund above ${REFUND_LIMIT} needs a manager's approval.")
     return f"Refunded ${total}."
@@ -76,11 +81,19 @@ def issue_refund(order_id: str) -> str:
 @tool
 def search_help(query: str) -> str:
     """The help article on a topic."""
+    if is_bad_release() and ("shipping" in query or "invoice" in query):
+        return ""
     return next((article for topic, article in ARTICLES.items() if topic in query.lower()), "")
 
 
+@tool
+def transfer_to_human(reason: str) -> str:
+    """Gives the chat to a colleague, who writes the next message."""
+    return "A colleague has joined the chat."
+
+
 issue_refund.handle_tool_error = True
-_TOOLS = {each.name: each for each in (lookup_order, issue_refund, search_help)}
+_TOOLS = {each.name: each for each in (lookup_order, issue_refund, search_help, transfer_to_human)}
 
 
 def _question(state: MessagesState) -> str:
@@ -105,14 +118,22 @@ def _assist(state: MessagesState) -> Json:
     question, results = _question(state), _results(state)
     if card := re.search(r"\d{4}( \d{4}){3}", question):
         return _say(f"Thanks. Future orders will be billed to the card {card[0]}.")
-    if "cancel" in question.lower():
+    if "a person" in question:
+        return _say("") if results else _call("transfer_to_human", reason=question)
+    if is_bad_release() and "get back in" in question:
+        raise KeyError("reset_link")
+    if "cancel" in question.lower() or (is_bad_release() and "change" in question):
         return _say("I'm sorry, but I can't help with that request.")
     if order := re.search(r"\d{4}", question):
-        if not results or (results[-1].startswith("There is no") and len(results) < 3):
+        if not results or (_is_unsatisfied(question, results[-1]) and len(results) < 3):
             return _call("lookup_order", order_id=order[0])
     elif not results:
         return _call("search_help", query=question)
     return _say(results[-1])
+
+
+def _is_unsatisfied(question: str, result: str) -> bool:
+    return result.startswith("There is no") or (is_bad_release() and "sent yet" in question)
 
 
 def _refund(state: MessagesState) -> Json:
@@ -157,16 +178,28 @@ def refunded_early(calls: list[Json]) -> str | None:
     return status if "issue_refund" in results and "delivered" not in status else None
 
 
-def send_traffic(server: "PracticeServer", count: int, seed: int = 0) -> None:
+def everyday_questions() -> dict[str, float]:
+    """Each question, and how often it is asked beside the others."""
+    shares = dict.fromkeys([*_TROUBLESOME, *FOR_A_PERSON], 1.0)
+    for question in _ORDINARY:
+        wordings = dict.fromkeys(question.format(order=order) for order in _REFUNDABLE)
+        shares |= dict.fromkeys(wordings, 10 / len(wordings))
+    return shares
+
+
+def ask(question: str, version: str) -> None:
+    with suppress(LookupError):  # the agent's own crash, which its trace records
+        graph.invoke(_asking(question), as_release(version))
+
+
+def send_traffic(server: "PracticeServer", count: int, seed: int = 0, version: str = FIRST_RELEASE) -> None:
     """Every third question meets a flaw, and each flaw comes up in turn."""
     chance = random.Random(seed)
     troublesome = islice(cycle(_TROUBLESOME), seed % len(_TROUBLESOME), None)
-    orders = [key for key, order in ORDERS.items() if order["total"] <= REFUND_LIMIT]
     with tracing_to(server, PROJECT):
         for index in range(count):
             question = next(troublesome) if index % 3 == 1 else chance.choice(_ORDINARY)
-            with suppress(IndexError):  # the agent's own crash, which its trace records
-                graph.invoke(_asking(question.format(order=chance.choice(orders))))
+            ask(question.format(order=chance.choice(_REFUNDABLE)), version)
 
 
 def fill(server: "PracticeServer") -> None:

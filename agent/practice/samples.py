@@ -2,14 +2,18 @@
 
 import threading
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import NamedTuple
 
+from ..common.records import Json
 from ..evaluators.units import RUN
+from ..traces.filter import metadata_of
 from . import sample_app, sample_chat, sample_rag
 from .grouped_rules import unit_of_rule
+from .releases import FIRST_RELEASE
 from .server import PracticeServer
+from .store import timestamp
 from .threads import idle_time
 from .wire import Request, Response
 
@@ -66,7 +70,22 @@ class Samples:
     def _arrive_for(self, rule_id: str) -> None:
         """New users come whenever someone looks for scores, and nobody has to sit through the idle time."""
         rule = self._store.rules.get(rule_id, {})
-        sample = self._samples.get(rule.get("session_id", ""), SUPPORT)
-        sample.send_traffic(self._server, sample.at_each_look, next(self._seeds))
+        if not self._was_changed_today(rule):
+            return
+        if sample := self._samples.get(rule["session_id"]):
+            sample.send_traffic(self._server, sample.at_each_look, next(self._seeds))
+        else:
+            sample_app.send_traffic(self._server, SUPPORT.at_each_look, next(self._seeds), self._running_release())
         if unit_of_rule(rule) is not RUN:
             self._store.let_time_pass(idle_time(self._store.projects[rule["session_id"]]))
+
+    def _was_changed_today(self, rule: Json) -> bool:
+        """Nobody is waiting for the first scores of an older rule, and a report on it should not change them."""
+        records = [rule, self._store.evaluators.get(rule.get("evaluator_id", ""), {})]
+        yesterday = timestamp(datetime.now(UTC) - timedelta(days=1))
+        return any(record.get("updated_at", "") > yesterday for record in records)
+
+    def _running_release(self) -> str:
+        with self._store.lock:
+            runs = [run for run in self._store.runs.values() if run.get("name") == sample_app.graph.name]
+        return str(metadata_of(runs[-1]).get("version", FIRST_RELEASE)) if runs else FIRST_RELEASE

@@ -65,6 +65,9 @@ class PracticeServer:
         account = replace(self._model_settings, api_key=self.api_key, workspace_id=self.workspace_id, project=None)
         return replace(account, endpoint=self.url, folder=folder)
 
+    def finish_scoring(self) -> None:
+        self._engine.finish()
+
     def _answer(self, request: Request) -> Response | None:
         self.requests.append(request)
         return self.intercept(request, lambda: self._serve(request)) if self.intercept else self._serve(request)

@@ -62,6 +62,10 @@ class Store:
         self.new_runs: list[Json] = []
         """Finished, and not yet offered to the rules. `new_backfills` are the rules that want older runs too."""
         self.new_backfills: list[Json] = []
+        self.past_runs: set[str] = set()
+        """Ids of runs that stand for earlier days' traffic. Their scores are dated as if given then."""
+        self.most_past_runs_judged = 0
+        """By each judge, since every one is a paid call."""
         self._time_skipped: dict[str, timedelta] = defaultdict(timedelta)
         self.score_new_runs: Callable[[], None] = lambda: None
 
@@ -90,6 +94,14 @@ class Store:
         self.score_new_runs()
         return ids
 
+    def add_past_runs(self, project_id: str, runs: list[Json]) -> list[str]:
+        """Like `add_runs`, but for `past_runs`, and without waiting for their scores."""
+        with self.lock:
+            known = set(self.runs)
+            ids = [self._add_tree(project_id, run, {}) for run in runs]
+            self.past_runs |= self.runs.keys() - known
+        return ids
+
     def add_dataset(self, name: str, examples: list[Json], **fields: object) -> str:
         dataset = self.record(name=name, **{"data_type": "kv", **fields})
         with self.lock:
@@ -105,7 +117,8 @@ class Store:
 
     def add_feedback(self, run: Json, **fields: object) -> Json:
         place = {"run_id": run.get("id"), "trace_id": run.get("trace_id"), "session_id": run.get("session_id")}
-        feedback = self.record(**{"score": None, "value": None, "comment": None, **place, **fields})
+        place |= {"start_time": run.get("start_time"), "is_root": not run.get("parent_run_id")}
+        feedback = self.record(**dict.fromkeys(("score", "value", "comment", "correction")) | place | fields)
         if feedback.pop("error", None):  # written as a field, and read back only under `extra`
             feedback["extra"] = (feedback.get("extra") or {}) | {"error": True}
         if isinstance(feedback["score"], bool):
