@@ -3,21 +3,28 @@
 from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from ..common import yaml_text
 from ..common.files import private_folder, read_text, write_whole
-from ..common.records import explain
+from ..common.records import explain, fingerprint
 from ..errors import BadInput
 from ..settings import Settings
 from .adapt import adapt, prefixed
-from .cases import is_cases_file
+from .cases import cases_file, has_several_evaluators, is_cases_file
 from .remark import Remark
-from .spec import Evaluator, Judge, slug
+from .spec import CodeEvaluator, Evaluator, Judge, Language, slug
 
 CODE_SUFFIXES = (".py", ".js", ".ts")
 JUDGE_SUFFIXES = (".yaml", ".yml")
+
+
+class Saved(NamedTuple):
+    path: Path
+    unapplied_edit: Path | None = None
+    """Where the file's former text is, if it was not what LangSmith had."""
 
 
 def is_evaluator_file(path: Path) -> bool:
@@ -39,6 +46,17 @@ def load(
             own = parse(text, path, name=None, prefix="", function=function, for_dataset=for_dataset)[0].name
             evaluator.own_name = own if own != evaluator.name else None
     return evaluator, warnings
+
+
+def load_verbatim(path: Path, name: str | None) -> CodeEvaluator:
+    """Code that another tool uploaded. Adapting it would change its text, and might rename its scores."""
+    if path.suffix.lower() not in (".py", ".js"):
+        raise BadInput(f"{path} cannot be uploaded verbatim: only a .py or .js file can.")
+    language: Language = "python" if path.suffix.lower() == ".py" else "javascript"
+    try:
+        return CodeEvaluator(name=name or path.stem, source=read_text(path), language=language)
+    except ValidationError as error:
+        raise BadInput(f"{path}: {explain(error)}.") from None
 
 
 def parse(
@@ -85,6 +103,39 @@ def save(folder: Path, evaluator: Evaluator, replacing: Evaluator | None = None)
     path = next(path for path in paths if not path.exists() or path.read_bytes() in ours)
     write_whole(path, evaluator.file_text)
     return path
+
+
+def replace(root: Path, path: Path, revised: Evaluator, function: str | None, *, is_applied: bool) -> Saved:
+    """Puts a revision in the place of a file, beside its cases and labels. The former text is always kept."""
+    if function and path.exists() and has_several_evaluators(path):  # the others still need that file
+        own = save(path.parent, revised)
+        _move_companions(path, function, own)
+        return Saved(own)
+    is_new_text = path.exists() and path.read_bytes() != revised.file_text.encode()
+    former = set_aside(root, path) if is_new_text else None
+    keeps_suffix = path.suffix.lower() in (JUDGE_SUFFIXES if revised.calls_model else (revised.suffix,))
+    place = path if keeps_suffix else path.with_suffix(revised.suffix)
+    if place != path and place.exists():
+        place = save(path.parent, revised)
+    write_whole(place, revised.file_text)
+    if place != path:
+        path.unlink(missing_ok=True)
+    return Saved(place, None if is_applied else former)
+
+
+def set_aside(root: Path, path: Path) -> Path:
+    """Copies a file that is about to be overwritten to where no command looks for evaluators."""
+    content = path.read_bytes()
+    copy = private_folder(root, "replaced") / f"{path.stem}.{fingerprint(content.hex())[:8]}{path.suffix}"
+    copy.write_bytes(content)
+    return copy
+
+
+def _move_companions(shared: Path, function: str, own: Path) -> None:
+    labels = shared.with_name(f"{shared.stem}.{function}.labels.csv")
+    for old, new in ((cases_file(shared, function), cases_file(own)), (labels, own.with_suffix(".labels.csv"))):
+        if old.exists() and not new.exists():
+            old.rename(new)
 
 
 def save_draft(root: Path, evaluator: Evaluator) -> Path:

@@ -8,9 +8,10 @@ from ..common import texts
 from ..common.records import Data, Json
 from .spec import Judge
 from .units import UnitName
+from .verbatim import score_keys_of
 
 # Mustache has no escape character: change the delimiters, write the braces, and change back.
-_LITERAL_BRACES = "{{=<% %>=}}{{<%={{ }}=%>"
+LITERAL_BRACES = "{{=<% %>=}}{{<%={{ }}=%>"
 _NAME = r"[A-Za-z_][\w-]*"
 _PATH = rf"{_NAME}(?:\.[\w.\[\]-]+)?"
 _PLACEHOLDER = re.compile(
@@ -41,6 +42,13 @@ class JudgePrompt(Data):
 
     @classmethod
     def of(cls, judge: Judge) -> Self:
+        if judge.verbatim:
+            return cls(
+                messages=judge.verbatim.messages_with(judge.rubric),
+                template_format=judge.verbatim.template_format,
+                response_schema=judge.verbatim.parsed_schema,
+                variables=judge.variables,
+            )
         scale = judge.scale
         # A run's text never enters the system message: there, a placeholder only points to its tag.
         rubric = _PLACEHOLDER.sub(lambda found: f"<{_name_in(found)}>", judge.rubric.strip())
@@ -50,7 +58,7 @@ class JudgePrompt(Data):
         )
         return cls(
             messages=[
-                ("system", system.replace("{{", _LITERAL_BRACES)),
+                ("system", system.replace("{{", LITERAL_BRACES)),
                 ("human", texts.prompt("judge_data", data=_data_of(judge, noun))),
             ],
             # Each property becomes a feedback key, except `comment`. It is first so that reasoning precedes the score.
@@ -69,7 +77,7 @@ class JudgePrompt(Data):
 
     @property
     def score_keys(self) -> list[str]:
-        return [key for key in self.response_schema.get("properties", {}) if key != "comment"]
+        return score_keys_of(self.response_schema)
 
     def placeholders(self) -> set[str]:
         from langchain_core.prompts.string import get_template_variables
@@ -92,11 +100,11 @@ def _data_of(judge: Judge, noun: str) -> str:
     filled, done = "", 0
     for found in _PLACEHOLDER.finditer(rubric):
         name = _name_in(found)
-        filled += rubric[done : found.start()].replace("{{", _LITERAL_BRACES)
+        filled += rubric[done : found.start()].replace("{{", LITERAL_BRACES)
         filled += f"({name}, as above)" if name in placed else _tagged(name)
         placed.add(name)
         done = found.end()
-    filled += rubric[done:].replace("{{", _LITERAL_BRACES)
+    filled += rubric[done:].replace("{{", LITERAL_BRACES)
     others = [_tagged(name) for name in judge.variables if name not in placed]
     return "\n\n".join([_FILLED_RUBRIC.format(noun=noun), filled, *others] if placed else others)
 

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
 from ..common import yaml_text
-from ..common.records import Data, explain
+from ..common.records import Data, explain, fingerprint
 from ..errors import BadInput
 from .grading import Grading, Outcome
-from .scales import SCALES, Better, Scale, Score, is_same_category
+from .scales import SCALES, Better, Bounds, Scale, Score, is_same_category
 from .scales import ScoreType as ScoreType
 from .units import RUN, THREAD, TRAJECTORY, UNITS, Unit, UnitName
+from .verbatim import VerbatimPrompt, bounds_of, score_settings_of
 
 RESERVED_NAMES = frozenset({"key", "score", "comment", "reasoning"})
 MAX_NAME_LENGTH = 180
@@ -21,6 +22,7 @@ MAX_NAME_LENGTH = 180
 type Kind = Literal["code", "judge"]
 type Language = Literal["python", "javascript"]
 
+_HANDLE = re.compile(r"[a-z][a-z0-9_-]*")
 _SUFFIXES = {"python": ".py", "javascript": ".js"}
 _COMMENT_STARTS = {"python": "#", "javascript": "//"}
 _DIMENSION_COMMENT = re.compile(r"^(?:#|//) *dimension: *(\S.*)", re.MULTILINE)
@@ -36,10 +38,11 @@ def _metric_name(name: str) -> str:
     return name
 
 
-def _handle(name: str) -> str:
-    if not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
-        raise ValueError(f"{name!r} is also the prompt's handle: start with a letter and use only a-z, 0-9, - and _")
-    return _metric_name(name)
+def handle_for(name: str) -> str:
+    """The handle of a judge's prompt. It differs from the name only for a judge that another tool named."""
+    if _HANDLE.fullmatch(name):
+        return name
+    return f"judge-{slug(name)[:60]}-{fingerprint(name)[:6]}"
 
 
 def _variable_name(name: str) -> str:
@@ -160,7 +163,7 @@ class Judge(_Graded):
     model_config = ConfigDict(extra="forbid")
 
     kind: Literal["judge"] = "judge"
-    name: Annotated[str, AfterValidator(_handle)]
+    name: Annotated[str, AfterValidator(_metric_name)]
     dimension: str | None = None
     rubric: str = Field(min_length=1)
     unit: UnitName = "run"
@@ -173,6 +176,7 @@ class Judge(_Graded):
     model: str | None = None
     pass_at: FiniteFloat | None = None
     own_name: str | None = None
+    verbatim: VerbatimPrompt | None = Field(default=None, exclude_if=lambda verbatim: verbatim is None)
 
     calls_model: ClassVar[bool] = True
     usual_runs: ClassVar[int] = 20
@@ -180,9 +184,14 @@ class Judge(_Graded):
 
     @model_validator(mode="after")
     def _check_keys_agree(self) -> Self:
+        if self.verbatim:
+            self._check_schema(self.verbatim)
+        elif not _HANDLE.fullmatch(self.name):
+            allowed = "start with a letter and use only a-z, 0-9, - and _"
+            raise ValueError(f"name: {self.name!r} is also the prompt's handle: {allowed}")
         if fault := self.scope.mapping_fault(self.variables):
             raise ValueError(fault)
-        SCALES[self.score].declared(self.better, self.range, self.categories)
+        SCALES[self.score].declared(self.better, self._bounds, self.categories)
         if self.range and self.pass_at is not None and not self.range[0] <= self.pass_at <= self.range[1]:
             raise ValueError(f"pass_at is {self.pass_at:g}, which is outside its range")
         if self.categories and self.pass_at is not None:
@@ -190,6 +199,18 @@ class Judge(_Graded):
         if self.failing:
             self._check_failing(self.failing)
         return self
+
+    def _check_schema(self, verbatim: VerbatimPrompt) -> None:
+        """Only the schema reaches the model, so a key that disagreed with it would silently do nothing."""
+        asked = score_settings_of(verbatim.parsed_schema)
+        if (asked.get("score"), asked.get("categories")) != (self.score, self.categories):
+            raise ValueError("`score` and `categories` must say what the first score of response_schema says")
+        if self.range and bounds_of(verbatim.parsed_schema) not in (None, self.range):
+            raise ValueError("`range` must be the minimum and maximum of the first score of response_schema")
+
+    @property
+    def _bounds(self) -> Bounds | None:
+        return self.range or (bounds_of(self.verbatim.parsed_schema) if self.verbatim else None)
 
     def _check_failing(self, failing: Sequence[str]) -> None:
         if not self.categories:
@@ -233,7 +254,7 @@ class Judge(_Graded):
 
     @property
     def scale(self) -> Scale:
-        declared = SCALES[self.score].declared(self.better, self.range, self.categories)
+        declared = SCALES[self.score].declared(self.better, self._bounds, self.categories)
         return declared.widened_by(self.rubric, self.pass_at)
 
     @property

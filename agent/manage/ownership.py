@@ -4,6 +4,7 @@ from typing import Literal
 
 from ..common.records import Data, Json
 from ..errors import BadInput
+from ..evaluators.spec import handle_for
 from ..workspace.api import Api
 from ..workspace.definitions import Definition, saved_definition
 from ..workspace.evaluators import get_evaluator, list_evaluators, our_mark
@@ -72,7 +73,7 @@ def require_claim(api: Api, wanted: Definition, holding: Holding | None, target:
 
 
 def require_own_prompt(api: Api, wanted: Definition) -> None:
-    if wanted.has_prompt and _prompt_is_foreign(api, wanted.name):
+    if wanted.has_prompt and _prompt_is_foreign(api, handle_for(wanted.name)):
         raise NameTaken(f"The prompt {wanted.name} exists and serves something else. Give the judge another name.")
 
 

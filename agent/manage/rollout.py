@@ -263,9 +263,10 @@ def _graded(plan: Plan, stated: Json) -> Plan:
 
 def _wanted(entry: RuleEntry, plan: Plan) -> Json:
     """A trace filter, spend limit or retention that the file does not mention stays as LangSmith has it."""
-    stated = entry.model_dump(include={"trace_filter", "weekly_limit", "extend_retention"}, exclude_none=True)
+    stated = entry.model_dump(
+        include={"trace_filter", "weekly_limit", "extend_retention", "enabled"}, exclude_none=True
+    )
     return stated | {
         "sampling_rate": entry.sampling_rate or 1,
         "filter": plan.filter_for(entry.filter),
-        "enabled": True,
     }

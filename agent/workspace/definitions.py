@@ -11,7 +11,7 @@ from ..evaluators.files import refuse_keys
 from ..evaluators.judge_prompt import JudgePrompt
 from ..evaluators.manifest import model_name, read_manifest, write_manifest
 from ..evaluators.shutdowns import is_retired
-from ..evaluators.spec import CodeEvaluator, Evaluator, Language
+from ..evaluators.spec import CodeEvaluator, Evaluator, Language, handle_for
 from ..evaluators.units import Unit
 from ..settings import Settings
 from ..traces.records import Run
@@ -87,9 +87,10 @@ class JudgeDefinition(Data):
 
     def wire_fields(self, api: Api) -> Json:
         """Commits the prompt first, since the evaluator names that commit."""
+        handle = handle_for(self.name)
         judge = {
-            "prompt_repo_handle": self.name,
-            "commit_hash_or_tag": ensure_commit(api, self.name, write_manifest(self.prompt, self.model or {})),
+            "prompt_repo_handle": handle,
+            "commit_hash_or_tag": ensure_commit(api, handle, write_manifest(self.prompt, self.model or {})),
             "variable_mapping": self.prompt.variables,
         }
         if self.configuration_id:
@@ -108,13 +109,20 @@ def define(api: Api | None, settings: Settings, evaluator: Evaluator, live: Defi
     """`live` is the version that this one would replace."""
     refuse_keys(evaluator, settings)
     if isinstance(evaluator, CodeEvaluator):
-        return CodeDefinition(name=evaluator.name, code=evaluator.source, language=evaluator.language)
+        is_live = isinstance(live, CodeDefinition) and as_read(live.code) == evaluator.source
+        code = live.text if live and is_live else evaluator.source
+        return CodeDefinition(name=evaluator.name, code=code, language=evaluator.language)
     prompt = JudgePrompt.of(evaluator)
     # A file that names no model must not switch it whenever it is applied from a machine with other settings.
     if isinstance(live, JudgeDefinition) and evaluator.model in (None, live.model_name) and _has_usable_model(live):
         return live.model_copy(update={"name": evaluator.name, "prompt": prompt})
     model, configuration_id = choose_model(api, settings, evaluator.model)
     return JudgeDefinition(name=evaluator.name, prompt=prompt, model=model, configuration_id=configuration_id)
+
+
+def as_read(code: str) -> str:
+    """As it would be read from a file. Line ends and a byte order mark are no difference worth a write."""
+    return code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _has_usable_model(judge: JudgeDefinition) -> bool:
@@ -132,7 +140,18 @@ def saved_definition(api: Api, hosted: Json) -> Definition:
         return _code(hosted["name"], code)
     judge = hosted.get("llm_evaluator") or {}
     handle, commit = judge.get("prompt_repo_handle"), judge.get("commit_hash_or_tag")
-    return _committed(api, hosted["name"], handle, commit, judge)
+    committed = _committed(api, hosted["name"], handle, commit, judge)
+    return committed if committed.model else _as_its_rule_has_it(api, hosted) or committed
+
+
+def _as_its_rule_has_it(api: Api, hosted: Json) -> Definition | None:
+    """A judge that was written into a rule is saved without the parts that only the rule shows."""
+    from .rules import rules_of  # which imports this module
+
+    for rule in rules_of(api, hosted["id"]):
+        if inline := inline_definition(api, rule):
+            return inline.model_copy(update={"name": hosted["name"]})
+    return None
 
 
 def inline_definition(api: Api, rule: Json) -> Definition | None:
