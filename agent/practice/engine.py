@@ -2,6 +2,7 @@
 
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from ..common.records import Json
 from ..evaluators.spec import CodeEvaluator
@@ -12,6 +13,7 @@ from .batches import Backlog, Batch
 from .grouped_rules import unit_of_rule
 from .store import Store, timestamp
 
+PAST_RUNS_JUDGED_AT_ONCE = 8
 PATIENCE_SECONDS = 20
 """How long a read waits for scores. A slow model's come later, as they do on LangSmith."""
 
@@ -67,11 +69,19 @@ class Engine:
     def _run_judge(self, batch: Batch) -> None:
         prompt = graders.runnable_judge(self._store, batch.evaluator["evaluators"][0]["structured"])
         settings = self._store.model_settings
-        for run in batch.runs:
+
+        def judge(run: Json) -> None:
             if settings and not self.stopped:
                 self._record(batch, run, "success", graders.judge(settings, prompt, run, unit_of_rule(batch.rule)))
             else:
                 self._record(batch, run, "skipped", [], reason=graders.NO_PRACTICE_MODEL)
+
+        if batch.runs[0]["id"] in self._store.past_runs:  # someone is waiting for days of scores
+            with ThreadPoolExecutor(PAST_RUNS_JUDGED_AT_ONCE) as pool:
+                list(pool.map(judge, batch.runs))
+        else:
+            for run in batch.runs:
+                judge(run)
 
     def _record_failure(self, batch: Batch, run: Json, error: str) -> None:
         feedback = {"key": batch.rule["display_name"], "comment": error, "error": True}

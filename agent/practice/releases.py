@@ -5,6 +5,7 @@ from langchain_core.runnables import RunnableConfig, ensure_config
 FIRST_RELEASE = "1.4.0"
 HARMLESS_RELEASE = "1.4.1"
 BAD_RELEASE = "1.5.0"
+"""Loses two help articles, fails larger refunds, refuses changes, repeats look-ups and crashes on passwords."""
 
 
 def as_release(version: str) -> RunnableConfig:

@@ -62,8 +62,8 @@ class Store:
         self.new_runs: list[Json] = []
         """Finished, and not yet offered to the rules. `new_backfills` are the rules that want older runs too."""
         self.new_backfills: list[Json] = []
-        self.past_runs: set[str] = set()
-        """Ids of runs that stand for earlier days' traffic. Their scores are dated as if given then."""
+        self.past_runs: dict[str, int] = {}
+        """The runs that stand for earlier days' traffic, numbered by id. Their scores are dated as if given then."""
         self.most_past_runs_judged = 0
         """By each judge, since every one is a paid call."""
         self._time_skipped: dict[str, timedelta] = defaultdict(timedelta)
@@ -99,7 +99,9 @@ class Store:
         with self.lock:
             known = set(self.runs)
             ids = [self._add_tree(project_id, run, {}) for run in runs]
-            self.past_runs |= self.runs.keys() - known
+            for run_id in self.runs:
+                if run_id not in known:
+                    self.past_runs[run_id] = len(self.past_runs)
         return ids
 
     def add_dataset(self, name: str, examples: list[Json], **fields: object) -> str:

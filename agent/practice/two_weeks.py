@@ -45,7 +45,6 @@ def pass_two_weeks(
     A judge costs money, so each scores at most `most_judged` of these runs, spread evenly.
     """
     store = server.store
-    [project_id] = [key for key, project in store.projects.items() if project["name"] == sample_app.PROJECT]
     releases = {1: FIRST_RELEASE, HARMLESS_RELEASE_DAY: HARMLESS_RELEASE}
     if bad_release:
         releases[BAD_RELEASE_DAY] = BAD_RELEASE
@@ -55,7 +54,7 @@ def pass_two_weeks(
     with store.lock:
         make_older(store, timedelta(days=DAYS))
         store.most_past_runs_judged = most_judged
-        ids = store.add_past_runs(project_id, traces)
+        ids = store.add_past_runs(_project_id(store), traces)
     server.finish_scoring()
     last_release = visits[-1].version
     return TwoWeeks(
@@ -64,6 +63,18 @@ def pass_two_weeks(
         released_on=next(visit.start.date() for visit in visits if visit.version == last_release),
         handovers=[key for key, visit in zip(ids, visits, strict=True) if visit.question in sample_app.FOR_A_PERSON],
     )
+
+
+def kinds_attached(store: Store) -> list[str]:
+    """`code` or `llm`, for each evaluator that would score the agent's traffic."""
+    project_id = _project_id(store)
+    rules = [rule for rule in store.rules.values() if rule["session_id"] == project_id and rule["is_enabled"]]
+    return [store.evaluators[rule["evaluator_id"]]["type"] for rule in rules if rule["evaluator_id"]]
+
+
+def _project_id(store: Store) -> str:
+    [project_id] = [key for key, project in store.projects.items() if project["name"] == sample_app.PROJECT]
+    return project_id
 
 
 def _visits(releases: dict[int, str], chance: random.Random) -> list[Visit]:
