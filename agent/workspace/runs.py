@@ -1,6 +1,7 @@
 """A project's runs and feedback."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import batched, islice
 
@@ -132,6 +133,35 @@ def thread_starts(api: Api, project: Target, limit: int, since: datetime, match:
     return [normalise(row) for row in _rows(api, project, limit, ["id", "start_time", "extra"], since=since, **match)]
 
 
+def starts_by_id(api: Api, project: Target, ids: Sequence[str], since: datetime) -> dict[str, datetime]:
+    starts = {}
+    for some in batched(ids, 100):
+        for row in _rows(api, project, len(some), ["id", "start_time"], since=since, ids=list(some)):
+            starts[row["id"]] = moment(row["start_time"])
+    return starts
+
+
+def scored_runs(api: Api, project: Target, keys: Collection[str], since: datetime, until: datetime) -> Iterator[Json]:
+    """Every run with feedback under one of the keys: only its id, its start and its `feedback_stats`."""
+    has_a_key = any_of([f"eq(feedback_key, {quoted(key)})" for key in sorted(keys)])
+    return _rows(api, project, None, ["id", "start_time", "feedback_stats"], since=since, until=until, filter=has_a_key)
+
+
+def outlines_of_traces(api: Api, project: Target, runs: Sequence[Run]) -> Iterator[Run]:
+    """The roots, tool calls and model calls of these runs' traces, without their inputs and outputs."""
+    fields = ["id", "name", "run_type", "trace_id", "parent_run_ids", "extra", "tags"]
+    kinds = any_of([ROOTS_ONLY, 'eq(run_type, "tool")', 'eq(run_type, "llm")'])
+    for some in batched(runs, CLAUSES_A_QUERY):
+        traces = any_of([f'eq(trace_id, "{run.get("trace_id", run["id"])}")' for run in some])
+        since = min(moment(run["start_time"]) for run in some) - timedelta(days=1)  # a root starts before its child
+        yield from map(normalise, _rows(api, project, None, fields, since=since, filter=all_of(traces, kinds)))
+
+
+def quoted(text: str) -> str:
+    """As a value in a filter."""
+    return json.dumps(text, ensure_ascii=False)
+
+
 def feedback(api: Api, limit: int, **match: str | list[str] | None) -> list[Json]:
     return list(islice(api.by_offset("/api/v1/feedback", **match), limit))
 
@@ -147,7 +177,7 @@ def _query(
 def _rows(
     api: Api,
     project: Target,
-    limit: int,
+    limit: int | None,
     fields: list[str],
     *,
     since: datetime,
@@ -156,7 +186,7 @@ def _rows(
 ) -> Iterator[Json]:
     window = {"min_start_time": since.isoformat(), "max_start_time": until and until.isoformat()}
     body: Json = {"project_ids": [project.id], "selects": [field.upper() for field in fields], **window, **match}
-    body["page_size"] = min(limit, 1000)
+    body["page_size"] = 1000 if limit is None else min(limit, 1000)
     rows = api.newer_or_older(
         QUERY_PATH,
         by_cursor(lambda cursor: api.query(QUERY_PATH, body | {"cursor": cursor})),

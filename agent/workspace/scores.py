@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from ..common.records import Json
+from ..evaluators.grading import Outcome
 from ..traces.masking import preview
 from ..traces.run import moment
 from .api import Api
@@ -59,6 +60,15 @@ def feedback_error(row: Json) -> str | None:
     if row.get("score") is None and row.get("value") is None and _NAMES_AN_ERROR.search(comment):
         return comment
     return None
+
+
+def outcome_of(notes: ScoreNotes, score: float | None, value: str | None = None) -> Outcome:
+    """LangSmith stores true as 1.0, so with no threshold and no range of its own, 0 and 1 are verdicts."""
+    grading = notes.grading
+    if score is None:
+        return grading.outcome(None, value)
+    is_verdict = grading.pass_at is None and score in (0, 1) and notes.bounds in (None, (0, 1))
+    return grading.outcome(bool(score) if is_verdict else score)
 
 
 def scores_in(rows: list[Json], notes: ScoreNotes | None = None) -> Scores:

@@ -1,0 +1,83 @@
+"""The runs that an evaluator failed, and those on which it broke."""
+
+from collections.abc import Sequence
+
+from ..common.records import Json
+from ..traces.masking import preview
+from ..traces.reading.reader import Reader
+from ..traces.run import moment
+from ..workspace.feedback import Given, ProjectFeedback, corrected_score
+from ..workspace.links import ProjectLinks
+from ..workspace.rules import logged_error
+from ..workspace.runs import runs_by_id
+from ..workspace.score_notes import ScoreNotes
+from ..workspace.scores import feedback_error, outcome_of
+from .live import LiveRule
+from .records import EvaluatorErrors, Failure
+from .tally import ERRORS_KEPT, Tally
+
+EXCERPT_LENGTH = 300
+ERROR_EXAMPLES = 3
+
+
+def rows_by_run(feedback: ProjectFeedback, live: LiveRule, key: str, run_ids: Sequence[str]) -> dict[str, Json]:
+    """The rule's latest row on each."""
+    rows = filter(live.gave, feedback.rows_on(filter(None, run_ids), [key]))
+    return {row["run_id"]: row for row in sorted(rows, key=lambda row: row.get("created_at") or "")}
+
+
+def is_corrected_to_a_pass(row: Json, notes: ScoreNotes) -> bool:
+    return outcome_of(notes, corrected_score(row)) == "pass"
+
+
+def failures_in(feedback: ProjectFeedback, links: ProjectLinks, live: LiveRule, tally: Tally) -> list[Failure]:
+    if not (tally.has_verdicts and tally.failures):
+        return []
+    ids = [given.run_id for given in tally.failures if given.run_id]
+    rows = rows_by_run(feedback, live, tally.failures[0].key, ids)
+    runs = runs_by_id(feedback.api, feedback.project, ids)
+    readings = {reading.run["id"]: reading for reading in Reader(runs).readings}
+
+    def failure(given: Given) -> Failure:
+        row, reading = rows.get(given.run_id, {}), readings.get(given.run_id)
+        return Failure(
+            run_id=given.run_id,
+            date=given.start.date(),
+            link=links.thread(given.thread_id) if given.thread_id else links.run(given.run_id),
+            request=_excerpt(feedback, reading.shown("request") if reading else None),
+            answer=_excerpt(feedback, reading.shown("answer") if reading else None),
+            comment=_excerpt(feedback, row.get("comment")),
+            result=_excerpt(feedback, given.value) if given.score is None else f"{given.score:g}",
+            thread_id=_excerpt(feedback, given.thread_id) or None,
+            is_corrected=is_corrected_to_a_pass(row, tally.notes),
+        )
+
+    return [failure(given) for given in tally.failures]
+
+
+def error_messages(feedback: ProjectFeedback, live: LiveRule, errors: Sequence[Given]) -> list[str]:
+    """Statistics count an error and leave out its message, which is then read from its row."""
+    unread = [given.run_id for given in errors if not given.error][:ERROR_EXAMPLES]
+    rows = filter(live.gave, feedback.rows_on(unread, live.keys))
+    return list(filter(None, [*(given.error for given in errors), *map(feedback_error, rows)]))
+
+
+def errors_in(feedback: ProjectFeedback, live: LiveRule, tallies: Sequence[Tally], *, brief: bool) -> EvaluatorErrors:
+    """An error can be in the feedback, in the rule's log, or in both, and is counted once."""
+    errors = [given for tally in tallies for given in tally.errors]
+    count = sum(tally.count("crashed") for tally in tallies)
+    known = {given.run_id or given.thread_id for given in errors}
+    logged = {
+        log.get("run_id") or log.get("thread_id"): message
+        for log in live.logs
+        if (message := logged_error(log)) and moment(log.get("end_time") or "9999-01-01") >= feedback.since
+    }
+    if count <= ERRORS_KEPT:  # above that, the log's may be among those that were not kept
+        count += len(logged.keys() - known)
+    messages = [] if brief else [*error_messages(feedback, live, errors), *logged.values()]
+    examples = list(dict.fromkeys(_excerpt(feedback, message) for message in dict.fromkeys(messages)))
+    return EvaluatorErrors(count=count, examples=examples[:ERROR_EXAMPLES])
+
+
+def _excerpt(feedback: ProjectFeedback, text: str | None) -> str:
+    return preview(feedback.api.settings.without_keys(text or ""), EXCERPT_LENGTH)

@@ -1,0 +1,71 @@
+"""The rules that score a project, with their evaluators and feedback keys."""
+
+from dataclasses import dataclass, field
+
+from ..common.records import Json
+from ..evaluators.units import Unit
+from ..manage.audited import Audited
+from ..workspace.definitions import Definition, inline_definition, saved_definition
+from ..workspace.evaluators import list_evaluators
+from ..workspace.feedback import ProjectFeedback, is_from_an_evaluator, rule_named_in
+from ..workspace.rules import list_rules, rule_logs, unit_of
+
+RUNS_ASKED_FOR_KEYS = 10
+
+
+@dataclass
+class LiveRule:
+    rule: Json
+    hosted: Json
+    """Empty for an evaluator that exists only inside its rule."""
+    definition: Definition
+    keys: set[str]
+    logs: list[Json]
+    """The latest hundred."""
+    other_rule_ids: set[str] = field(default_factory=set)
+
+    @property
+    def id(self) -> str:
+        return str(self.rule["id"])
+
+    @property
+    def name(self) -> str:
+        return str(self.rule["display_name"])
+
+    @property
+    def unit(self) -> Unit:
+        return unit_of(self.rule)
+
+    def gave(self, row: Json) -> bool:
+        """Feedback that names no rule, or one that this has replaced, is known by its key."""
+        return row["key"] in self.keys and is_from_an_evaluator(row) and rule_named_in(row) not in self.other_rule_ids
+
+
+def live_rules(feedback: ProjectFeedback) -> list[LiveRule]:
+    """Paused ones too. A rule that only feeds a queue, a dataset or a webhook is left out."""
+    api = feedback.api
+    rules = list_rules(api, feedback.project)
+    saved = {hosted["id"]: hosted for hosted in list_evaluators(api)} if rules else {}
+    found = []
+    for rule in rules:
+        hosted = saved.get(rule.get("evaluator_id"), {})
+        is_saved = hosted.get("code_evaluator") or (hosted.get("llm_evaluator") or {}).get("prompt_repo_handle")
+        definition = saved_definition(api, hosted) if is_saved else inline_definition(api, rule)
+        if definition:
+            keys = Audited(api, rule, hosted, definition, None).keys
+            others = {other["id"] for other in rules} - {rule["id"]}
+            found.append(LiveRule(rule, hosted, definition, keys, rule_logs(api, rule["id"]), others))
+    _add_keys_in_use(feedback, found)
+    return sorted(found, key=lambda live: live.name)
+
+
+def _add_keys_in_use(feedback: ProjectFeedback, rules: list[LiveRule]) -> None:
+    """Code may work out its keys as it runs, so only its feedback shows them all."""
+    code = {live.id: live for live in rules if not live.definition.score_keys}
+    if not code:
+        return
+    logs = [log for live in code.values() for log in live.logs[:RUNS_ASKED_FOR_KEYS]]
+    run_ids = sorted({log["run_id"] for log in logs if log.get("run_id")})
+    for row in [*feedback.one_page(), *feedback.rows_on(run_ids)]:
+        if live := code.get(rule_named_in(row) or ""):
+            live.keys.add(row["key"])

@@ -1,0 +1,152 @@
+import json
+
+import pytest
+from monitoring.traffic import Scene, day
+from support import CARD, writes
+
+from evalsmith.errors import BadInput
+from evalsmith.monitoring.reporting import recent_failures
+from evalsmith.workspace.links import ProjectLinks, site_of
+from evalsmith.workspace.score_notes import ScoreNotes
+
+
+@pytest.fixture(params=["rows", "statistics"])
+def scene(request, workspace, monkeypatch):
+    """Both ways of counting must give the same figures."""
+    if request.param == "statistics":
+        monkeypatch.setattr("evalsmith.monitoring.counting.BUSY_ABOVE_ROWS", 0)
+    return Scene(workspace)
+
+
+def counts(watched):
+    return [(each.date, each.scored, each.failed) for each in watched.daily]
+
+
+def test_scores_given_today_fall_on_the_days_of_their_runs(scene):
+    rule = scene.rule()
+    scene.days(rule, [40, 3], scored=4, failed=1)
+    scene.days(rule, [1], scored=5, failed=2)
+    scene.server.requests.clear()
+    watched = scene.watched()
+    assert counts(watched) == [(day(3), 4, 1), (day(1), 5, 2)]
+    assert [failure.date for failure in watched.failures] == [day(1), day(1), day(3)]
+    assert (watched.change, watched.cost.usd, writes(scene.server)) == (None, 0, [])
+
+
+def test_only_the_evaluators_latest_word_on_a_run_counts(scene):
+    rule = scene.rule()
+    passed, rescored, unscored = scene.run(1), scene.run(1), scene.run(1)
+    scene.score(rule, passed, 1)
+    scene.score(rule, passed, 0, feedback_source={"type": "app"})
+    scene.score(rule, unscored, 0, feedback_source={"type": "api"})
+    scene.score(rule, rescored, 0)
+    scene.score(rule, rescored, 1)
+    assert counts(scene.watched()) == [(day(1), 2, 0)]
+
+
+def test_two_rules_with_one_key_are_told_apart(scene):
+    first, second = scene.rule(), scene.rule("twin")
+    run = scene.run(1)
+    scene.score(first, run, 1)
+    scene.score(second, run, 0, key="not-empty")
+    assert [(each.name, each.failed) for each in scene.report().evaluators] == [("not-empty", 0), ("twin", 1)]
+
+
+@pytest.mark.parametrize(
+    ("notes", "results", "failed"),
+    [
+        (ScoreNotes(better="lower"), [1, 0, 0], 1),
+        (ScoreNotes(pass_at=3, range=(1, 5)), [1, 2, 3], 2),
+        (ScoreNotes(pass_at=0.2, better="lower"), [0, 0.2, 0.7], 1),
+        (ScoreNotes(failing=["other"]), ["billing", "other", "billing"], 1),
+        (None, [0, 0.5, 1], None),
+        (ScoreNotes(range=(1, 5)), [1, 1, 1], None),
+        (None, ["billing", "other", "billing"], None),
+    ],
+)
+def test_each_kind_of_score(scene, notes, results, failed):
+    rule = scene.rule(notes=notes)
+    for result in results:
+        score, value = (None, result) if isinstance(result, str) else (result, None)
+        scene.score(rule, scene.run(1), score, value=value)
+    watched = scene.watched()
+    assert (counts(watched), watched.failed, len(watched.failures)) == ([(day(1), 3, failed)], failed, failed or 0)
+    if failed is None:
+        with pytest.raises(BadInput, match="no pass or fail"):
+            recent_failures(scene.api, scene.target, "not-empty")
+
+
+def test_each_key_has_its_own_line_and_direction(scene):
+    rule = scene.rule("safety", code='def perform_eval(run):\n    return {"polite": 1, "toxic": 0}\n')
+    config = {"feedback_key": "toxic", "feedback_config": {"type": "continuous"}, "is_lower_score_better": True}
+    scene.api.send("POST", "/api/v1/feedback-configs", config)
+    run = scene.run(1)
+    scene.store.rule_logs.append({"rule_id": rule["id"], "run_id": run["id"], "backfill": False})
+    scene.score(rule, run, 1, key="polite")
+    scene.score(rule, run, 1, key="toxic")
+    scene.score(rule, scene.run(1), None, error=True, comment="KeyError: 'answer'")
+    found = [(each.name, each.failed, each.errors.count) for each in scene.report().evaluators]
+    assert found == [("safety: polite", 0, 1), ("safety: toxic", 1, 1)]
+    assert len(recent_failures(scene.api, scene.target, "safety: toxic")) == 1
+
+
+def test_errors_and_runs_that_do_not_apply_are_not_failures(scene):
+    rule = scene.rule(notes=ScoreNotes(pass_at=3, range=(1, 5)))
+    scene.score(rule, scene.run(1), 4)
+    scene.score(rule, scene.run(1), 0)
+    scene.score(rule, scene.run(1), None, comment="Nothing to check.")
+    scene.score(rule, scene.run(1), None, error=True, comment=f"ValueError: {CARD}")
+    watched = scene.watched()
+    assert (counts(watched), watched.errors.count) == ([(day(1), 1, 0)], 2)
+    assert any(example.startswith("ValueError") for example in watched.errors.examples)
+    assert CARD not in watched.model_dump_json()
+
+
+def test_a_failure_is_masked_linked_and_marked_once_corrected(scene):
+    rule = scene.rule()
+    run = scene.run(0, outputs={"answer": f"Your card is {CARD}."})
+    scene.score(rule, run, 0, comment=f"It repeats {CARD}.", correction={"score": 1})
+    [failure] = recent_failures(scene.api, scene.target, "not-empty")
+    assert (failure.request, failure.is_corrected) == ("Where is it?", True)
+    assert failure.link.endswith(f"/o/{scene.store.workspace_id}/projects/p/{scene.project}/r/{run['id']}?poll=true")
+    assert CARD not in failure.model_dump_json()
+    assert "correct" in " ".join(scene.watched().notes)
+
+
+def test_counts_outlive_their_traces(scene):
+    rule = scene.rule()
+    scene.days(rule, [20, 14, 2], scored=4, failed=1)
+    before = counts(scene.watched())
+    del scene.store.feedback[:6]
+    assert counts(scene.watched()) == before
+    [kept] = (scene.settings.folder / ".evalsmith" / "reports").iterdir()
+    kept.write_text(json.dumps({"format": 2}))
+    with pytest.raises(BadInput, match="newer evalsmith"):
+        scene.report()
+    kept.unlink()
+    assert counts(scene.watched()) == [(day(14), 2, 0), (day(2), 4, 1)]
+
+
+def test_busy_rules_share_one_pass_over_the_runs(workspace):
+    scene = Scene(workspace)
+    rules = [scene.rule(name, code="def perform_eval(run):\n    return True\n") for name in "abc"]
+    for number in range(1500):
+        run = scene.run(number % 10)
+        for rule in rules:
+            scene.score(rule, run, number >= 100)
+    workspace.requests.clear()
+    assert [(each.scored, each.failed) for each in scene.report(brief=True).evaluators] == [(1500, 100)] * 3
+    assert len(workspace.requests) < 20
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "site"),
+    [
+        ("https://api.smith.langchain.com", "https://smith.langchain.com"),
+        ("https://eu.api.smith.langchain.com/api/v1", "https://eu.smith.langchain.com"),
+        ("https://me:secret@ls.example:8443/tools/api/v1/", "https://ls.example:8443/tools"),
+    ],
+)
+def test_the_site_of_an_endpoint(endpoint, site):
+    assert site_of(endpoint) == site
+    assert ProjectLinks(endpoint, "w", "p").thread("a&b").endswith("peekedConversationId=a%26b")
