@@ -1,10 +1,11 @@
-"""Whether a failure rate has risen, and since when."""
+"""Whether an evaluator's failure rate has risen, and since which day. `common/levels.py` explains the test."""
 
 import datetime
 from collections.abc import Sequence
-from math import log
 
+from ..common.levels import step_up
 from ..common.records import Data
+from ..common.trials import Trials
 
 
 class Day(Data):
@@ -16,24 +17,15 @@ class Day(Data):
 class Rise(Data):
     since: datetime.date
     before: float
+    """The failure rate until then, from 0 to 1."""
     after: float
+    """The rate at which it stands now."""
 
 
 def find_rise(days: Sequence[Day]) -> Rise | None:
-    days = sorted((day for day in days if day.scored), key=lambda day: day.date)
-    best, rise = 7.0, None
-    for cut in range(1, len(days)):
-        before, after = _rate(days[:cut]), _rate(days[cut:])
-        gain = _fit(days[:cut]) + _fit(days[cut:]) - _fit(days)
-        if after > before and gain > best:
-            best, rise = gain, Rise(since=days[cut].date, before=before, after=after)
-    return rise
-
-
-def _rate(days: Sequence[Day]) -> float:
-    return sum(day.failed for day in days) / sum(day.scored for day in days)
-
-
-def _fit(days: Sequence[Day]) -> float:
-    scored, failed = sum(day.scored for day in days), sum(day.failed for day in days)
-    return sum(count * log(count / scored) for count in (failed, scored - failed) if count)
+    """None if the rate is steady, has fallen, or rose and has come back."""
+    days = sorted(days, key=lambda day: day.date)
+    step = step_up([Trials(day.scored, day.failed) for day in days])
+    if step is None:
+        return None
+    return Rise(since=days[step.start].date, before=step.before, after=step.after)

@@ -1,0 +1,94 @@
+"""Daily counts of failures, and how much they are worth as evidence."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from math import log, sqrt
+from statistics import fmean, median
+from typing import NamedTuple
+
+LEAST_WOBBLE = 0.18
+"""In log-odds. However many scores a day has, 5% on that day is taken to mean no more than "about 4.2% to 5.9%"."""
+FEWEST_DAYS_FOR_WOBBLE = 6
+OUTLIER = 20
+"""A jump this many times the median one is an event, not wobble. Chance makes one in 400 days."""
+CLEARLY = 1.5
+"""Standard errors by which the days must wobble more than chance, before they are discounted for it."""
+CAUTION = 2.0
+"""Standard errors added to a measured wobble, since a few days can easily show less than there is."""
+
+
+class Trials(NamedTuple):
+    scored: float
+    failed: float
+
+    @property
+    def rate(self) -> float:
+        return self.failed / self.scored
+
+    def fit(self, rate: float) -> float:
+        """The log-likelihood of these counts, if each score fails with this chance."""
+        passed = self.scored - self.failed
+        of_failures = self.failed * log(rate) if self.failed else 0
+        of_passes = passed * log(1 - rate) if passed else 0
+        return of_failures + of_passes
+
+
+def total(days: Iterable[Trials]) -> Trials:
+    scored, failed = zip(*days, strict=True)
+    return Trials(sum(scored), sum(failed))
+
+
+def difference(one: Trials, other: Trials) -> float:
+    """The evidence that they differ: the log-likelihood ratio of two rates against one. About half of z squared."""
+    both = Trials(one.scored + other.scored, one.failed + other.failed)
+    ratio = _best_fit(one) + _best_fit(other) - _best_fit(both)
+    return ratio / (1 + 1 / min(one.scored, other.scored))  # the ratio overstates what a handful of scores shows
+
+
+def _best_fit(trials: Trials) -> float:
+    scored, failed = trials
+    passed = scored - failed
+    if failed <= 0 or passed <= 0:
+        return 0
+    return failed * log(failed / scored) + passed * log(passed / scored)
+
+
+def discounted(days: Sequence[Trials]) -> list[Trials]:
+    """Each day shrunk to the number of independent scores that it is worth, at the same rate.
+
+    A day's runs share users and topics, so real rates wobble more than coin flips do, and a larger day does not
+    average that away.
+    """
+    excess = _wobble(days) - 1
+    usual_size = median(day.scored for day in days)
+    rate = total(days).rate
+    shrunk = []
+    for day in days:
+        measured = 1 + excess * day.scored / usual_size
+        assumed = day.scored * rate * (1 - rate) * LEAST_WOBBLE**2
+        divisor = max(measured, assumed)
+        shrunk.append(Trials(day.scored / divisor, day.failed / divisor))
+    return shrunk
+
+
+def _wobble(days: Sequence[Trials]) -> float:
+    """The variance from one day to the next, as a multiple of what chance gives. 1 unless it is clearly more."""
+    if len(days) < FEWEST_DAYS_FOR_WOBBLE:
+        return 1
+    jumps = sorted(2 * difference(one, other) for one, other in pairwise(days))
+    jumps.pop()  # the largest may be the very rise that is looked for
+    limit = OUTLIER * max(median(jumps), 0.5)
+    wobble = fmean(jump for jump in jumps if jump <= limit)
+    standard_error = sqrt(3 / len(jumps))
+    if wobble <= 1 + CLEARLY * standard_error:
+        return 1
+    return wobble * (1 + CAUTION * standard_error)
+
+
+def share(rate: float) -> str:
+    """A rate in words. Rounding never hides that something failed, or that something passed."""
+    if 0 < rate < 0.001:
+        return "<0.1%"
+    if 0.995 <= rate < 1:
+        return ">99%"
+    return f"{rate:.1%}" if 0 < rate < 0.0995 else f"{rate:.0%}"

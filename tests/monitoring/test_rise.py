@@ -1,0 +1,77 @@
+import datetime
+
+import pytest
+from bench.alarms import alarms_after, detection, false_alarms, ours, z_test
+
+from evalsmith.monitoring.rise import Day, find_rise
+
+FIRST = datetime.date(2027, 1, 1)
+
+
+def rise_in(*counts):
+    """From (scored, failed) for each day: the rise's day, counted from 0, and its two rates."""
+    days = [Day(date=FIRST + datetime.timedelta(n), scored=s, failed=f) for n, (s, f) in enumerate(counts)]
+    rise = find_rise(days[::-1])
+    return rise and ((rise.since - FIRST).days, round(rise.before, 3), round(rise.after, 3))
+
+
+def at(rate, days, volume=200):
+    return [(volume, round(rate * volume))] * days
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        pytest.param([(71, 1), (18, 18)], (1, 0.014, 1), id="two days"),
+        pytest.param([(71, 0), (0, 0), (0, 0), (18, 18), (0, 0)], (3, 0, 1), id="empty days"),
+        pytest.param([*at(0.05, 20, 50_000), (18, 18)], (20, 0.05, 1), id="a small day after huge ones"),
+        pytest.param(at(0.05, 3) + at(0.2, 27), (3, 0.05, 0.2), id="lasting"),
+        pytest.param(at(0.05, 10) + at(0.6, 5) + at(0.2, 5), (10, 0.05, 0.2), id="half mended"),
+        pytest.param(at(0.05, 10) + at(0.3, 1) + at(0.8, 3), (10, 0.05, 0.8), id="released at noon"),
+        pytest.param(at(0.5, 10) + at(0.05, 10) + at(0.25, 2), (20, 0.05, 0.25), id="after a fall"),
+        pytest.param(at(0.05, 9) + at(0.6, 3) + at(0.05, 9) + at(0.2, 3), (21, 0.05, 0.2), id="a second incident"),
+        pytest.param(at(0.05, 9) + at(0.6, 3) + at(0.05, 2) + at(0.3, 3), (14, 0.05, 0.3), id="soon after another"),
+    ],
+)
+def test_a_rise_is_found_and_dated(counts, expected):
+    assert rise_in(*counts) == expected
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [
+        pytest.param([], id="nothing"),
+        pytest.param([(18, 18)], id="one day"),
+        pytest.param(at(0, 30), id="never fails"),
+        pytest.param(at(1, 30), id="always fails"),
+        pytest.param([*at(0.05, 20), (1, 1)], id="today's first run failed"),
+        pytest.param(at(0.3, 10) + at(0.05, 10), id="a fall"),
+        pytest.param(at(0.05, 10) + at(0.6, 5) + at(0.05, 1), id="mended yesterday"),
+        pytest.param(at(0.05, 20) + at(0.1, 8) + at(0.05, 2), id="a small rise mended"),
+        pytest.param(at(0.3, 10) + at(0.02, 1) + at(0.3, 10), id="one good day"),
+        pytest.param(at(0.05, 200, 10**6) + at(0.06, 200, 10**6), id="trivial at a huge volume"),
+        pytest.param(at(0.05, 29, 10**6) + at(0.07, 1, 10**6), id="one odd day at a huge volume"),
+        pytest.param([(1000, failed) for failed in (50, 130, 40, 110, 60, 140, 30, 90, 50, 190)], id="always jumpy"),
+    ],
+)
+def test_these_are_no_rise(counts):
+    assert rise_in(*counts) is None
+
+
+def test_steady_streams_seldom_alarm_where_a_daily_z_test_nearly_always_does():
+    cases = [(0.005, 5000), (0.05, 200), (0.5, 5), (0.2, 50)]
+    shares = [false_alarms(ours, 100, rate, volume, 30, ragged=True) for rate, volume in cases]
+    assert sum(shares) / len(shares) <= 0.05
+    assert false_alarms(z_test, 40, 0.05, 200, 30) > 0.8
+
+
+@pytest.mark.parametrize("steady_days", [20, 45, 85])
+def test_a_doubling_is_found_within_five_days_and_dated(steady_days):
+    found, dated = detection(ours, 300, steady_days, 30)
+    assert found >= 0.9
+    assert dated >= 0.85
+
+
+def test_a_lasting_rise_alarms_every_night():
+    nights = [alarm for alarms in alarms_after(30, [0.05] * 30 + [0.1] * 20, first=39) for alarm in alarms]
+    assert sum(nights) / len(nights) > 0.97
