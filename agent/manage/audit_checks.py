@@ -22,6 +22,7 @@ from ..workspace.evaluators import RETENTION_CHOSEN
 from ..workspace.rule_filters import keeps_to_roots, picks_runs
 from ..workspace.rules import EXTENDED_STATS
 from .audit_judges import judge_setup
+from .audit_rise import rising_failures
 from .audit_scores import fails_nearly_all, scoring
 from .audited import Audited, AuditRemark
 
@@ -116,7 +117,7 @@ def _only_langsmith_resolves(path: str) -> bool:
     return path.startswith("attachment") or (path.startswith("run.") and bool(path_fault(path)))
 
 
-CHECKS = (rule_settings, judge_setup, on_todays_traces, scoring)
+CHECKS = (rule_settings, judge_setup, on_todays_traces, scoring, rising_failures)
 
 
 def duplicates(audited: Sequence[Audited]) -> Iterator[AuditRemark]:

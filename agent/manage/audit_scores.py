@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 
 from ..backtest.verdict import FEWEST_RUNS_FLAGGED, FLAGS_NEARLY_ALL
 from ..common.display import counted
-from ..evaluators.grading import Outcome
 from ..evaluators.units import RUN
 from ..traces.masking import preview
 from ..traces.run import moment
@@ -37,7 +36,7 @@ def scoring(each: Audited) -> Iterator[AuditRemark]:
 
 
 def fails_nearly_all(each: Audited, replies: Sequence[float | str]) -> Iterator[AuditRemark]:
-    failures = sum(_outcome(each, reply) == "fail" for reply in replies)
+    failures = sum(each.outcome(reply) == "fail" for reply in replies)
     if len(replies) < FEWEST_RUNS_FLAGGED or failures < FLAGS_NEARLY_ALL * len(replies):
         return
     share = f"{failures} of {len(replies)} recent {each.unit.plural}"
@@ -48,15 +47,6 @@ def fails_nearly_all(each: Audited, replies: Sequence[float | str]) -> Iterator[
         fix = "Check that true means good, by backtesting it with cases or labels."
     # In an evaluator made with another tool, 0 may be the good score, as for toxicity.
     yield each.fault("fails_nearly_all", problem, fix, unless=not our_mark(each.hosted))
-
-
-def _outcome(each: Audited, reply: float | str) -> Outcome:
-    """LangSmith stores true as 1.0, so with no threshold and no range of its own, 0 and 1 are verdicts."""
-    grading = each.notes.grading
-    if isinstance(reply, str):
-        return grading.outcome(None, reply)
-    is_verdict = grading.pass_at is None and reply in (0, 1) and each.notes.bounds in (None, (0, 1))
-    return grading.outcome(bool(reply) if is_verdict else reply)
 
 
 def _log_errors(each: Audited) -> Iterator[AuditRemark]:
@@ -95,7 +85,7 @@ def _never_varies(each: Audited, reply: float | str, count: int) -> AuditRemark:
     shown = preview(reply, 60) if isinstance(reply, str) else f"{reply:g}"
     problem = f"Its score never varies: all {count} recent ones are {shown}."
     fix = "Backtest it, and see whether it catches planted defects."
-    return each.fault("never_varies", problem, fix, unless=is_ours and _outcome(each, reply) == "pass")
+    return each.fault("never_varies", problem, fix, unless=is_ours and each.outcome(reply) == "pass")
 
 
 def _due(each: Audited) -> int:

@@ -8,6 +8,7 @@ from functools import cached_property
 from pydantic import Field
 
 from ..common.records import Data, Json
+from ..evaluators.grading import Outcome
 from ..evaluators.spec import RESERVED_NAMES
 from ..evaluators.units import Unit
 from ..traces.records import Run
@@ -18,7 +19,7 @@ from ..workspace.evaluators import our_mark
 from ..workspace.rules import is_on, target_of, unit_of
 from ..workspace.runs import feedback
 from ..workspace.score_notes import ScoreNotes, configured_notes, notes_on
-from ..workspace.scores import Scores, feedback_error, scores_in
+from ..workspace.scores import Scores, feedback_error, outcome_of, scores_in
 from ..workspace.targets import Target, target_by_id
 
 TREND_DAYS = 14
@@ -81,17 +82,24 @@ class Audited:
         return (known - {"key", "comment"} if stated else known - RESERVED_NAMES) | {self.rule["display_name"]}
 
     @cached_property
-    def feedback(self) -> list[Json]:
+    def feedback_rows(self) -> list[Json]:
         if self.target.kind == "dataset":
             return []
         since = (datetime.now(UTC) - timedelta(days=TREND_DAYS)).isoformat()
-        rows = feedback(self.api, FEEDBACK_READ, key=sorted(self.keys), session=self.target.id, min_created_at=since)
-        return [row for row in rows if not feedback_error(row)]
+        return feedback(self.api, FEEDBACK_READ, key=sorted(self.keys), session=self.target.id, min_created_at=since)
+
+    @cached_property
+    def feedback(self) -> list[Json]:
+        """Without those that record the evaluator's own errors."""
+        return [row for row in self.feedback_rows if not feedback_error(row)]
 
     @property
     def is_retention_locked(self) -> bool:
         """The project itself extends retention, so the rule's setting costs nothing."""
         return target_by_id(self.api, "project", self.target.id).extends_retention
+
+    def outcome(self, reply: float | str) -> Outcome:
+        return outcome_of(self.notes, None, reply) if isinstance(reply, str) else outcome_of(self.notes, reply)
 
     def is_of_this_version(self, time: str | None) -> bool:
         """Whether something from this time came after the evaluator's last edit."""

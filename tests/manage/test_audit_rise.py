@@ -1,0 +1,37 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from support import NOT_EMPTY, only, write
+
+
+def audited(workspace, cli, days, *, late=False):
+    """`days` are (scored, failed), ending today. `late` scores them all today, as a backfill does."""
+    assert cli("upload", write("mine.py", NOT_EMPTY), "--project", "shop", "--sampling-rate", "1", "--yes").code == 0
+    store = workspace.store
+    run, key = next(iter(store.runs.values())), only(store.rules)["display_name"]
+    for age, (scored, failed) in zip(reversed(range(len(days))), days, strict=True):
+        when = (datetime.now(UTC) - timedelta(days=age)).replace(tzinfo=None).isoformat()
+        for n in range(scored):
+            row = store.add_feedback(run, key=key, score=n * failed % scored >= failed, start_time=when)
+            if not late:
+                row["created_at"] = when
+    workspace.requests.clear()
+    ran = cli("audit", "--project", "shop", "--json")
+    return ran.code, [finding["problem"] for finding in ran.json["findings"]]
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_a_rise_is_a_fault(workspace, cli, late):
+    problem = f"Its failures rose from 1.4% to 100%, since {datetime.now(UTC).date()}."
+    assert audited(workspace, cli, [(71, 1), (18, 18)], late=late) == (1, [problem])
+
+
+def test_a_mended_rise_is_none(workspace, cli):
+    assert audited(workspace, cli, [(71, 1), (18, 18), (60, 1)]) == (0, [])
+
+
+def test_a_busy_rule_has_a_baseline_beyond_the_scores_that_are_read(workspace, cli):
+    code, problems = audited(workspace, cli, [(400, 20)] * 9 + [(400, 100)] * 4)
+    assert code == 1
+    assert "from 5.0% to 25%" in only(problems)
+    assert "a sample" in only(problems)
