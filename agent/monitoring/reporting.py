@@ -18,6 +18,7 @@ from ..workspace.rules import is_on
 from ..workspace.runs import LONGEST_WINDOW_DAYS
 from ..workspace.score_notes import ScoreNotes
 from ..workspace.targets import Target
+from .causes import causes_of
 from .counting import Counted, count_results
 from .facets import Facets
 from .failures import errors_in, failures_in
@@ -59,6 +60,7 @@ def report_on(
             watched.failures = failures_in(feedback, links, live, tally)
             if tally.has_verdicts:
                 watched.concentrations = facets.concentrations(tally, watched.change)
+            watched.causes = causes_of(settings, feedback, history, live, watched, tally)
     if rules:
         history.write(settings.folder, target.id)
     return report

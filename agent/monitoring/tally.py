@@ -3,9 +3,10 @@
 import bisect
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import lru_cache, partial
 
 from ..workspace.feedback import Given
 from ..workspace.score_notes import ScoreNotes
@@ -39,6 +40,7 @@ class Tally:
         """The newest, newest first; and so are `errors`."""
         self.errors: list[Given] = []
         self.corrected = 0
+        self._outcome_of = lru_cache(partial(outcome_of, notes))
         self._failures_kept = failures_kept
         self._days: dict[date, _DayTally] = defaultdict(_DayTally)
 
@@ -48,9 +50,9 @@ class Tally:
             given = given._replace(error=f"It gave {given.score:g}, which is outside its range.")
         if given.error is not None:
             day.outcomes["crashed"] += 1
-            _keep_newest(self.errors, given, ERRORS_KEPT)
+            _keep_lowest(self.errors, given, ERRORS_KEPT, _age)
             return
-        outcome = outcome_of(self.notes, given.score, given.value)
+        outcome = self._outcome_of(given.score, given.value)
         day.outcomes[outcome] += 1
         self.corrected += given.is_corrected
         if given.score is not None:
@@ -60,10 +62,9 @@ class Tally:
             has_room = given.value in self.categories or len(self.categories) < MOST_CATEGORIES
             self.categories[given.value if has_room else "(others)"] += 1
         if outcome == "fail":
-            _keep_newest(self.failures, given, self._failures_kept)
+            _keep_lowest(self.failures, given, self._failures_kept, _age)
         if outcome in ("pass", "fail") and given.run_id:
-            bisect.insort(day.samples[outcome], given.run_id, key=_lot)
-            del day.samples[outcome][SAMPLE_SIZE:]
+            _keep_lowest(day.samples[outcome], given.run_id, SAMPLE_SIZE, _lot)
 
     def count(self, *outcomes: str) -> int:
         return sum(day.outcomes[outcome] for day in self._days.values() for outcome in outcomes)
@@ -95,6 +96,11 @@ class Tally:
         return sorted(ids, key=_lot)[:SAMPLE_SIZE]
 
 
-def _keep_newest(kept: list[Given], given: Given, most: int) -> None:
-    bisect.insort(kept, given, key=lambda each: -each.start.timestamp())
-    del kept[most:]
+def _age(given: Given) -> float:
+    return -given.start.timestamp()
+
+
+def _keep_lowest[T](kept: list[T], item: T, most: int, rank: Callable[[T], float]) -> None:
+    if len(kept) < most or (kept and rank(item) < rank(kept[-1])):
+        bisect.insort(kept, item, key=rank)
+        del kept[most:]
