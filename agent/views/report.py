@@ -46,6 +46,8 @@ def failures_view(failures: Sequence[Failure]) -> list[Block]:
 def failure_view(failure: Failure, number: int) -> Facts:
     subject = f"thread {failure.thread_id}" if failure.thread_id else f"run {failure.run_id}"
     facts = {"request": failure.request, "answer": failure.answer, "result": failure.result, "why": failure.comment}
+    if failure.request and not failure.answer:
+        facts["answer"] = "(empty)"
     if failure.is_corrected:
         facts["corrected"] = "A person has since marked it as a pass."
     facts["link"] = failure.link or ""
