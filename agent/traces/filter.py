@@ -34,11 +34,16 @@ class _Field(str):
     """A bare word, as opposed to a quoted string."""
 
 
-def _averages(run: Json) -> list[Json]:
-    return [{"key": key, "score": at(stats, "avg")} for key, stats in (run.get("feedback_stats") or {}).items()]
+def _summarised(run: Json) -> list[Json]:
+    """A run holds only statistics of its feedback: each key's average, and the values that were given."""
+    return [
+        {"key": key, "score": at(stats, "avg"), "value": value}
+        for key, stats in (run.get("feedback_stats") or {}).items()
+        for value in at(stats, "values") or [None]
+    ]
 
 
-def parse_filter(text: str | None, feedback: FeedbackOf = _averages) -> Test:
+def parse_filter(text: str | None, feedback: FeedbackOf = _summarised) -> Test:
     """An empty filter matches every run."""
     tokens = deque(_TOKEN.findall(text or ""))
     if not tokens:
@@ -154,7 +159,7 @@ def _one_entry(clauses: list[Any], feedback: FeedbackOf) -> Test:
 
     def entries(run: Json) -> list[Json]:
         if kind == "feedback":
-            return [{"feedback_key": each["key"], "feedback_score": each.get("score")} for each in feedback(run)]
+            return [{f"feedback_{part}": each.get(part) for part in ("key", "score", "value")} for each in feedback(run)]
         if kind == "metadata":
             pairs = [*metadata_of(run).items(), *leaves(metadata_of(run))]
         else:

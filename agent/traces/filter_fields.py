@@ -144,6 +144,7 @@ ENTRY_FIELDS = {
     **{key: _stored(_TEXT, key) for key in ("metadata_key", "input_key", "output_key", "feedback_key")},
     **{key: _entry_value(key) for key in ("metadata_value", "input_value", "output_value")},
     "feedback_score": _stored(_NUMBER, "feedback_score"),
+    "feedback_value": _stored(_TEXT, "feedback_value"),
 }
 """A run has many of each of these, in pairs of a key and its value or score."""
 MAY_BE_UNRECORDED = ("start_time", "end_time", "latency", *_AMOUNTS)

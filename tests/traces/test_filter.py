@@ -118,3 +118,10 @@ def test_any_filter_is_evaluated_or_refused(text, position, junk):
         assert str(error).startswith("Invalid filter: ")
     else:
         assert {test(RUN), test({"id": "bare"})} <= {True, False}
+
+
+def test_feedback_is_found_by_its_category():
+    stats = {"topic": {"values": {"parking": 1}}, "mood": {"values": {"complaint": 1}}}
+    for value, is_found in [("parking", True), ("complaint", False)]:
+        matches = parse_filter(f'and(eq(feedback_key, "topic"), eq(feedback_value, "{value}"))')
+        assert matches({"feedback_stats": stats}) is is_found
