@@ -75,12 +75,13 @@ def _without_key(screen: "Screen", settings: "Settings") -> int:
 def demo(
     auto: Annotated[bool, Option("--auto", help="Answer by itself.")] = False,
     serve: Annotated[bool, Option("--serve", help="Only serve the workspace, to try other commands on.")] = False,
+    week_two: Annotated[bool, Option("--week-two", help="Start two weeks after an evaluator was attached.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Try it on a practice workspace, with no keys."""
     from ..commands.demo import demo
 
-    perform(as_json, lambda screen, settings: demo(screen, settings, auto=auto, serve=serve))
+    perform(as_json, lambda screen, settings: demo(screen, settings, auto=auto, serve=serve, week_two=week_two))
 
 
 @commands.command()
