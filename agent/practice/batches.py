@@ -91,7 +91,7 @@ class Backlog:
             ]
         else:
             runs = [run for run in runs if run["session_id"] == rule["session_id"]]
-        chosen = [run for run in runs if matches(run) and self._is_sampled(rule, run["id"])]
+        chosen = [run for run in runs if matches(run) and _is_sampled(rule, run["id"])]
         return _as_given(store, chosen, with_statistics=bool(rule.get("include_extended_stats")))
 
     def _threads(self, rule: Json, runs: list[Json], backfill: bool) -> list[Json]:
@@ -106,7 +106,7 @@ class Backlog:
             if min(map(store.age, threads[thread_id])) < idle_time(store.projects[project_id]):
                 continue
             turns = [root for root in threads[thread_id] if root["end_time"] and store.age(root) < OLDEST_TURN]
-            if matches(turns) and self._is_sampled(rule, thread_id):
+            if matches(turns) and _is_sampled(rule, thread_id):
                 due[thread_id] = turns
             else:
                 waiting.remove(thread_id)
@@ -115,11 +115,9 @@ class Backlog:
         waiting.difference_update(taken)
         return assembled(store, unit, [due[thread_id] for thread_id in taken])
 
-    def _is_sampled(self, rule: Json, key: str) -> bool:
-        seed = rule["id"] + key
-        if key in self._store.past_runs:  # ids differ from one demo to the next, and its report should not
-            seed = f"{rule['display_name']} {self._store.past_runs[key]}"
-        return bool(random.Random(seed).random() < rule["sampling_rate"])
+
+def _is_sampled(rule: Json, key: str) -> bool:
+    return bool(random.Random(rule["display_name"] + key).random() < rule["sampling_rate"])
 
 
 def _as_given(store: Store, runs: list[Json], *, with_statistics: bool) -> list[Json]:

@@ -2,10 +2,12 @@
 
 import random
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langgraph.graph import END, START, MessagesState, StateGraph
@@ -135,19 +137,25 @@ def everyday_questions() -> dict[str, float]:
     return shares
 
 
-def ask(question: str, version: str) -> None:
+def ask(question: str, version: str, run_id: str) -> None:
     with suppress(LookupError):  # the agent's own crash, which its trace records
-        graph.invoke(_asking(question), as_release(version))
+        graph.invoke(_asking(question), as_release(version) | {"run_id": UUID(run_id)})
 
 
-def send_traffic(server: "PracticeServer", count: int, seed: int = 0, version: str = FIRST_RELEASE) -> None:
+def send_traffic(
+    server: "PracticeServer",
+    count: int,
+    seed: int = 0,
+    version: str = FIRST_RELEASE,
+    run_ids: Iterator[str] | None = None,
+) -> None:
     """Every third question meets a flaw, and each flaw comes up in turn."""
     chance = random.Random(seed)
     troublesome = islice(cycle(_TROUBLESOME), seed % len(_TROUBLESOME), None)
     with tracing_to(server, PROJECT):
         for index in range(count):
             question = next(troublesome) if index % 3 == 1 else chance.choice(_ORDINARY)
-            ask(question.format(order=chance.choice(_REFUNDABLE)), version)
+            ask(question.format(order=chance.choice(_REFUNDABLE)), version, next(run_ids) if run_ids else new_id())
 
 
 def fill(server: "PracticeServer") -> None:

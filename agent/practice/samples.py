@@ -13,7 +13,7 @@ from . import sample_app, sample_chat, sample_rag
 from .grouped_rules import unit_of_rule
 from .releases import FIRST_RELEASE
 from .server import PracticeServer
-from .store import timestamp
+from .store import repeatable_ids, timestamp
 from .threads import idle_time
 from .wire import Request, Response
 
@@ -45,6 +45,7 @@ class Samples:
         self._filled: set[str] = set()
         self._filling = threading.Lock()
         self._seeds = count(1)
+        self._run_ids = repeatable_ids("arrivals")
 
     @property
     def has_only_support(self) -> bool:
@@ -75,7 +76,8 @@ class Samples:
         if sample := self._samples.get(rule["session_id"]):
             sample.send_traffic(self._server, sample.at_each_look, next(self._seeds))
         else:
-            sample_app.send_traffic(self._server, SUPPORT.at_each_look, next(self._seeds), self._running_release())
+            version = self._running_release()
+            sample_app.send_traffic(self._server, SUPPORT.at_each_look, next(self._seeds), version, self._run_ids)
         if unit_of_rule(rule) is not RUN:
             self._store.let_time_pass(idle_time(self._store.projects[rule["session_id"]]))
 

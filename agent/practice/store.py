@@ -3,8 +3,9 @@
 import threading
 import uuid
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from operator import itemgetter
 
 from ..common.records import Json
@@ -16,6 +17,15 @@ CURRENT_VERSION = (0, 18)
 
 def new_id() -> str:
     return str(uuid.uuid4())
+
+
+def repeatable_ids(name: str) -> Iterator[str]:
+    """The same ones for the same name. Samples are drawn by run id, and the demo's should not vary."""
+
+    def id_of(number: int) -> str:
+        return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{name} {number}"))
+
+    return map(id_of, count())  # unlike a generator, this can be shared by threads
 
 
 def timestamp(moment: datetime | str | None = None) -> str:
@@ -62,8 +72,8 @@ class Store:
         self.new_runs: list[Json] = []
         """Finished, and not yet offered to the rules. `new_backfills` are the rules that want older runs too."""
         self.new_backfills: list[Json] = []
-        self.past_runs: dict[str, int] = {}
-        """The runs that stand for earlier days' traffic, numbered by id. Their scores are dated as if given then."""
+        self.past_runs: set[str] = set()
+        """Ids of runs that stand for earlier days' traffic. Their scores are dated as if given then."""
         self.most_past_runs_judged = 0
         """By each judge, since every one is a paid call."""
         self._time_skipped: dict[str, timedelta] = defaultdict(timedelta)
@@ -99,9 +109,7 @@ class Store:
         with self.lock:
             known = set(self.runs)
             ids = [self._add_tree(project_id, run, {}) for run in runs]
-            for run_id in self.runs:
-                if run_id not in known:
-                    self.past_runs[run_id] = len(self.past_runs)
+            self.past_runs |= self.runs.keys() - known
         return ids
 
     def add_dataset(self, name: str, examples: list[Json], **fields: object) -> str:

@@ -1,6 +1,7 @@
 """Two weeks in the life of the sample support agent, for whatever rules are attached to it."""
 
 import random
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from operator import itemgetter
@@ -11,13 +12,13 @@ from . import sample_app
 from .ageing import make_older
 from .releases import BAD_RELEASE, FIRST_RELEASE, HARMLESS_RELEASE
 from .server import PracticeServer
-from .store import Store, timestamp
+from .store import Store, new_id, repeatable_ids, timestamp
 from .tracing import tracing_to
 
 DAYS = 14
 HARMLESS_RELEASE_DAY = 5
 BAD_RELEASE_DAY = 11
-TRACES_A_DAY = 80
+TRACES_A_DAY = 60
 
 _COPIED_FIELDS = ("name", "run_type", "inputs", "outputs", "error", "tags", "extra")
 
@@ -49,7 +50,8 @@ def pass_two_weeks(
     if bad_release:
         releases[BAD_RELEASE_DAY] = BAD_RELEASE
     visits = _visits(releases, random.Random(seed))
-    traces = [_moved(_recordings(visit.version)[visit.question], visit.start) for visit in visits]
+    new_ids = repeatable_ids(f"after {len(store.past_runs)} past runs")
+    traces = [_moved(_recordings(visit.version)[visit.question], visit.start, new_ids) for visit in visits]
     server.finish_scoring()
     with store.lock:
         make_older(store, timedelta(days=DAYS))
@@ -97,7 +99,7 @@ def _recordings(version: str) -> dict[str, Json]:
     questions = list(sample_app.everyday_questions())
     with PracticeServer() as scratch, tracing_to(scratch, sample_app.PROJECT):
         for question in questions:
-            sample_app.ask(question, version)
+            sample_app.ask(question, version, new_id())
     return dict(zip(questions, _trees(scratch.store), strict=True))
 
 
@@ -111,11 +113,14 @@ def _trees(store: Store) -> list[Json]:
     return [run for run in runs.values() if not run["parent_run_id"]]
 
 
-def _moved(run: Json, start: datetime) -> Json:
-    """A copy with no ids, which starts at another time."""
+def _moved(run: Json, start: datetime, new_ids: Iterator[str]) -> Json:
+    """A copy with new ids, which starts at another time."""
     shift = start - datetime.fromisoformat(run["start_time"])
     copy = {field: run[field] for field in _COPIED_FIELDS if field in run}
+    copy["id"] = next(new_ids)
     copy["start_time"] = start
     copy["end_time"] = timestamp(datetime.fromisoformat(run["end_time"]) + shift)
-    copy["children"] = [_moved(child, datetime.fromisoformat(child["start_time"]) + shift) for child in run["children"]]
+    copy["children"] = [
+        _moved(child, datetime.fromisoformat(child["start_time"]) + shift, new_ids) for child in run["children"]
+    ]
     return copy

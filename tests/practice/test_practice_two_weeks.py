@@ -91,7 +91,7 @@ def test_a_rule_samples_the_same_requests_every_time():
             return [store.runs[row["run_id"]]["inputs"] for row in store.feedback]
 
     first = sampled()
-    assert 80 < len(first) < 150
+    assert 55 < len(first) < 115
     assert first == sampled()
 
 
