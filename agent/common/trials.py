@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from math import log, sqrt
+from math import copysign, log, sqrt
 from statistics import fmean, median
 from typing import NamedTuple
 
 LEAST_WOBBLE = 0.18
 """In log-odds. However many scores a day has, 5% on that day is taken to mean no more than "about 4.2% to 5.9%"."""
-FEWEST_DAYS_FOR_WOBBLE = 6
+MOST_WOBBLE = 0.8
+"""A rate that leaps further than this from day to day is changing, and that must not be explained away."""
+FEWEST_DAYS_FOR_WOBBLE = 4
 OUTLIER = 20
-"""A jump this many times the median one is an event, not wobble. Chance makes one in 400 days."""
+"""A squared jump this many times the median one is an event, not wobble. Chance makes one in 400 days."""
 CLEARLY = 1.5
 """Standard errors by which the days must wobble more than chance, before they are discounted for it."""
 CAUTION = 2.0
@@ -65,8 +67,9 @@ def discounted(days: Sequence[Trials]) -> list[Trials]:
     shrunk = []
     for day in days:
         measured = 1 + excess * day.scored / usual_size
-        assumed = day.scored * rate * (1 - rate) * LEAST_WOBBLE**2
-        divisor = max(measured, assumed)
+        variance = day.scored * rate * (1 - rate)
+        least, most = variance * LEAST_WOBBLE**2, 1 + variance * MOST_WOBBLE**2
+        divisor = max(least, min(measured, most))
         shrunk.append(Trials(day.scored / divisor, day.failed / divisor))
     return shrunk
 
@@ -75,14 +78,24 @@ def _wobble(days: Sequence[Trials]) -> float:
     """The variance from one day to the next, as a multiple of what chance gives. 1 unless it is clearly more."""
     if len(days) < FEWEST_DAYS_FOR_WOBBLE:
         return 1
-    jumps = sorted(2 * difference(one, other) for one, other in pairwise(days))
-    jumps.pop()  # the largest may be the very rise that is looked for
-    limit = OUTLIER * max(median(jumps), 0.5)
-    wobble = fmean(jump for jump in jumps if jump <= limit)
-    standard_error = sqrt(3 / len(jumps))
+    jumps = [_z_score(one, other) for one, other in pairwise(days)]
+    drift = median(jumps)  # a steady climb is not wobble
+    wobble = min(_usual_square(jumps), _usual_square([jump - drift for jump in jumps]))
+    standard_error = sqrt(3 / (len(jumps) - 1))
     if wobble <= 1 + CLEARLY * standard_error:
         return 1
     return wobble * (1 + CAUTION * standard_error)
+
+
+def _z_score(one: Trials, other: Trials) -> float:
+    return copysign(sqrt(2 * abs(difference(one, other))), other.rate - one.rate)
+
+
+def _usual_square(jumps: Sequence[float]) -> float:
+    squares = sorted(jump**2 for jump in jumps)
+    squares.pop()  # the largest may be the very rise that is looked for
+    limit = OUTLIER * max(median(squares), 0.5)
+    return fmean(square for square in squares if square <= limit)
 
 
 def share(rate: float) -> str:

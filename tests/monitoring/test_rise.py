@@ -58,6 +58,14 @@ def test_these_are_no_rise(counts):
     assert rise_in(*counts) is None
 
 
+@pytest.mark.parametrize("volume", [200, 5000])
+@pytest.mark.parametrize(
+    "rates", [(0.05, 0.1, 0.2, 0.3, 0.4, 0.5), (0.01, 0.01, 0.01, 0.5, 1), (0.02, 0.3, 0.8, 0.8, 0.8)]
+)
+def test_a_steep_climb_in_a_short_history_is_not_taken_for_wobble(rates, volume):
+    assert rise_in(*((volume, round(rate * volume)) for rate in rates))
+
+
 def test_steady_streams_seldom_alarm_where_a_daily_z_test_nearly_always_does():
     cases = [(0.005, 5000), (0.05, 200), (0.5, 5), (0.2, 50)]
     shares = [false_alarms(ours, 100, rate, volume, 30, ragged=True) for rate, volume in cases]
