@@ -11,6 +11,7 @@ from ..traces.filter_fields import metadata_of
 from ..traces.masking import preview
 from ..traces.reading.roles import Reading
 from ..traces.records import Run
+from ..workspace.api import NO_SUCH_ROUTE, Refused
 from ..workspace.feedback import ProjectFeedback
 from ..workspace.runs import all_of, outlines_of_traces, quoted, runs_by_id, start_times
 from .contrast import commoner_in, count_with
@@ -83,11 +84,18 @@ class Facets:
         if not earlier:
             return []
         cut_off = max(rise.since - NEAR, tally.daily[0].date + timedelta(days=1))
-        return [facet for facet in commoner_in(onset, earlier)[: 2 * MOST_NAMED] if not self._was_seen(facet, cut_off)]
+        old = self._of(tally.sample(["pass", "fail"], before=cut_off))
+        candidates = [facet for facet in commoner_in(onset, earlier) if not count_with(facet, old)]
+        return [facet for facet in candidates[:MOST_NAMED] if self._is_absent(facet, cut_off)]
 
-    def _was_seen(self, facet: Facet, before: date) -> bool:
+    def _is_absent(self, facet: Facet, before: date) -> bool:
         match = {"filter": facet.filter, "until": datetime.combine(before, time(), UTC)}
-        return bool(start_times(self.feedback.api, self.feedback.project, 1, self.feedback.since, match))
+        try:
+            return not start_times(self.feedback.api, self.feedback.project, 1, self.feedback.since, match)
+        except Refused as refusal:  # a filter that this server cannot read proves nothing
+            if refusal.status not in NO_SUCH_ROUTE:
+                raise
+            return False
 
     def _of(self, run_ids: Sequence[str]) -> list[set[Facet]]:
         api, project = self.feedback.api, self.feedback.project

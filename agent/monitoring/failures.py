@@ -40,15 +40,20 @@ def failures_in(feedback: ProjectFeedback, links: ProjectLinks, live: LiveRule, 
 
     def failure(given: Given) -> Failure:
         row, reading = rows.get(given.run_id, {}), readings.get(given.run_id)
+        thread = _excerpt(feedback, given.thread_id) or None
+        # A thread's id can be an email address, which its link would give away.
+        link = links.run(given.run_id) if given.run_id else links.project
+        if thread and thread == given.thread_id:
+            link = links.thread(thread)
         return Failure(
             run_id=given.run_id,
             date=given.start.date(),
-            link=links.thread(given.thread_id) if given.thread_id else links.run(given.run_id),
+            link=link,
             request=_excerpt(feedback, reading.shown("request") if reading else None),
             answer=_excerpt(feedback, reading.shown("answer") if reading else None),
             comment=_excerpt(feedback, row.get("comment")),
             result=_excerpt(feedback, given.value) if given.score is None else f"{given.score:g}",
-            thread_id=_excerpt(feedback, given.thread_id) or None,
+            thread_id=thread,
             is_corrected=is_corrected_to_a_pass(row, tally.notes),
         )
 

@@ -59,14 +59,15 @@ class History(Data):
     def write(self, root: Path, project_id: str) -> None:
         write_whole(private_folder(root, "reports") / _file_name(project_id), self.model_dump_json())
 
-    def completed(self, live: LiveRule, key: str, tally: Tally, today: date) -> list[DailyScores]:
-        """The tally's days, and the kept counts of those whose traces have since expired, wholly or in part."""
+    def completed(self, live: LiveRule, key: str, tally: Tally, since: date, today: date) -> list[DailyScores]:
+        """The tally's days, and the kept counts of those before `since` or whose traces have expired."""
         series = fingerprint(live.id, key, tally.notes, tally.has_verdicts)
         days = {day.date: day for day in tally.daily}
         oldest = today - timedelta(days=LONGEST_WINDOW_DAYS)
         for kept in self.counts.get(series, []):
             has_shrunk = kept.date not in days or days[kept.date].scored < kept.scored
-            if oldest <= kept.date <= today - BASE_RETENTION and has_shrunk:
+            has_expired = has_shrunk and kept.date <= today - BASE_RETENTION
+            if kept.date >= oldest and (has_expired or kept.date < since):
                 days[kept.date] = kept
         self.counts[series] = [days[when] for when in sorted(days)]
         return self.counts[series]

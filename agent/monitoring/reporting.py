@@ -62,7 +62,11 @@ def report_on(
                 watched.concentrations = facets.concentrations(tally, watched.change)
             watched.causes = causes_of(settings, feedback, history, live, watched, tally)
     if rules:
-        history.write(settings.folder, target.id)
+        try:
+            history.write(settings.folder, target.id)
+        except OSError as error:  # a read-only checkout must still get its alarm
+            for watched in report.evaluators:
+                watched.notes.append(f"Its counts could not be kept in .evalsmith/reports: {error.strerror}.")
     return report
 
 
@@ -116,7 +120,7 @@ def _watched(feedback: ProjectFeedback, counted: Counted, key: str, history: His
     live, scoring = counted.live, _with_results(counted)
     tally = scoring[key]
     only_errors = [each for name, each in counted.tallies.items() if name not in scoring]
-    known = history.completed(live, key, tally, feedback.until.date())
+    known = history.completed(live, key, tally, feedback.since.date(), feedback.until.date())
     daily = _with_errors([day for day in known if day.date >= feedback.since.date()], only_errors, tally.has_verdicts)
     verdicts = [Day(date=day.date, scored=day.scored, failed=day.failed) for day in daily if day.failed is not None]
     categories: Counter[str] = Counter()

@@ -2,9 +2,10 @@ import json
 
 import pytest
 from monitoring.traffic import Scene, day
-from support import CARD, writes
+from support import CARD, only, write, writes
 
 from evalsmith.errors import BadInput
+from evalsmith.monitoring.history import History
 from evalsmith.monitoring.reporting import recent_failures
 from evalsmith.workspace.links import ProjectLinks, site_of
 from evalsmith.workspace.score_notes import ScoreNotes
@@ -117,6 +118,7 @@ def test_counts_outlive_their_traces(scene):
     rule = scene.rule()
     scene.days(rule, [20, 14, 2], scored=4, failed=1)
     before = counts(scene.watched())
+    scene.report(days=1)
     del scene.store.feedback[:6]
     assert counts(scene.watched()) == before
     [kept] = (scene.settings.folder / ".evalsmith" / "reports").iterdir()
@@ -125,6 +127,31 @@ def test_counts_outlive_their_traces(scene):
         scene.report()
     kept.unlink()
     assert counts(scene.watched()) == [(day(14), 2, 0), (day(2), 4, 1)]
+
+
+def test_a_short_report_keeps_the_days_that_it_did_not_read(scene):
+    scene.days(scene.rule(), [5], scored=4, failed=1)
+    scene.report()
+    assert counts(scene.watched(days=2)) == []
+    assert [each.date for each in only(History.read(scene.settings.folder, scene.project).counts)] == [day(5)]
+
+
+def test_a_folder_that_cannot_be_written_still_gets_its_report(scene):
+    scene.days(scene.rule(), [1], scored=4, failed=1)
+    write(".evalsmith", "A file is in the way.")
+    watched = scene.watched()
+    assert watched.failed == 1 and "could not be kept" in watched.notes[-1]
+
+
+def test_a_threads_failure_links_to_it_unless_its_id_is_private(scene):
+    rule = scene.rule()
+    rule["group_by"] = "thread_id"
+    scene.score(rule, scene.run(2), 0, feedback_thread_id="ann@example.com")
+    scene.score(rule, {"session_id": scene.project}, 0, feedback_thread_id="chat 7")
+    watched = scene.watched()
+    assert (watched.unit, counts(watched)) == ("thread", [(day(2), 1, 1), (day(0), 1, 1)])
+    assert watched.failures[0].link.endswith("peekedConversationId=chat%207")
+    assert "example.com" not in watched.model_dump_json()
 
 
 def test_busy_rules_share_one_pass_over_the_runs(workspace):
