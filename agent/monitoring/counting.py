@@ -19,7 +19,7 @@ from ..workspace.score_notes import ScoreNotes, configured_notes, notes_on
 from .live import LiveRule
 from .tally import Tally
 
-BUSY_ABOVE_ROWS = 1000
+BUSY_ABOVE_ROWS = 2000
 RUNS_AT_A_TIME = 1000
 
 

@@ -30,6 +30,10 @@ class Held(NamedTuple):
     path: str
     type_name: str
 
+    @property
+    def parent(self) -> str:
+        return self.path.rpartition(".")[0]
+
 
 def shape_cause(feedback: ProjectFeedback, live: LiveRule, tally: Tally, since: date) -> Cause:
     before = _finished(feedback, tally.sample(["pass", "fail"], before=since))
@@ -43,7 +47,8 @@ def shape_cause(feedback: ProjectFeedback, live: LiveRule, tally: Tally, since: 
     if not any(read_before):
         text = "The traces' shape was not checked: which fields it reads could not be told."
         return Cause(subject="shape", finding="unknown", text=text)
-    lost = _outermost(commoner_in(read_before, read_after))
+    gained = commoner_in([_fields_of(run) for run in after], [_fields_of(run) for run in before])
+    lost = _outermost([held for held in commoner_in(read_before, read_after) if _is_of_shape(held, gained)])
     if not lost:
         text = f"The fields that it reads show no change, in {len(before)} sampled runs before and {len(after)} since."
         return Cause(subject="shape", finding="clear", text=text)
@@ -52,11 +57,15 @@ def shape_cause(feedback: ProjectFeedback, live: LiveRule, tally: Tally, since: 
         f"{len(before)} sampled runs before, and in {count_with(held, read_after)} of {len(after)} since."
         for held in lost
     ]
-    gained = _outermost(commoner_in([_fields_of(run) for run in after], [_fields_of(run) for run in before]))
     if gained:
-        named = ", ".join(f"{preview(held.path, 80)} ({held.type_name})" for held in gained)
+        named = ", ".join(f"{preview(held.path, 80)} ({held.type_name})" for held in _outermost(gained))
         sentences.append(f"More runs now have {named}.")
     return Cause(subject="shape", finding="suspect", text=" ".join(sentences))
+
+
+def _is_of_shape(lost: Held, gained: Sequence[Held]) -> bool:
+    """A list's items, such as tool calls, come and go with behaviour. Their shape changed if a field took its place."""
+    return "[]" not in lost.path or any(held.parent == lost.parent for held in gained)
 
 
 def _finished(feedback: ProjectFeedback, run_ids: Sequence[str]) -> list[Run]:

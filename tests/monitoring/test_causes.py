@@ -124,6 +124,13 @@ def test_only_a_field_that_it_reads_is_a_change_of_shape(scene, outputs, said):
     assert not said or said in found["shape"]
 
 
+@pytest.mark.parametrize(("calls", "found"), [([], []), ([{"tool": "search"}], ["shape"])])
+def test_an_emptier_list_is_behaviour_and_a_renamed_field_in_it_is_shape(scene, calls, found):
+    code = 'def perform_eval(run):\n    return any(call.get("name") for call in run["outputs"]["calls"])\n'
+    rise(scene, scene.rule(code=code), {"outputs": {"calls": [{"name": "search"}]}}, {"outputs": {"calls": calls}})
+    assert list(suspects(scene)) == found
+
+
 def test_the_live_code_is_tried_on_its_cases_and_labels(scene):
     rule = scene.rule()
     rise(scene, rule)

@@ -157,12 +157,12 @@ def test_a_threads_failure_links_to_it_unless_its_id_is_private(scene):
 def test_busy_rules_share_one_pass_over_the_runs(workspace):
     scene = Scene(workspace)
     rules = [scene.rule(name, code="def perform_eval(run):\n    return True\n") for name in "abc"]
-    for number in range(1500):
+    for number in range(2100):
         run = scene.run(number % 10)
         for rule in rules:
             scene.score(rule, run, number >= 100)
     workspace.requests.clear()
-    assert [(each.scored, each.failed) for each in scene.report(brief=True).evaluators] == [(1500, 100)] * 3
+    assert [(each.scored, each.failed) for each in scene.report(brief=True).evaluators] == [(2100, 100)] * 3
     assert len(workspace.requests) < 20
 
 
