@@ -23,7 +23,7 @@ TRACES_A_DAY = 60
 _COPIED_FIELDS = ("name", "run_type", "inputs", "outputs", "error", "tags", "extra")
 
 
-class Visit(NamedTuple):
+class Enquiry(NamedTuple):
     version: str
     question: str
     start: datetime
@@ -49,21 +49,21 @@ def pass_two_weeks(
     releases = {1: FIRST_RELEASE, HARMLESS_RELEASE_DAY: HARMLESS_RELEASE}
     if bad_release:
         releases[BAD_RELEASE_DAY] = BAD_RELEASE
-    visits = _visits(releases, random.Random(seed))
+    enquiries = _enquiries(releases, random.Random(seed))
     new_ids = repeatable_ids(f"after {len(store.past_runs)} past runs")
-    traces = [_moved(_recordings(visit.version)[visit.question], visit.start, new_ids) for visit in visits]
+    traces = [_moved(_recordings(each.version)[each.question], each.start, new_ids) for each in enquiries]
     server.finish_scoring()
     with store.lock:
         make_older(store, timedelta(days=DAYS))
         store.most_past_runs_judged = most_judged
         ids = store.add_past_runs(_project_id(store), traces)
     server.finish_scoring()
-    last_release = visits[-1].version
+    last_release = enquiries[-1].version
     return TwoWeeks(
         traces=len(ids),
         last_release=last_release,
-        released_on=next(visit.start.date() for visit in visits if visit.version == last_release),
-        handovers=[key for key, visit in zip(ids, visits, strict=True) if visit.question in sample_app.FOR_A_PERSON],
+        released_on=next(each.start.date() for each in enquiries if each.version == last_release),
+        handovers=[key for key, each in zip(ids, enquiries, strict=True) if each.question in sample_app.FOR_A_PERSON],
     )
 
 
@@ -79,18 +79,20 @@ def _project_id(store: Store) -> str:
     return project_id
 
 
-def _visits(releases: dict[int, str], chance: random.Random) -> list[Visit]:
+def _enquiries(releases: dict[int, str], chance: random.Random) -> list[Enquiry]:
     """People ask the same things throughout; only the agent changes. Today is as busy as any day, whatever the hour."""
     now, shares = datetime.now(UTC), sample_app.everyday_questions()
-    visits = []
+    enquiries = []
     for day in range(1, DAYS + 1):
         version = releases[max(since for since in releases if since <= day)]
         midnight = datetime.combine(now.date() - timedelta(days=DAYS - day), time.min, UTC)
         length = min(timedelta(days=1), now - midnight)
         questions = chance.choices(list(shares), list(shares.values()), k=TRACES_A_DAY)
         for number, question in enumerate(questions, start=1):
-            visits.append(Visit(version, question, midnight + length * number / (TRACES_A_DAY + 1)))
-    return visits
+            enquiries.append(Enquiry(version, question, midnight + length * number / (TRACES_A_DAY + 1)))
+    # So that a false alarm is among the few latest failures that a report lists.
+    enquiries[-1] = enquiries[-1]._replace(question=sample_app.FOR_A_PERSON[0])
+    return enquiries
 
 
 @cache

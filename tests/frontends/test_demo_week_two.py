@@ -21,6 +21,7 @@ def test_it_reports_the_bad_release_alike_each_time_and_calls_no_model(cli, mode
     assert (ran.code, watched["name"]) == (0, "has-answer")
     assert watched["change"]["since"] == str(datetime.now(UTC).date() - timedelta(days=3))
     assert BAD_RELEASE in ran.err
+    assert "talk to a person" in watched["failures"][0]["request"], "a false alarm is there to be corrected"
     assert VARYING.sub("", ran.err) == VARYING.sub("", again.err)
     assert not model.requests
 
