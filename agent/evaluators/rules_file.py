@@ -18,6 +18,7 @@ from .remark import Remark
 from .scales import Better
 from .spec import Evaluator, Judge
 
+RATE_DIGITS = 10
 _FILE = Path("evaluators", "rules.yaml")
 _OUTLIVE_A_REVISION = {"enabled", "queue", "verbatim", "exact_filter"}
 
@@ -25,7 +26,7 @@ _OUTLIVE_A_REVISION = {"enabled", "queue", "verbatim", "exact_filter"}
 def parse_rate(text: object) -> float:
     """`0.25` or `25%`."""
     number = re.fullmatch(r"\s*([0-9]+\.?[0-9]*(?:e-[0-9]+)?|\.[0-9]+)\s*(%|percent)?\s*", str(text))
-    rate = round(float(number[1]) / (100 if number[2] else 1), 10) if number else None
+    rate = round(float(number[1]) / (100 if number[2] else 1), RATE_DIGITS) if number else None
     if rate is None or not 0 < rate <= 1:
         raise ValueError(f"{str(text)!r} is not a sampling rate: give a share above 0 and up to 1, such as 0.25 or 25%")
     return rate

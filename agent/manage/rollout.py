@@ -1,47 +1,39 @@
-"""The Plans that an upload, or a folder with a `rules.yaml`, asks for, each with the evidence gathered for it."""
+"""The Plan for one evaluator file on one target, with the evidence gathered for it."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from ..backtest.cost import Bill, Economics
 from ..backtest.engine import Backtest
-from ..backtest.label_store import LabelStore, sheet_beside
 from ..backtest.pricing import bill_for, economics_of
 from ..backtest.results import Report
 from ..backtest.setup import set_up
 from ..common.records import Json
-from ..errors import BadInput, EvaluatorFault, InfrastructureError
-from ..evaluators import files
-from ..evaluators.cases import cases_beside
+from ..errors import BadInput, InfrastructureError
 from ..evaluators.remark import Remark
-from ..evaluators.rules_file import RuleEntry, parse_rate, read_rules
 from ..evaluators.spec import CodeEvaluator
 from ..evaluators.units import RUN
-from ..settings import Settings
 from ..sources import source_of
 from ..sources.dataset import DatasetSource
-from ..sources.labelled import runs_named
 from ..sources.project import ProjectSource
-from ..sources.selection import Selection
-from ..traces.masking import mask, preview
+from ..traces.masking import preview
 from ..traces.records import Run
 from ..workspace.api import Api
-from ..workspace.connection import connect
 from ..workspace.definitions import CodeDefinition
 from ..workspace.idle_time import idle_seconds
 from ..workspace.models import require_usable
 from ..workspace.rule_filters import keeps_to_roots
 from ..workspace.runs import EVERY_RUN, ROOTS_ONLY
-from ..workspace.targets import TargetKind, find_target, target_by_id
 from ..workspace.traffic import Traffic, scored_runs_filter
 from .idle_plan import IdlePlan
 from .plan import Plan
+from .switch_plan import SwitchPlan
 
 RUNS_NAMED = 200
-_GRADING = {"better", "failing", "pass_at"}
+GRADING = {"better", "failing", "pass_at"}
 
 
 @dataclass
@@ -69,6 +61,14 @@ class Rollout:
     def is_written(self) -> bool:
         return "rule_id" in self.ids
 
+    @property
+    def is_attached(self) -> bool:
+        return self.is_written or not self.plan.is_needed
+
+    @property
+    def is_needed(self) -> bool:
+        return self.plan.is_needed or bool(self.idle and self.idle.is_needed)
+
     @cached_property
     def backtest(self) -> Backtest:
         """Refuses first what could never be written. Fetching the runs also tries the rule's filter."""
@@ -78,7 +78,7 @@ class Rollout:
         test = set_up(
             self.api.settings,
             plan.evaluator,
-            self._source,
+            self.source,
             file=self.file,
             function=self.function,
             definition=plan.definition,
@@ -97,7 +97,7 @@ class Rollout:
         # A judge is backtested on too few runs to show how long they can be.
         evaluator, runs = self.base.evaluator, self._runs
         if evaluator.calls_model:
-            runs = list(self._source.select(evaluator, CodeEvaluator.usual_runs, ()).runs)
+            runs = list(self.source.select(evaluator, CodeEvaluator.usual_runs, ()).runs)
         daily = Traffic(self.api, self.base.target, *self._filters, unit=evaluator.scope).runs_per_day(runs)
         return economics_of(self.api.settings, self.base.definition, runs, daily, self.report)
 
@@ -109,31 +109,18 @@ class Rollout:
     @property
     def bill(self) -> Bill:
         rule = self.plan.rule
+        if self.plan.only_pauses:
+            return Bill(monthly_usd=0, backfill_usd=0)
         return bill_for(rule, self.economics, self.base.definition) if rule else Bill()
-
-    def require_fit_if_unchanged(self) -> None:
-        """Its cases and labels can change while it does not. A judge cannot be held to them for free."""
-        evaluator, settings = self.base.evaluator, self.api.settings
-        if self.plan.is_needed or evaluator.calls_model:
-            return
-        cases = cases_beside(self.file, self.function)
-        labels = LabelStore(settings.folder, evaluator, [sheet_beside(self.file, self.function)]).read()
-        if not (cases or labels.given):
-            return
-        labelled = Selection(runs_named(self._source, evaluator, labels.given))
-        for_dataset = self.base.target.kind == "dataset"
-        if Backtest(settings, evaluator, labelled, labels, for_dataset, cases=cases).agrees_at_a_glance():
-            return
-        report = self.backtest.run()
-        if not report.is_fit:
-            raise EvaluatorFault(
-                f"{evaluator.name} is unchanged and attached to the {self.base.target}, but it is {report.verdict}. "
-                f"{mask(report.reason)} {report.problems[0].fix} Nothing was written."
-            )
 
     def write(self, approved: Plan) -> None:
         """`approved` is the plan as it was shown."""
         plan = self.plan
+        if approved.only_pauses and plan.held:
+            pause = SwitchPlan.of(self.api, plan.target, plan.live_rule["id"], enabled=False, dry_run=plan.dry_run)
+            pause.write(self.api, pause.fingerprint)
+            self.ids = {"id": plan.held.id, "rule_id": pause.rule_id}
+            return
         try:
             held = plan.write_evaluator(self.api, approved.evaluator_fingerprint, self._runs)
             if held and not plan.dry_run:
@@ -157,7 +144,7 @@ class Rollout:
             )
 
     @cached_property
-    def _source(self) -> ProjectSource | DatasetSource:
+    def source(self) -> ProjectSource | DatasetSource:
         return source_of(self.api, self.base.target, self._matching)
 
     @cached_property
@@ -176,78 +163,7 @@ class Rollout:
         return scored_runs_filter(*self._filters) or ROOTS_ONLY
 
 
-def of_upload(
-    settings: Settings,
-    file: Path,
-    *,
-    name: str | None,
-    function: str | None,
-    project: str | None,
-    project_id: str | None,
-    dataset: str | None,
-    sampling_rate: str | None,
-    trace_filter: str | None,
-    replaces: bool,
-    filter: str | None = None,
-    better: str | None = None,
-    failing: Sequence[str] | None = None,
-    pass_at: float | None = None,
-    idle_time: int | None = None,
-) -> Rollout:
-    if sum(map(bool, (project, project_id, dataset))) != 1:
-        raise BadInput("Give exactly one of --project, --project-id and --dataset: there are no global evaluators.")
-    wanted: Json = {"trace_filter": trace_filter} if trace_filter else {}
-    if sampling_rate is not None:
-        try:
-            wanted["sampling_rate"] = parse_rate(sampling_rate)
-        except ValueError as error:
-            raise BadInput(f"{error}.") from None
-    evaluator, warnings = files.load(settings.folder / file, name=name, function=function, for_dataset=bool(dataset))
-    api = connect(settings)
-    if project_id:
-        target = target_by_id(api, "project", project_id)
-    else:
-        target = find_target(api, "dataset" if dataset else "project", dataset or project or "")
-    plan = Plan.of(api, settings, evaluator, target, "any" if replaces else "unattached")
-    plan = _graded(plan, {"better": better, "failing": failing, "pass_at": pass_at})
-    if filter:
-        wanted["filter"] = plan.filter_for(filter)
-    rollout = Rollout(api, settings.folder / file, plan, wanted, warnings, function)
-    if idle_time is not None:
-        if evaluator.scope == RUN:
-            raise BadInput(f"{evaluator.name} scores single runs, which wait for no idle time. Leave out --idle-time.")
-        rollout.idle = IdlePlan.of(api, target, idle_time)
-    rollout.require_fit_if_unchanged()
-    return rollout
-
-
-def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollout]:
-    """One for each entry, needed or not."""
-    path = settings.folder / folder / "rules.yaml"
-    entries = read_rules(path)
-    loaded = [
-        files.load(path.parent / entry.file, name=entry.name, function=entry.function, for_dataset=bool(entry.dataset))
-        for entry in entries
-    ]
-    api = connect(settings)
-    find = cache(partial(find_target, api))
-    rollouts = []
-    for entry, (evaluator, warnings) in zip(entries, loaded, strict=True):
-        kind: TargetKind = "dataset" if entry.dataset else "project"
-        plan = Plan.of(api, settings, evaluator, find(kind, entry.dataset or entry.project or ""), "any")
-        plan = _graded(plan, entry.model_dump(include=_GRADING))
-        plan = replace(plan, copies_shared=True, dry_run=dry_run)
-        rollouts.append(Rollout(api, path.parent / entry.file, plan, _wanted(entry, plan), warnings, entry.function))
-    places = Counter((each.base.evaluator.name, str(each.base.target)) for each in rollouts)
-    for (name, place), count in places.items():
-        if count > 1:
-            raise BadInput(f"{path} lists {name} twice for the {place}. Remove one, or give it another name.")
-    for each in rollouts:
-        each.require_fit_if_unchanged()
-    return rollouts
-
-
-def _graded(plan: Plan, stated: Json) -> Plan:
+def graded(plan: Plan, stated: Json) -> Plan:
     """What neither the command nor a comment in the code says of its scores stays as LangSmith has it noted."""
     stated = {setting: value for setting, value in stated.items() if value is not None}
     if not isinstance(plan.evaluator, CodeEvaluator):
@@ -257,16 +173,5 @@ def _graded(plan: Plan, stated: Json) -> Plan:
     in_comments = set(plan.evaluator.model_fields_set)
     if isinstance(plan.previous, CodeDefinition):  # a comment that was removed takes its setting with it
         in_comments |= CodeEvaluator(name="previous", source=plan.previous.code).model_fields_set
-    noted = plan.held.notes.model_dump(include=_GRADING - in_comments) if plan.held and plan.held.notes else {}
+    noted = plan.held.notes.model_dump(include=GRADING - in_comments) if plan.held and plan.held.notes else {}
     return replace(plan, evaluator=plan.evaluator.with_grading(**noted | stated))
-
-
-def _wanted(entry: RuleEntry, plan: Plan) -> Json:
-    """A trace filter, spend limit or retention that the file does not mention stays as LangSmith has it."""
-    stated = entry.model_dump(
-        include={"trace_filter", "weekly_limit", "extend_retention", "enabled"}, exclude_none=True
-    )
-    return stated | {
-        "sampling_rate": entry.sampling_rate or 1,
-        "filter": plan.filter_for(entry.filter),
-    }

@@ -21,6 +21,18 @@ def plan_view(plan: Plan, report: Report, economics: Economics | None, idle_seco
         return [*blocks, *definition_view(plan.definition), rule_view(plan.rule, economics, idle_seconds)]
     if economics and plan.evaluator.calls_model:
         blocks.append(Text(text=f"The model will cost: {model_cost(economics, plan.rule.sampling_rate)}."))
+    return blocks + _edits_view(plan)
+
+
+def difference_view(plan: Plan) -> list[Block]:
+    """With no evidence, for a change that is not being tested."""
+    state = "differs on" if plan.live_rule else "is not attached to"
+    blocks: list[Block] = [Text(text=f"{plan.evaluator.name} {state} the {plan.target}", tone="heading")]
+    return blocks + _edits_view(plan)
+
+
+def _edits_view(plan: Plan) -> list[Block]:
+    blocks: list[Block] = []
     if plan.rule_edits:
         blocks.append(rule_edits_view(plan.rule_edits))
     if plan.held and plan.edits_notes:

@@ -5,6 +5,7 @@ from ..backtest.pricing import adds_retention
 from ..common.display import Block, Facts, Table, Text, counted, percent
 from ..evaluators.units import RUN, UNITS, Unit
 from ..manage.idle_plan import IdlePlan
+from ..manage.switch_plan import SwitchPlan
 from ..traces.masking import preview
 from ..workspace.idle_time import USUAL_SECONDS
 from ..workspace.rules import MOST_GROUPED_RULES, OLDEST_TURN_DAYS, THREADS_A_PASS, RulePlan
@@ -45,6 +46,8 @@ def pricing_view(economics: Economics) -> list[Block]:
 def rule_view(rule: RulePlan, economics: Economics | None = None, idle_seconds: int | None = None) -> Facts:
     """`idle_seconds` is the project's, if it was read."""
     facts = {rule.target.kind: rule.target.name, "sampling": percent(rule.sampling_rate)}
+    if not rule.enabled:
+        facts["state"] = "paused: it scores nothing until it is switched on"
     if rule.scope != RUN:
         facts |= _grouping(rule.scope, idle_seconds)
     if economics:
@@ -82,6 +85,14 @@ def idle_view(plan: IdlePlan) -> Facts:
     if plan.seconds < plan.seconds_now:
         facts["risk"] = "a conversation that pauses for longer is scored before it has ended, and may be paid for again"
     return Facts(title=f"Project {plan.target.name}", facts=facts)
+
+
+def switch_view(plan: SwitchPlan) -> Facts:
+    if plan.enabled:
+        change = "resume: it scores new runs again, at its usual cost"
+    else:
+        change = "pause: it scores nothing until it is resumed; its settings and past scores stay"
+    return Facts(title=f"Rule {plan.name}", facts={plan.target.kind: plan.target.name, "change": change})
 
 
 def scores_line(scores: Scores) -> str:

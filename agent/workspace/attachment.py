@@ -12,7 +12,7 @@ from ..traces.run import moment
 from .api import FOUND_IN_PLACE, NO_SUCH_ROUTE, Api, Refused
 from .evaluators import get_evaluator
 from .features import NO_TRAJECTORIES
-from .rule_notes import set_note
+from .rule_notes import SWITCHED_OFF_AT, set_note
 from .rule_permissions import RETENTION, SPEND_LIMIT, guarded, permission_advice, write_rule
 from .rules import (
     EXTENDED_STATS,
@@ -24,6 +24,7 @@ from .rules import (
     is_on,
     list_rules,
     rules_of,
+    standing_settings,
     target_of,
     update_rule,
 )
@@ -50,12 +51,15 @@ def create_rule(api: Api, evaluator_id: str, plan: RulePlan) -> Json:
         raise
 
 
-def attach(api: Api, evaluator_id: str, plan: RulePlan) -> tuple[str, str]:
+def attach(api: Api, evaluator_id: str, plan: RulePlan, *, keeps_a_pause: bool = False) -> tuple[str, str]:
     """Makes the rule as planned and reads it back. Gives its id, and the server's time of the last change.
 
     A rule that comes back with other settings is switched off. Attaching again mends it and switches it on.
+    `keeps_a_pause` is for a rule that was on when the plan was made: if someone has paused it since, it stays paused.
     """
     if standing := _attachments(api, evaluator_id, plan.target):
+        if keeps_a_pause and not standing_settings(standing[0])["enabled"]:
+            plan = plan.model_copy(update={"enabled": False})
         _mend(api, standing[0], plan)
     elif (rule := create_rule(api, evaluator_id, plan)).get(FOUND_IN_PLACE) and differences(rule, plan.settings):
         raise BadInput(
@@ -138,7 +142,8 @@ def _stop(api: Api, rule: Json, plan: RulePlan, settings: Json) -> str:
     approved = plan.model_dump(include={"trace_filter", "extend_retention", "weekly_limit", "enabled"})
     with suppress(InfrastructureError):  # what became of the rule matters more than the note
         if evaluator := get_evaluator(api, rule["evaluator_id"]):
-            set_note(api, evaluator, rule["id"], approved)
+            now = next((each for each in list_rules(api, plan.target) if each["id"] == rule["id"]), {})
+            set_note(api, evaluator, rule["id"], approved | {SWITCHED_OFF_AT: now.get("updated_at")})
     return " ".join(said)
 
 

@@ -5,10 +5,12 @@ so the note lies in their evaluator's.
 """
 
 from ..common.records import Json
+from ..traces.run import moment
 from .api import Api
 from .evaluators import PATH, list_evaluators
 
 _NOTE = "evalsmith_approved"
+SWITCHED_OFF_AT = "switched_off_at"
 
 
 def set_note(api: Api, evaluator: Json, rule_id: str, approved: Json | None) -> None:
@@ -30,7 +32,12 @@ def add_notes(api: Api, rules: list[Json]) -> None:
 
 
 def noted_settings(rule: Json) -> Json:
-    return dict(rule.get(_NOTE, {}))
+    """A rule that someone has changed since we switched it off is off by their choice."""
+    noted = dict(rule.get(_NOTE, {}))
+    switched_off_at = noted.pop(SWITCHED_OFF_AT, None)
+    if switched_off_at and moment(switched_off_at) != moment(rule.get("updated_at") or switched_off_at):
+        noted["enabled"] = False
+    return noted
 
 
 def _key(rule_id: str) -> str:

@@ -11,9 +11,9 @@ from support import ON_TOPIC, multiply, only, write, writes
 
 from evalsmith.errors import BadInput
 from evalsmith.evaluators.files import load
+from evalsmith.manage.applying import of_folder
 from evalsmith.manage.idle_plan import IdlePlan
 from evalsmith.manage.plan import NotApproved, Plan
-from evalsmith.manage.rollout import of_folder
 from evalsmith.practice.server import Response
 from evalsmith.settings import Settings
 from evalsmith.views.rules import scores_line

@@ -63,12 +63,12 @@ def upload(
     as_json: AsJson = False,
 ) -> None:
     """Backtest an evaluator file, and attach it."""
-    from ...manage import rollout
+    from ...manage.uploading import of_upload
     from ..commands.rollout import carry_out
 
     def command(screen: "Screen", settings: "Settings") -> int:
         with screen.working():
-            upload = rollout.of_upload(
+            upload = of_upload(
                 settings, file, name=name, function=function, project=project, project_id=project_id, dataset=dataset,
                 sampling_rate=sampling_rate, filter=matching, trace_filter=trace_filter, pass_at=pass_at, better=better,
                 failing=failing, idle_time=idle_time, replaces=replace,
@@ -98,16 +98,31 @@ def audit(project: Project = None, as_json: AsJson = False) -> None:
 def apply(
     folder: Annotated[Path, Argument(metavar="DIR", help="Holds rules.yaml and the files that it names.")],
     dry_run: DryRun = False,
+    check: Annotated[bool, Option("--check", help="Write nothing, and exit with 1 on any difference.")] = False,
+    prune: Annotated[
+        bool, Option("--prune", help="Also delete what evalsmith made on these targets and is no longer listed.")
+    ] = False,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make the workspace match rules.yaml. Never deletes."""
-    from ...manage import rollout
-    from ..commands.rollout import carry_out
+    """Make the workspace match rules.yaml. Deletes only with --prune."""
+    from ..commands import folders
 
     def command(screen: "Screen", settings: "Settings") -> int:
-        with screen.working():
-            rollouts = rollout.of_folder(settings, folder, dry_run=dry_run)
-        return carry_out(screen, rollouts, dry_run=dry_run, yes=yes)
+        if check:
+            return folders.check(screen, settings, folder)
+        return folders.apply(screen, settings, folder, dry_run=dry_run, prune=prune, yes=yes)
 
     perform(as_json, command)
+
+
+@commands.command()
+def pull(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where rules.yaml and the evaluator files go.")],
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the workspace's evaluators as files, with a rules.yaml."""
+    from ..commands import folders
+
+    perform(as_json, lambda screen, settings: folders.pull(screen, settings, folder, yes=yes))

@@ -3,46 +3,70 @@
 from collections.abc import Sequence
 
 from ...backtest.allowance import Allowance
+from ...backtest.cost import Bill
 from ...common.display import Text, counted
 from ...common.records import Json
 from ...errors import EvaluatorFault
 from ...manage.idle_plan import IdlePlan
 from ...manage.rollout import Rollout
+from ...manage.unchanged import require_fit_if_unchanged
 from ...steps.intents import parse_sampling_rate
 from ...steps.questions import RATE_QUESTION
 from ...views.backtest import masked_remarks, remarks_view, results_view, verdict
-from ...views.plans import plan_view
+from ...views.plans import difference_view, plan_view
 from ...views.rules import idle_view, pricing_view
 from ...workspace.api import Api
 from ..terminal.screen import Screen
 from .consent import run_with_consent
 
+ALREADY_MATCHES = "LangSmith already matches; there is nothing to write."
+
 
 def carry_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes: bool) -> int:
-    """Tests every change before it writes any."""
-    for each in rollouts:
-        if "trace_filter" not in each.wanted and (kept := each.plan.live_rule.get("trace_filter")):
-            screen.show(Text(text=f"{each.plan.evaluator.name} keeps its trace filter, {kept}.", tone="warning"))
+    report, has_faults = roll_out(screen, rollouts, dry_run=dry_run, yes=yes)
+    if not any(each.is_needed for each in rollouts):
+        screen.say(ALREADY_MATCHES, "good")
+    screen.report(report)
+    return EvaluatorFault.exit_code if has_faults else 0
+
+
+def roll_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes: bool) -> tuple[Json, bool]:
+    """Tests every change before it writes any. Gives the report, and whether a fault stopped it."""
+    allowance = Allowance()  # for the command, however many judges it tests
     needed = [each for each in rollouts if each.plan.is_needed]
+    # An emergency stop must not wait for a test, least of all of the evaluator that it stops.
+    to_test = [each for each in needed if not each.plan.only_pauses]
+    check_standing(screen, rollouts, allowance)
     if any(each.plan.rule is None for each in needed):
         screen.require_terminal("Give --sampling-rate: a project's rate has no default.")
-    allowance = Allowance()  # for the command, however many judges it tests
-    for each in needed:
+    for each in to_test:
         _test(screen, each, allowance, yes=yes, in_full=len(rollouts) == 1)
     has_faults = any(each.report and not each.report.is_fit for each in needed)
     if has_faults:
         screen.say("Nothing was written.", "problem")
     elif needed:
         _approve_and_write(screen, needed, dry_run=dry_run, yes=yes)
-    elif not any(each.idle and each.idle.is_needed for each in rollouts):
-        screen.say("LangSmith already matches; there is nothing to write.", "good")
-    report: Json = {"dry_run": dry_run, "changes": [_row(each) for each in needed]}
+    report: Json = {"dry_run": dry_run, "changes": [change_row(each) for each in needed]}
     for each in rollouts:
-        is_attached = each.is_written or not each.plan.is_needed
-        if each.idle and each.idle.is_needed and is_attached:
+        if each.idle and each.idle.is_needed and each.is_attached:
             report["idle_time"] = _change_idle_time(screen, each.api, each.idle, yes=yes)
-    screen.report(report)
-    return EvaluatorFault.exit_code if has_faults else 0
+    return report, has_faults
+
+
+def check_standing(screen: Screen, rollouts: Sequence[Rollout], allowance: Allowance) -> None:
+    """Says what stays as LangSmith has it. Raises if an unchanged evaluator no longer passes its cases or labels."""
+    for each in rollouts:
+        plan = each.plan
+        if "trace_filter" not in each.wanted and (kept := plan.live_rule.get("trace_filter")):
+            screen.show(Text(text=f"{plan.evaluator.name} keeps its trace filter, {kept}.", tone="warning"))
+        if "enabled" not in each.wanted and plan.rule and not plan.rule.enabled:
+            resume = "To resume it, switch it on there, or give it `enabled: yes` in rules.yaml."
+            text = f"{plan.evaluator.name} is paused on the {plan.target}, and stays paused. {resume}"
+            screen.show(Text(text=text, tone="warning"))
+        with screen.working():
+            untested = require_fit_if_unchanged(each, allowance)
+        if untested:
+            screen.show(Text(text=untested, tone="warning"))
 
 
 def _test(screen: Screen, rollout: Rollout, allowance: Allowance, *, yes: bool, in_full: bool) -> None:
@@ -66,16 +90,20 @@ def _approve_and_write(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: 
             screen.show(*(pricing_view(each.economics) if each.economics else ()))
             each.wanted["sampling_rate"] = screen.ask(RATE_QUESTION, parse_sampling_rate)
         shown.append(each.plan)
-        assert each.report
-        screen.show(*plan_view(each.plan, each.report, each.economics, each.idle_seconds))
+        if each.report:
+            screen.show(*plan_view(each.plan, each.report, each.economics, each.idle_seconds))
+        else:
+            screen.show(*difference_view(each.plan))
     verdicts = ", ".join(f"{each.report.name} is {each.report.verdict}" for each in rollouts if each.report)
-    if dry_run or not screen.confirm(f"{verdicts}. Make {counted(len(rollouts), 'change')} in LangSmith?", yes=yes):
+    question = f"Make {counted(len(rollouts), 'change')} in LangSmith?"
+    if dry_run or not screen.confirm(f"{verdicts}. {question}" if verdicts else question, yes=yes):
         screen.say("Nothing was written.")
         return
     for each, plan in zip(rollouts, shown, strict=True):
         with screen.working():
             each.write(approved=plan)
-        screen.say(f"{plan.evaluator.name} is attached to the {plan.target}, as {each.ids['id']}.", "good")
+        state = "is attached to" if plan.rule and plan.rule.enabled else "is paused on"
+        screen.say(f"{plan.evaluator.name} {state} the {plan.target}, as {each.ids['id']}.", "good")
 
 
 def _change_idle_time(screen: Screen, api: Api, plan: IdlePlan, *, yes: bool) -> Json:
@@ -87,7 +115,7 @@ def _change_idle_time(screen: Screen, api: Api, plan: IdlePlan, *, yes: bool) ->
     return {"before": plan.seconds_now, "after": plan.seconds, "written": agreed}
 
 
-def _row(rollout: Rollout) -> Json:
+def change_row(rollout: Rollout, *, priced: bool = True) -> Json:
     plan, problems = rollout.plan, rollout.report.problems if rollout.report else []
     return {
         "action": "update" if plan.live_rule else "create",
@@ -97,7 +125,7 @@ def _row(rollout: Rollout) -> Json:
         "verdict": rollout.report.verdict if rollout.report else "untested",
         "written": rollout.is_written,
         **rollout.ids,
-        **rollout.bill.model_dump(),
+        **(rollout.bill if priced else Bill()).model_dump(),
         "writes": [write.model_dump() for write in plan.writes],
         "problems": [problem.model_dump() for problem in masked_remarks(problems)],
     }

@@ -1,0 +1,96 @@
+"""Live evaluators that a folder does not list, and removing those that were its own."""
+
+from collections.abc import Sequence
+
+from ..common.records import Data, Json
+from ..workspace.api import Api
+from ..workspace.definitions import saved_definition
+from ..workspace.evaluators import delete_evaluator, list_evaluators, our_mark
+from ..workspace.rules import delete_rule, is_automation, is_on, list_rules, rules_of, target_of
+from ..workspace.targets import Target
+from .expressing import express
+from .plan import Plan
+from .pulling import Inexpressible
+from .rollout import Rollout
+
+
+class Unlisted(Data):
+    id: str
+    rule_id: str
+    name: str
+    target: Target
+    enabled: bool
+    renamed_to: str | None = None
+    """The listed evaluator, not yet attached, that differs from this one in name alone."""
+    kept_because: str | None = None
+    """Why it is not this folder's to remove."""
+
+
+def find_unlisted(api: Api, rollouts: Sequence[Rollout]) -> list[Unlisted]:
+    """Those that evalsmith made, and any other that a listed one is a renamed copy of."""
+    plans = [each.base for each in rollouts]
+    listed = {plan.live_rule.get("id") for plan in plans}
+    evaluators = {hosted["id"]: hosted for hosted in list_evaluators(api)}
+    found = []
+    for rule in list_rules(api):
+        hosted, target = evaluators.get(rule.get("evaluator_id")), target_of(rule)
+        if hosted is None or rule["id"] in listed or is_automation(rule):
+            continue
+        here = [plan for plan in plans if plan.target.id == target.id]
+        is_ours = our_mark(hosted).get("evalsmith_target") == target.id
+        renamed_to = _new_name(api, hosted, here)
+        if not (is_ours or renamed_to):
+            continue
+        each = Unlisted(id=hosted["id"], rule_id=rule["id"], name=hosted["name"], target=target, enabled=is_on(rule))
+        each.renamed_to = renamed_to
+        if not is_ours:
+            each.kept_because = "another tool made it"
+        elif not here:
+            each.kept_because = f"this folder lists nothing for that {target.kind}, so it may be another folder's"
+        elif not renamed_to:
+            each.kept_because = _why_pull_leaves_it_out(api, hosted, rule)
+        found.append(each)
+    return sorted(found, key=lambda each: (str(each.target), each.name))
+
+
+def carry_pauses(rollouts: Sequence[Rollout], unlisted: Sequence[Unlisted]) -> None:
+    """A new name does not undo an emergency stop."""
+    paused = {(each.renamed_to, each.target.id) for each in unlisted if not each.enabled}
+    for rollout in rollouts:
+        if (rollout.base.evaluator.name, rollout.base.target.id) in paused:
+            rollout.wanted.setdefault("enabled", False)
+
+
+def prune(api: Api, unlisted: Unlisted) -> None:
+    """Its rule on this target, and the evaluator unless another rule uses it. It may be repeated after a fault."""
+    delete_rule(api, unlisted.rule_id)
+    if not rules_of(api, unlisted.id):
+        delete_evaluator(api, unlisted.id)
+
+
+def _new_name(api: Api, hosted: Json, plans: Sequence[Plan]) -> str | None:
+    if not (unattached := [plan for plan in plans if not plan.live_rule]):
+        return None
+    old = saved_definition(api, hosted)
+    for plan in unattached:
+        new = plan.definition
+        # The longer name goes first, since it may contain the other.
+        names = sorted((old.name, new.name), key=len, reverse=True)
+        if _without(old.text, names) == _without(new.text, names):
+            return new.name
+    return None
+
+
+def _without(text: str, names: Sequence[str]) -> str:
+    for name in names:
+        text = text.replace(name, "")
+    return text
+
+
+def _why_pull_leaves_it_out(api: Api, hosted: Json, rule: Json) -> str | None:
+    """Nobody took such a one out of the folder, so its absence asks for nothing."""
+    try:
+        express(api, hosted, rule)
+    except Inexpressible as error:
+        return f"no file can list it ({error.why})"
+    return None
