@@ -14,7 +14,7 @@ from .grading import Grading, Outcome
 from .scales import SCALES, Better, Bounds, Scale, Score, is_same_category
 from .scales import ScoreType as ScoreType
 from .units import RUN, THREAD, TRAJECTORY, UNITS, Unit, UnitName
-from .verbatim import VerbatimPrompt, bounds_of, score_settings_of
+from .verbatim import VerbatimPrompt, bounds_of, score_keys_of, score_settings_of
 
 RESERVED_NAMES = frozenset({"key", "score", "comment", "reasoning"})
 MAX_NAME_LENGTH = 180
@@ -63,6 +63,10 @@ class _Graded(Data):
     @property
     def grading(self) -> Grading:
         return Grading(self.pass_at, self.better, tuple(self.failing or ()))
+
+    @property
+    def feedback_key(self) -> str:
+        return self.name
 
     def with_grading(
         self, *, pass_at: float | None = None, better: str | None = None, failing: Sequence[str] | None = None
@@ -207,6 +211,11 @@ class Judge(_Graded):
             raise ValueError("`score` and `categories` must say what the first score of response_schema says")
         if self.range and bounds_of(verbatim.parsed_schema) not in (None, self.range):
             raise ValueError("`range` must be the minimum and maximum of the first score of response_schema")
+
+    @property
+    def feedback_key(self) -> str:
+        """Another tool may have named a judge and its score apart."""
+        return score_keys_of(self.verbatim.parsed_schema)[0] if self.verbatim else self.name
 
     @property
     def _bounds(self) -> Bounds | None:

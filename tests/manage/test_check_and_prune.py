@@ -1,0 +1,146 @@
+from pathlib import Path
+
+import pytest
+import yaml
+from support import NOT_EMPTY, ON_TOPIC, only, shop_runs, write, writes
+
+from evalsmith.manage.applying import of_folder
+from evalsmith.settings import Settings
+
+APPLY, CHECK = ["apply", "checks", "--yes"], ["apply", "checks", "--check"]
+JUDGE = {"file": "judge.yaml"}
+
+
+@pytest.fixture(autouse=True)
+def folder(workspace):
+    workspace.staging = workspace.store.add_project("staging")
+    workspace.store.add_runs(workspace.staging, shop_runs())
+    write("checks/mine.py", NOT_EMPTY)
+    write("checks/judge.yaml", ON_TOPIC)
+
+
+def rules(*entries):
+    usual = {"file": "mine.py", "project": "shop", "sampling_rate": 0.5}
+    write("checks/rules.yaml", yaml.safe_dump([usual | entry for entry in entries]))
+
+
+def names(workspace):
+    return sorted(rule["display_name"] for rule in workspace.store.rules.values())
+
+
+def test_check_fails_on_each_kind_of_difference_and_writes_nothing(workspace, cli):
+    rules({}, JUDGE)
+    assert cli(*CHECK).code == 1 and not writes(workspace)
+    assert cli(*APPLY).code == cli(*CHECK).code == 0
+    workspace.requests.clear()
+    for entries in (
+        [{"sampling_rate": 0.1}, JUDGE],
+        [{"enabled": False}, JUDGE],
+        [{"better": "lower"}, JUDGE],
+        [{}],
+        [],
+    ):
+        rules(*entries)
+        ran = cli(*CHECK, "--prune", "--yes")
+        assert (ran.code, writes(workspace)) == (1, []) and "already matches" not in ran.text
+
+
+def test_prune_removes_only_what_was_this_folders(workspace, cli):
+    rules({}, JUDGE, {"name": "theirs"}, {"name": "shared"}, {"name": "elsewhere", "project": "staging"})
+    cli(*APPLY)
+    hosted = {each["name"]: each for each in workspace.store.evaluators.values()}
+    hosted["theirs"]["metadata"] = {}
+    shared = next(rule for rule in workspace.store.rules.values() if rule["display_name"] == "shared")
+    workspace.store.rules["other"] = shared | {"id": "other", "session_id": workspace.staging}
+    before = names(workspace)
+    rules({})
+    ran = cli(*APPLY)
+    assert "on-topic is live" in ran.text and "elsewhere is live" in ran.text and "already matches" not in ran.text
+    assert (cli("apply", "checks", "--prune").code, cli(*APPLY, "--prune", "--dry-run").code) == (2, 0)
+    for broken in ("", "[]", "- file: [", "- {file: gone.py, project: shop, sampling_rate: 1}"):
+        write("checks/rules.yaml", broken)
+        assert cli(*APPLY, "--prune").code == 2
+    assert names(workspace) == before
+    rules({})
+    assert cli(*APPLY, "--prune").code == cli(*CHECK).code == 0
+    left = ["elsewhere", "not-empty", "shared", "theirs"]
+    assert names(workspace) == left == sorted(each["name"] for each in workspace.store.evaluators.values())
+
+
+def test_nothing_is_pruned_when_its_replacement_fails(workspace, cli):
+    rules({})
+    cli(*APPLY)
+    write("checks/broken.py", "def perform_eval(run):\n    return {'key': 'b', 'score': 1 / 0}")
+    rules({"file": "broken.py"})
+    assert (cli(*APPLY, "--prune").code, names(workspace)) == (1, ["not-empty"])
+
+
+@pytest.mark.parametrize("entry", [{}, JUDGE])
+def test_a_new_name_is_called_a_rename_and_keeps_a_pause(workspace, cli, entry):
+    rules(entry)
+    cli(*APPLY)
+    only(workspace.store.rules)["is_enabled"] = False
+    rules(entry | {"name": "better"})
+    assert "better is the same evaluator renamed" in cli("apply", "checks", "--dry-run").text
+    cli(*APPLY, "--prune")
+    assert (names(workspace), only(workspace.store.rules)["is_enabled"]) == (["better"], False)
+
+
+def test_a_pause_outlasts_every_change_but_enabled_yes(workspace, cli):
+    rules({})
+    cli(*APPLY)
+    rule = only(workspace.store.rules)
+    rule["is_enabled"] = False
+    assert cli(*CHECK).code == 0
+    write("checks/mine.py", NOT_EMPTY.replace("checked", "looked")), rules({"sampling_rate": 0.2})
+    assert "stays paused" in cli(*APPLY).text and (rule["sampling_rate"], rule["is_enabled"]) == (0.2, False)
+    cli("upload", "checks/mine.py", "--project", "shop", "--sampling-rate", "0.3", "--replace", "--yes")
+    assert (rule["sampling_rate"], rule["is_enabled"]) == (0.3, False)
+    rules({"enabled": "yes"})
+    assert cli(*APPLY).code == 0 and rule["is_enabled"]
+
+
+def test_a_pause_made_while_an_approval_waits_is_kept(workspace, cli):
+    rules({})
+    cli(*APPLY)
+    rules({"sampling_rate": 0.2})
+    rollout, rule = only(of_folder(Settings.load(), Path("checks"), dry_run=False)), only(workspace.store.rules)
+    rule["is_enabled"] = False
+    rollout.write(rollout.plan)
+    assert (rule["sampling_rate"], rule["is_enabled"]) == (0.2, False)
+
+
+def test_enabled_no_pauses_an_evaluator_that_would_fail_its_test(workspace, cli):
+    rules({})
+    cli(*APPLY)
+    write("checks/mine.cases.yaml", "- {expect: pass, inputs: {question: Hi}, outputs: {answer: ''}}")
+    assert cli(*APPLY).code == 1
+    rules({"enabled": "no"})
+    assert cli(*APPLY).code == cli(*CHECK).code == 0 and not only(workspace.store.rules)["is_enabled"]
+
+
+@pytest.mark.parametrize("paused_since", [False, True])
+def test_a_rule_that_we_switched_off_is_resumed_unless_someone_has_touched_it(workspace, cli, paused_since):
+    def ignore_the_rate(request, serve):
+        if request.method == "POST" and request.path.endswith("/runs/rules"):
+            request.body["sampling_rate"] = 1
+        return serve()
+
+    rules({})
+    workspace.intercept = ignore_the_rate
+    assert cli(*APPLY).code == 3
+    rule = only(workspace.store.rules)
+    if paused_since:
+        rule["updated_at"] = "2099-01-01T00:00:00Z"
+    assert (cli(*APPLY).code, rule["is_enabled"], rule["sampling_rate"]) == (0, not paused_since, 0.5)
+
+
+def test_an_unchanged_judge_is_held_to_its_cases_and_cached_verdicts_are_free(workspace, cli, model):
+    case = "- {expect: pass, inputs: {question: When}, outputs: {answer: Friday}}\n"
+    rules(JUDGE), write("checks/judge.cases.yaml", case)
+    assert cli(*APPLY).code == 0
+    model.requests.clear()
+    assert (cli(*CHECK).code, model.requests) == (0, [])
+    write("checks/judge.cases.yaml", case + case.replace("Friday", "Monday"))
+    ran = cli(*APPLY)
+    assert ran.code == 1 and "unchanged" in ran.err

@@ -1,0 +1,1 @@
+function performEval(run) { return { terse: true }; }
