@@ -11,11 +11,11 @@ from .live import LiveRule
 from .recheck import Recheck, not_checked
 from .records import Cause, Watched
 from .shape import shape_cause
-from .tally import Tally
+from .tally import KeyTally
 
 
 def causes_of(
-    settings: Settings, feedback: ProjectFeedback, history: History, live: LiveRule, watched: Watched, tally: Tally
+    settings: Settings, feedback: ProjectFeedback, history: History, live: LiveRule, watched: Watched, tally: KeyTally
 ) -> list[Cause]:
     if watched.change is None:
         return []
@@ -32,7 +32,7 @@ def causes_of(
     ]
 
 
-def _corrections(feedback: ProjectFeedback, live: LiveRule, key: str, tally: Tally, since: date) -> list[Cause]:
+def _corrections(feedback: ProjectFeedback, live: LiveRule, key: str, tally: KeyTally, since: date) -> list[Cause]:
     rows = rows_by_run(feedback, live, key, tally.sample(["fail"], since=since)).values()
     corrected = sum(is_corrected_to_a_pass(row, tally.notes) for row in rows)
     text = f"Of {len(rows)} failures read since the rise, people have corrected {corrected} to a pass in LangSmith."

@@ -13,34 +13,34 @@ from ..common import progress
 from ..common.records import Json
 from ..evaluators.units import RUN
 from ..workspace.evaluators import our_mark
-from ..workspace.feedback import Given, ProjectFeedback, given_in_statistics
+from ..workspace.feedback import GivenScore, ProjectFeedback, given_in_statistics
 from ..workspace.runs import scored_runs
 from ..workspace.score_notes import ScoreNotes, configured_notes, notes_on
 from .live import LiveRule
-from .tally import Tally
+from .tally import KeyTally
 
 BUSY_ABOVE_ROWS = 2000
 RUNS_AT_A_TIME = 1000
 
 
 @dataclass
-class Counted:
+class RuleTallies:
     live: LiveRule
     is_from_statistics: bool = False
-    tallies: dict[str, Tally] = field(default_factory=dict)
+    tallies: dict[str, KeyTally] = field(default_factory=dict)
     """By feedback key."""
 
 
 def count_results(
     feedback: ProjectFeedback, rules: Sequence[LiveRule], failures_kept: int, only: Sequence[LiveRule] | None = None
-) -> list[Counted]:
+) -> list[RuleTallies]:
     """`rules` are all of the project's, even where `only` some are counted."""
     users = Counter(key for live in rules for key in live.keys)
-    counts = [Counted(live, _suits_statistics(feedback, live, users)) for live in only or rules]
+    counts = [RuleTallies(live, _suits_statistics(feedback, live, users)) for live in only or rules]
 
-    def add(counted: Counted, given: Given) -> None:
+    def add(counted: RuleTallies, given: GivenScore) -> None:
         if given.key not in counted.tallies:
-            counted.tallies[given.key] = Tally(_meaning(feedback, counted.live, given.key), failures_kept)
+            counted.tallies[given.key] = KeyTally(_meaning(feedback, counted.live, given.key), failures_kept)
         counted.tallies[given.key].add(given)
 
     for counted in counts:
@@ -61,7 +61,7 @@ def _suits_statistics(feedback: ProjectFeedback, live: LiveRule, users: Counter[
     return feedback.has_more_than(BUSY_ABOVE_ROWS, live.keys)
 
 
-def _from_statistics(feedback: ProjectFeedback, writers: dict[str, LiveRule]) -> Iterator[Given]:
+def _from_statistics(feedback: ProjectFeedback, writers: dict[str, LiveRule]) -> Iterator[GivenScore]:
     rated_by_others = feedback.runs_rated_by_others(writers)
     runs = scored_runs(feedback.api, feedback.project, writers, feedback.since, feedback.until)
     for some in batched(runs, RUNS_AT_A_TIME):

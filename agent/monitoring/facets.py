@@ -17,7 +17,7 @@ from ..workspace.runs import all_of, outlines_of_traces, quoted, runs_by_id, sta
 from .contrast import commoner_in, count_with
 from .records import Concentration, FacetKind
 from .rise import Rise
-from .tally import Tally
+from .tally import KeyTally
 from .timing import NEAR
 
 MOST_NAMED = 5
@@ -57,7 +57,7 @@ class Facets:
     feedback: ProjectFeedback
     _by_run: dict[str, set[Facet]] = field(default_factory=dict)
 
-    def concentrations(self, tally: Tally, rise: Rise | None) -> list[Concentration]:
+    def concentrations(self, tally: KeyTally, rise: Rise | None) -> list[Concentration]:
         if tally.count("fail") < FEWEST_FAILURES:
             return []
         failures, passes = self._of(tally.sample(["fail"])), self._of(tally.sample(["pass"]))
@@ -77,7 +77,7 @@ class Facets:
             for facet in list(named.values())[:MOST_NAMED]
         ]
 
-    def _new_with(self, rise: Rise, tally: Tally) -> list[Facet]:
+    def _new_with(self, rise: Rise, tally: KeyTally) -> list[Facet]:
         """A sample can miss a rare value, so LangSmith is asked whether any earlier run had it."""
         earlier = self._of(tally.sample(["pass", "fail"], before=rise.since))
         onset = self._of(tally.sample(["pass", "fail"], since=rise.since, before=rise.since + NEAR + timedelta(days=1)))

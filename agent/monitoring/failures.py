@@ -6,7 +6,7 @@ from ..common.records import Json
 from ..traces.masking import preview
 from ..traces.reading.reader import Reader
 from ..traces.run import moment
-from ..workspace.feedback import Given, ProjectFeedback, corrected_score
+from ..workspace.feedback import GivenScore, ProjectFeedback, corrected_score
 from ..workspace.links import ProjectLinks
 from ..workspace.rules import logged_error
 from ..workspace.runs import runs_by_id
@@ -14,7 +14,7 @@ from ..workspace.score_notes import ScoreNotes
 from ..workspace.scores import feedback_error, outcome_of
 from .live import LiveRule
 from .records import EvaluatorErrors, Failure
-from .tally import ERRORS_KEPT, Tally
+from .tally import ERRORS_KEPT, KeyTally
 
 EXCERPT_LENGTH = 300
 ERROR_EXAMPLES = 3
@@ -30,7 +30,7 @@ def is_corrected_to_a_pass(row: Json, notes: ScoreNotes) -> bool:
     return outcome_of(notes, corrected_score(row)) == "pass"
 
 
-def failures_in(feedback: ProjectFeedback, links: ProjectLinks, live: LiveRule, tally: Tally) -> list[Failure]:
+def failures_in(feedback: ProjectFeedback, links: ProjectLinks, live: LiveRule, tally: KeyTally) -> list[Failure]:
     if not (tally.has_verdicts and tally.failures):
         return []
     ids = [given.run_id for given in tally.failures if given.run_id]
@@ -38,7 +38,7 @@ def failures_in(feedback: ProjectFeedback, links: ProjectLinks, live: LiveRule, 
     runs = runs_by_id(feedback.api, feedback.project, ids)
     readings = {reading.run["id"]: reading for reading in Reader(runs).readings}
 
-    def failure(given: Given) -> Failure:
+    def failure(given: GivenScore) -> Failure:
         row, reading = rows.get(given.run_id, {}), readings.get(given.run_id)
         thread = _excerpt(feedback, given.thread_id) or None
         # A thread's id can be an email address, which its link would give away.
@@ -60,14 +60,16 @@ def failures_in(feedback: ProjectFeedback, links: ProjectLinks, live: LiveRule, 
     return [failure(given) for given in tally.failures]
 
 
-def error_messages(feedback: ProjectFeedback, live: LiveRule, errors: Sequence[Given]) -> list[str]:
+def error_messages(feedback: ProjectFeedback, live: LiveRule, errors: Sequence[GivenScore]) -> list[str]:
     """Statistics count an error and leave out its message, which is then read from its row."""
     unread = [given.run_id for given in errors if not given.error][:ERROR_EXAMPLES]
     rows = filter(live.gave, feedback.rows_on(unread, live.keys))
     return list(filter(None, [*(given.error for given in errors), *map(feedback_error, rows)]))
 
 
-def errors_in(feedback: ProjectFeedback, live: LiveRule, tallies: Sequence[Tally], *, brief: bool) -> EvaluatorErrors:
+def errors_in(
+    feedback: ProjectFeedback, live: LiveRule, tallies: Sequence[KeyTally], *, brief: bool
+) -> EvaluatorErrors:
     """An error can be in the feedback, in the rule's log, or in both, and is counted once."""
     errors = [given for tally in tallies for given in tally.errors]
     count = sum(tally.count("crashed") for tally in tallies)

@@ -15,7 +15,7 @@ from ..errors import BadInput
 from ..workspace.runs import LONGEST_WINDOW_DAYS
 from .live import LiveRule
 from .records import DailyScores
-from .tally import Tally
+from .tally import KeyTally
 
 FORMAT = 1
 BASE_RETENTION = timedelta(days=14)
@@ -59,7 +59,7 @@ class History(Data):
     def write(self, root: Path, project_id: str) -> None:
         write_whole(private_folder(root, "reports") / _file_name(project_id), self.model_dump_json())
 
-    def completed(self, live: LiveRule, key: str, tally: Tally, since: date, today: date) -> list[DailyScores]:
+    def completed(self, live: LiveRule, key: str, tally: KeyTally, since: date, today: date) -> list[DailyScores]:
         """The tally's days, and the kept counts of those before `since` or whose traces have expired."""
         series = fingerprint(live.id, key, tally.notes, tally.has_verdicts)
         days = {day.date: day for day in tally.daily}

@@ -19,7 +19,7 @@ from ..workspace.runs import LONGEST_WINDOW_DAYS
 from ..workspace.score_notes import ScoreNotes
 from ..workspace.targets import Target
 from .causes import causes_of
-from .counting import Counted, count_results
+from .counting import RuleTallies, count_results
 from .facets import Facets
 from .failures import errors_in, failures_in
 from .history import History
@@ -27,7 +27,7 @@ from .live import LiveRule, live_rules
 from .records import DailyScores, Failure, ProjectReport, Watched
 from .rise import Day, find_rise
 from .spending import Spending
-from .tally import Tally
+from .tally import KeyTally
 
 DEFAULT_DAYS = 30
 FAILURES_SHOWN = 5
@@ -110,13 +110,13 @@ def _name(live: LiveRule, key: str) -> str:
     return f"{live.name}: {key}"
 
 
-def _with_results(counted: Counted) -> dict[str, Tally]:
+def _with_results(counted: RuleTallies) -> dict[str, KeyTally]:
     """A rule's errors can be stored under its own name, which does not make that one of its keys."""
     scoring = {key: tally for key, tally in sorted(counted.tallies.items()) if tally.count("pass", "fail", "scored")}
-    return scoring or {counted.live.name: counted.tallies.get(counted.live.name) or Tally(ScoreNotes(), 0)}
+    return scoring or {counted.live.name: counted.tallies.get(counted.live.name) or KeyTally(ScoreNotes(), 0)}
 
 
-def _watched(feedback: ProjectFeedback, counted: Counted, key: str, history: History, *, brief: bool) -> Watched:
+def _watched(feedback: ProjectFeedback, counted: RuleTallies, key: str, history: History, *, brief: bool) -> Watched:
     live, scoring = counted.live, _with_results(counted)
     tally = scoring[key]
     only_errors = [each for name, each in counted.tallies.items() if name not in scoring]
@@ -143,14 +143,14 @@ def _watched(feedback: ProjectFeedback, counted: Counted, key: str, history: His
     )
 
 
-def _with_errors(daily: list[DailyScores], tallies: list[Tally], has_verdicts: bool) -> list[DailyScores]:
+def _with_errors(daily: list[DailyScores], tallies: list[KeyTally], has_verdicts: bool) -> list[DailyScores]:
     days = {day.date: day.model_copy() for day in daily}
     for day in (day for tally in tallies for day in tally.daily):
         days.setdefault(day.date, DailyScores(date=day.date, failed=0 if has_verdicts else None)).errors += day.errors
     return [days[when] for when in sorted(days)]
 
 
-def _notes(counted: Counted, tally: Tally, scored: int) -> Iterator[str]:
+def _notes(counted: RuleTallies, tally: KeyTally, scored: int) -> Iterator[str]:
     if not tally.has_verdicts:
         yield _NO_VERDICTS
     elif tally.count("fail") and not our_mark(counted.live.hosted) and tally.notes == ScoreNotes():

@@ -15,7 +15,7 @@ from ..workspace.runs import runs_by_id
 from .contrast import commoner_in, count_with
 from .live import LiveRule
 from .records import Cause
-from .tally import Tally
+from .tally import KeyTally
 
 DEEPEST = 5
 FEWEST_RUNS = 10
@@ -35,7 +35,7 @@ class Held(NamedTuple):
         return self.path.rpartition(".")[0]
 
 
-def shape_cause(feedback: ProjectFeedback, live: LiveRule, tally: Tally, since: date) -> Cause:
+def shape_cause(feedback: ProjectFeedback, live: LiveRule, tally: KeyTally, since: date) -> Cause:
     before = _finished(feedback, tally.sample(["pass", "fail"], before=since))
     after = _finished(feedback, tally.sample(["pass", "fail"], since=since))
     if min(len(before), len(after)) < FEWEST_RUNS:

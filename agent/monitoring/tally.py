@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache, partial
 
-from ..workspace.feedback import Given
+from ..workspace.feedback import GivenScore
 from ..workspace.score_notes import ScoreNotes
 from ..workspace.scores import outcome_of
 from .records import DailyScores
@@ -32,19 +32,19 @@ class _DayTally:
     """Run ids by outcome, in the order of their lots."""
 
 
-class Tally:
+class KeyTally:
     def __init__(self, notes: ScoreNotes, failures_kept: int) -> None:
         self.notes = notes
         self.categories: Counter[str] = Counter()
-        self.failures: list[Given] = []
+        self.failures: list[GivenScore] = []
         """The newest, newest first; and so are `errors`."""
-        self.errors: list[Given] = []
+        self.errors: list[GivenScore] = []
         self.corrected = 0
         self._outcome_of = lru_cache(partial(outcome_of, notes))
         self._failures_kept = failures_kept
         self._days: dict[date, _DayTally] = defaultdict(_DayTally)
 
-    def add(self, given: Given) -> None:
+    def add(self, given: GivenScore) -> None:
         day = self._days[given.start.date()]
         if given.score is not None and not self.notes.is_in_range(given.score):
             given = given._replace(error=f"It gave {given.score:g}, which is outside its range.")
@@ -96,7 +96,7 @@ class Tally:
         return sorted(ids, key=_lot)[:SAMPLE_SIZE]
 
 
-def _age(given: Given) -> float:
+def _age(given: GivenScore) -> float:
     return -given.start.timestamp()
 
 

@@ -19,7 +19,7 @@ NOT_EVALUATORS = ("app", "api")
 RUNS_A_QUERY = 50
 
 
-class Given(NamedTuple):
+class GivenScore(NamedTuple):
     """What an evaluator gave one run or thread, under one key."""
 
     run_id: str
@@ -75,9 +75,9 @@ class ProjectFeedback:
         for some in batched(run_ids, RUNS_A_QUERY):
             yield from self.api.by_offset(PATH, run=list(some), session=self.project.id, key=sorted(keys) or None)
 
-    def dated(self, rows: Iterable[Json]) -> list[Given]:
+    def dated(self, rows: Iterable[Json]) -> list[GivenScore]:
         """The latest row for each run and key, if the run is still there and started within the period."""
-        latest: dict[tuple[str, str], tuple[datetime, bool, Given]] = {}
+        latest: dict[tuple[str, str], tuple[datetime, bool, GivenScore]] = {}
         for row in rows:
             created = moment(row.get("created_at") or self.until.isoformat())
             place = (row.get("run_id") or row["id"], row["key"])
@@ -98,9 +98,9 @@ class ProjectFeedback:
         return {"session": self.project.id, "key": sorted(keys) or None, **period}
 
 
-def _given(row: Json, created: datetime) -> Given:
+def _given(row: Json, created: datetime) -> GivenScore:
     score, value = row.get("score"), row.get("value")
-    return Given(
+    return GivenScore(
         run_id=row.get("run_id") or "",
         start=moment(row["start_time"]) if row.get("start_time") else created,
         key=row["key"],
@@ -112,7 +112,7 @@ def _given(row: Json, created: datetime) -> Given:
     )
 
 
-def given_in_statistics(run: Json, key: str) -> Given | None:
+def given_in_statistics(run: Json, key: str) -> GivenScore | None:
     """From a run's `feedback_stats`. None where they blend several rows, which must then be read."""
     stats = run["feedback_stats"][key]
     errors, values, score = stats.get("errors") or 0, stats.get("values") or {}, stats.get("avg")
@@ -120,4 +120,4 @@ def given_in_statistics(run: Json, key: str) -> Given | None:
     if results + errors > 1:
         return None
     start = moment(run["start_time"]).astimezone(UTC)
-    return Given(run["id"], start, key, score, next(iter(values), None), error="" if errors else None)
+    return GivenScore(run["id"], start, key, score, next(iter(values), None), error="" if errors else None)
