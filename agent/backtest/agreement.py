@@ -78,6 +78,9 @@ def measure(
         passed_over=passed_over,
         without_verdict=dict(without_verdict),
     )
+    corrections = {run_id: label.verdict for run_id, label in labels.items() if label.is_correction}
+    picked = Counter((result.outcome, corrections.get(result.run_id)) for result in results)
+    agreement.corrected_misses, agreement.corrected_alarms = picked["pass", "fail"], picked["fail", "pass"]
     samples = [*_even_samples(results, labels, population), *_rounds(labels)]
     agreement.has_fair_sample = any(sample.labelled for sample in samples)
     usable = [sample for sample in samples if not any(stratum.is_thin for stratum in sample.strata)]

@@ -18,7 +18,7 @@ _FIX = "Read its mistakes, and fix the evaluator or the labels."
 
 def by_labels(report: Report) -> Iterator[tuple[str, str]]:
     """Each contradiction, with its fix."""
-    labels = report.agreement or Agreement(caught=0, missed=0, false_alarms=0, correct_passes=0)
+    labels = _without_corrected(report.agreement or Agreement(caught=0, missed=0, false_alarms=0, correct_passes=0))
     flagged = report.count("fail") / (report.count("pass", "fail") or 1)
     # Where most mistakes are failures passed over, their count says more.
     is_mostly_passed_over = 2 * labels.passed_over > labels.mistakes and _misses_too_many(labels.missed, labels.caught)
@@ -41,6 +41,12 @@ def by_labels(report: Report) -> Iterator[tuple[str, str]]:
             f"Whatever its threshold, it contradicts your {counted(count, 'label')}.",
             f"Give the {report.better} score to a good {report.unit}, or fix the labels. {_other_direction(report)}",
         )
+
+
+def _without_corrected(labels: Agreement) -> Agreement:
+    """People correct only mistakes, so even a good evaluator contradicts all of its corrections."""
+    missed, false_alarms = labels.missed - labels.corrected_misses, labels.false_alarms - labels.corrected_alarms
+    return labels.model_copy(update={"missed": missed, "false_alarms": false_alarms})
 
 
 def _inversion(report: Report) -> tuple[str, str]:

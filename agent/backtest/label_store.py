@@ -1,6 +1,6 @@
 """Where an evaluator's labels are kept: privately under `.evalsmith/`, and for git in `NAME.labels.csv`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -51,11 +51,36 @@ class LabelStore:
             for path in self.homes:
                 write_stored(path, stored | new)
 
+    def take_hosted(self, labels: Mapping[str, Label], withdrawn: Collection[str] = ()) -> int:
+        """Keeps those given in LangSmith, each `at` the time that it was given. Returns how many are new.
+
+        Each is taken once, so that it comes back neither over a later label nor after it was forgotten.
+        """
+        path = self._path(_stem(self.evaluator.name)).with_suffix(".taken")
+        if not (labels or path.exists()):
+            return 0
+        with self._lock():
+            stored, taken = self._stored(), read_labels(path).given if path.exists() else {}
+            unseen = {key: label for key, label in labels.items() if key not in taken or _differ(taken[key], label)}
+            gone = taken.keys() & set(withdrawn)
+            if not (unseen or gone):
+                return 0
+            new = {key: label for key, label in unseen.items() if _may_replace(label, stored.get(key))}
+            for run_id in gone:
+                del taken[run_id]
+                if run_id in stored and stored[run_id].is_from_langsmith:
+                    del stored[run_id]
+            stored |= {run_id: label.replacing(stored.get(run_id)) for run_id, label in new.items()}
+            for store in dict.fromkeys([*self._stores, *self.homes]):
+                self._rewrite(store, stored, {*new, *gone})
+            write_stored(path, taken | unseen)
+        return len(new)
+
     def forget(self, run_id: str) -> None:
         with self._lock():
             self._correct_sheets({run_id: None})
             for path in self._stores:
-                write_stored(path, {key: label for key, label in read_labels(path).given.items() if key != run_id})
+                self._rewrite(path, {}, [run_id])
 
     def share(self, labels: Mapping[str, Label]) -> Path:
         if not self.beside:
@@ -97,6 +122,13 @@ class LabelStore:
             stored[run_id] = label.replacing(stored.get(run_id))
         return stored
 
+    @staticmethod
+    def _rewrite(path: Path, labels: Mapping[str, Label], run_ids: Collection[str]) -> None:
+        """Gives these runs their label in this store, or none."""
+        held = read_labels(path).given if path.exists() else {}
+        kept = {run_id: label for run_id, label in held.items() if run_id not in run_ids}
+        write_stored(path, kept | {run_id: label for run_id, label in labels.items() if run_id in run_ids})
+
     def _correct_sheets(self, labels: Mapping[str, Label | None]) -> None:
         for path in self._sheets:
             sheet = read_labels(path)
@@ -127,6 +159,18 @@ def sheet_beside(evaluator_file: Path, function: str | None = None) -> Path:
             f"Rename it to {evaluator_file.stem}.FUNCTION.labels.csv, with that function's name."
         )
     return own
+
+
+def _differ(one: Label, other: Label) -> bool:
+    return (one.verdict, one.origin) != (other.verdict, other.origin)
+
+
+def _may_replace(hosted: Label, stored: Label | None) -> bool:
+    if stored is None:
+        return True
+    if stored.is_from_langsmith:
+        return _differ(stored, hosted)
+    return hosted.verdict != stored.verdict and hosted.at > stored.at
 
 
 def _stem(key: str) -> str:

@@ -1,7 +1,8 @@
-"""What to say of labels that a backtest could not use."""
+"""What to say of the labels in a backtest: those that it could not use, and those from LangSmith."""
 
 from collections.abc import Collection, Iterator, Set
 
+from ..common.display import counted
 from ..evaluators.remark import Remark
 from ..sources.selection import Selection
 from .labels import Labels
@@ -14,6 +15,8 @@ LABEL_WARNINGS = (
     "beyond_limit",
     "no_threshold",
     "chosen_by_label",
+    "hosted_labels",
+    "still_uncorrected",
 )
 """The kinds that are worked out afresh when the labels change."""
 
@@ -33,6 +36,14 @@ def unusable_labels(labels: Labels, found: Set[str]) -> Iterator[Remark]:
 def label_warnings(report: Report, labels: Labels, selection: Selection) -> Iterator[Remark]:
     beyond = labels.given.keys() & set(selection.beyond_limit)
     yield from unusable_labels(labels, beyond | {result.run_id for result in report.results})
+    used = [labels.given[result.run_id] for result in report.results if result.run_id in labels.given]
+    if hosted := sum(label.is_from_langsmith for label in used):
+        message = f"{hosted:,} of {counted(len(used), 'label')} came from corrections and reviews in LangSmith."
+        yield Remark(kind="hosted_labels", message=f"{message} Those were not drawn at random.")
+    if wrong := _still_wrong(report, labels):
+        message = f"It still gets {report.counted(len(wrong), 'corrected')} wrong: {_some(wrong)}."
+        fix = "Revise it. Corrections do not show how often it errs, so these do not decide its verdict."
+        yield Remark(kind="still_uncorrected", message=message, fix=fix)
     if beyond:
         message = f"{report.counted(len(beyond), 'labelled')} lie beyond the limit; raise --limit."
         yield Remark(kind="beyond_limit", message=message)
@@ -44,6 +55,12 @@ def label_warnings(report: Report, labels: Labels, selection: Selection) -> Iter
         chosen = f"These {report.plural} were chosen for their labels"
         message = f"{chosen}, so they give no failure rate; raise --limit to get one."
         yield Remark(kind="chosen_by_label", message=message)
+
+
+def _still_wrong(report: Report, labels: Labels) -> list[str]:
+    corrections = {run_id: label.verdict for run_id, label in labels.given.items() if label.is_correction}
+    judged = [result for result in report.results if result.outcome in ("pass", "fail")]
+    return [result.run_id for result in judged if corrections.get(result.run_id, result.outcome) != result.outcome]
 
 
 def _some(run_ids: Collection[str], shown: int = 20) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import BadInput
@@ -18,12 +18,16 @@ _HEADINGS = {
     "drawn": ("drawn",),
     "at": ("at",),
     "note": ("note",),
+    "origin": ("label_origin",),
 }
 """What each column may be called, the likeliest first."""
 _VERDICTS = {
     **dict.fromkeys(("pass", "good", "1", "1.0", "true", "yes"), "pass"),
     **dict.fromkeys(("fail", "bad", "0", "0.0", "false", "no"), "fail"),
 }
+CORRECTION, REVIEW = "langsmith correction", "langsmith review"
+FROM_LANGSMITH = (CORRECTION, REVIEW)
+LOCAL_CORRECTION = "correction"
 _FORMULA_STARTS = tuple("=+-@'")
 
 
@@ -36,12 +40,23 @@ class Label:
     """When it was stored."""
     note: str | None = None
     """The owner's reason, masked. None leaves an earlier one in place."""
+    origin: str = ""
+    """One of FROM_LANGSMITH, or LOCAL_CORRECTION for a live score that its owner has called wrong here."""
+
+    @property
+    def is_correction(self) -> bool:
+        """Its run was picked out because the evaluator had it wrong."""
+        return self.origin in (CORRECTION, LOCAL_CORRECTION) and not self.draws
+
+    @property
+    def is_from_langsmith(self) -> bool:
+        return self.origin in FROM_LANGSMITH
 
     def replacing(self, older: "Label | None") -> "Label":
         """A corrected label is still of a run that was drawn as it was."""
         if not older:
             return self
-        return Label(self.verdict, self.draws | older.draws, self.at, older.note if self.note is None else self.note)
+        return replace(self, draws=self.draws | older.draws, note=older.note if self.note is None else self.note)
 
 
 @dataclass
@@ -83,10 +98,11 @@ def read_given_labels(path: Path) -> Labels:
 
 def write_stored(path: Path, labels: Mapping[str, Label]) -> None:
     rows = [
-        [_as_text(run_id), label.verdict, _draws_cell(label), label.at, _as_text(label.note or "")]
+        [_as_text(run_id), label.verdict, _draws_cell(label), label.at, _as_text(label.note or ""), label.origin]
         for run_id, label in labels.items()
     ]
-    write_csv(path, [[f"# evalsmith labels format {FORMAT}"], list(_HEADINGS), *rows])
+    headings = [names[0] for names in _HEADINGS.values()]
+    write_csv(path, [[f"# evalsmith labels format {FORMAT}"], headings, *rows])
 
 
 def edit_sheet(path: Path, changes: Mapping[str, Label | None]) -> None:
@@ -95,9 +111,11 @@ def edit_sheet(path: Path, changes: Mapping[str, Label | None]) -> None:
     if not (header := _header(rows)):
         raise BadInput(_no_header(path))
     top, columns = header
-    if "drawn" not in columns:
-        columns["drawn"] = max(map(len, rows))
-        _put(rows[top], columns["drawn"], "drawn")
+    needed = ["drawn", "origin"] if any(label and label.origin for label in changes.values()) else ["drawn"]
+    for column in needed:
+        if column not in columns:
+            columns[column] = max(map(len, rows))
+            _put(rows[top], columns[column], _HEADINGS[column][0])
     present = {_run_id(_cells(row, columns)) for row in rows[top + 1 :]}
     for run_id in changes:
         if run_id not in present:
@@ -108,6 +126,8 @@ def edit_sheet(path: Path, changes: Mapping[str, Label | None]) -> None:
             _put(row, columns["label"], label.verdict if label else "")
             if label and label.draws:
                 _put(row, columns["drawn"], _draws_cell(label))
+            if "origin" in columns:
+                _put(row, columns["origin"], label.origin if label else "")
     write_csv(path, rows)
 
 
@@ -127,7 +147,9 @@ def _labels_in(where: str, rows: Rows) -> Iterator[tuple[str, Label]]:
                 "These do too: good or bad, 1 or 0, true or false, yes or no."
             )
         note = cells.get("note", "").removeprefix("'") if version else ""  # only ours are known to be masked
-        yield run_id, Label(_VERDICTS[word], parse_draws(cells.get("drawn", "")), cells.get("at", ""), note or None)
+        draws = parse_draws(cells.get("drawn", ""))
+        origin = cells["origin"] if cells.get("origin") in (*FROM_LANGSMITH, LOCAL_CORRECTION) else ""
+        yield run_id, Label(_VERDICTS[word], draws, cells.get("at", ""), note or None, origin)
 
 
 def _header(rows: Rows) -> tuple[int, dict[str, int]] | None:

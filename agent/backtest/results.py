@@ -105,6 +105,9 @@ class Agreement(Data):
     correct_passes: int
     passed_over: int = 0
     """Those of the missed to which it said that it does not apply."""
+    corrected_misses: int = 0
+    corrected_alarms: int = 0
+    """Those of its mistakes that someone picked out as such, which say nothing of how often it errs."""
     without_verdict: dict[str, int] = {}
     """By label, the other labelled runs that it neither passed nor flagged. They count for and against nothing."""
     failure_rate: float | None = None

@@ -23,6 +23,7 @@ from ..workspace.definitions import Definition, define
 from .child_advice import may_need_children
 from .choices import fitted, is_catalogue_name, listing_of, narrowed, own_filter
 from .engine import Backtest
+from .hosted_labels import gather
 from .label_store import LabelStore, sheet_beside
 from .labels import Labels, read_given_labels
 
@@ -43,18 +44,25 @@ def set_up(
     labels: Labels | None = None,
     limit: int | None = None,
     warnings: Sequence[Remark] = (),
+    live_name: str | None = None,
+    collects_labels: bool = True,
 ) -> Backtest:
     """`definition` is what LangSmith would hold, and `live` what it holds now.
 
     Unless they are given, the cases are those beside `file`, and the labels are those stored, those beside `file`
-    and those beside the `original` that it was copied from.
+    and those beside the `original` that it was copied from. Those given in LangSmith are stored first, from the
+    feedback under the evaluator's name or its `live_name`.
     """
     if source.target.kind == "dataset":
         refuse_on_a_dataset(evaluator.scope)
     if cases is None:
         cases = cases_beside(file, function) if file else []
     sheets = [sheet_beside(path, function) for path in (file, original) if path]
-    labels = labels or LabelStore(settings.folder, evaluator, sheets).read()
+    if labels is None:
+        store = LabelStore(settings.folder, evaluator, sheets)
+        if collects_labels and source.api:
+            warnings = [*warnings, *gather(source.api, source.target, evaluator, store, live_name).remarks]
+        labels = store.read()
     if evaluator.calls_model and labels.given and limit is None:
         selection = with_every_label(source, evaluator, labels.given)
     else:
@@ -131,6 +139,7 @@ def set_up_file(
         labels=given,
         limit=limit,
         warnings=warnings,
+        live_name=listed.name if listed else None,
     )
     if test.selection.is_empty and (is_filter_given or not cases):
         raise BadInput(source.why_empty)

@@ -18,8 +18,18 @@ from pydantic import ValidationError
 
 from ..common.records import explain
 from ..settings import Settings
-from . import evaluator_routes, feedback_routes, rule_routes, run_routes, thread_routes, workspace_routes
+from . import (
+    edit_routes,
+    evaluator_routes,
+    feedback_routes,
+    queue_routes,
+    rule_routes,
+    run_routes,
+    thread_routes,
+    workspace_routes,
+)
 from .engine import Engine
+from .queueing import route_scored_runs
 from .rate_limits import RateLimits
 from .store import Store
 from .versions import require_route
@@ -34,6 +44,8 @@ _ROUTES = [
     *feedback_routes.routes,
     *evaluator_routes.routes,
     *rule_routes.routes,
+    *queue_routes.routes,
+    *edit_routes.routes,
 ]
 
 
@@ -103,6 +115,7 @@ class PracticeServer:
             if route.method == request.method:
                 if route.after_scoring:
                     self._engine.catch_up()
+                    route_scored_runs(self.store)
                 with self.store.lock if route.locked else nullcontext():
                     return Response(route.status, route.handler(self.store, request, *map(unquote, match.groups())))
         raise HttpError(405, "Method Not Allowed")

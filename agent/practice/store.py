@@ -61,6 +61,10 @@ class Store:
         self.examples: dict[str, Json] = {}
         self.feedback: list[Json] = []
         self.feedback_configs: dict[str, Json] = {}
+        self.queues: dict[str, Json] = {}
+        self.queue_items: list[Json] = []
+        self.feedback_routed = 0
+        """How many rows of feedback the rules that add to a queue have seen."""
         self.rule_logs: list[Json] = []
         self.secrets = {"OPENAI_API_KEY"}
         name = model_settings.model if model_settings else DEFAULT_MODEL

@@ -1,8 +1,8 @@
 """Step 7's offer to keep failing runs as a dataset's examples."""
 
 from ..common.display import Facts, counted
+from ..manage.examples_plan import ExamplesPlan
 from ..manage.plan import Write
-from ..workspace.datasets import save_examples
 from .asking import approval, ask
 from .questions import Question
 from .services import Services
@@ -39,7 +39,8 @@ def add_examples(state: State, services: Services) -> str:
             Write(action="add", object="examples", name=name, detail=counted(len(failing), "run"))
         )
     else:
-        save_examples(services.api, name, [run for run in services.reader(state).runs if run["id"] in failing])
+        plan = ExamplesPlan.of(services.api, known(state.target), name, _failing_ids(state), unit=state.work.unit)
+        plan.write(services.api, plan.fingerprint)
         state.say(f"The dataset {name} now has {counted(len(failing), 'failing run')}.", "good")
     return "next"
 
