@@ -20,10 +20,7 @@ def write_manifest(prompt: JudgePrompt, model: Json) -> Json:
 
 def read_manifest(manifest: Json) -> tuple[JudgePrompt, Json | None]:
     """Reads the JSON itself: loading it with LangChain would construct whatever classes it names."""
-    first, model = manifest, None
-    if class_of(manifest) == "RunnableSequence":
-        first, model = manifest["kwargs"]["first"], manifest["kwargs"].get("last")
-    fields = first.get("kwargs", {})
+    fields, model = _parts(manifest)
     templates = _templates(fields.get("messages", []))
     is_mustache = any(template.get("template_format") == "mustache" for _, template in templates)
     prompt = JudgePrompt(
@@ -33,6 +30,15 @@ def read_manifest(manifest: Json) -> tuple[JudgePrompt, Json | None]:
         variables={},
     )
     return prompt, unbound(model) if model else None
+
+
+def is_all_text(manifest: Json) -> bool:
+    """Whether `read_manifest` gives every message whole."""
+    for message in _parts(manifest)[0].get("messages", []):
+        parts = message.get("kwargs", {}).get("prompt")
+        if len(_templates([message])) != (len(parts) if isinstance(parts, list) else 1):
+            return False
+    return True
 
 
 def secrets_named(model: Any) -> set[str]:
@@ -62,6 +68,13 @@ def constructor(path: list[str], **fields: Any) -> Json:
 
 def class_of(serialized: Json) -> str:
     return str((serialized.get("id") or [""])[-1])
+
+
+def _parts(manifest: Json) -> tuple[Json, Json | None]:
+    """The prompt's fields, and the model if there is one."""
+    if class_of(manifest) == "RunnableSequence":
+        return manifest["kwargs"]["first"].get("kwargs", {}), manifest["kwargs"].get("last")
+    return manifest.get("kwargs", {}), None
 
 
 def _templates(messages: list[Json]) -> list[tuple[str, Json]]:

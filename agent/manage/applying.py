@@ -49,7 +49,7 @@ def of_entry(
 ) -> Rollout:
     plan = graded(Plan.of(api, api.settings, evaluator, target, "any"), entry.model_dump(include=GRADING))
     plan = replace(plan, copies_shared=True, dry_run=dry_run)
-    return Rollout(api, folder / entry.file, plan, _wanted(entry, plan), warnings, entry.function)
+    return Rollout(api, folder / entry.file, plan, _wanted(entry, plan), warnings, entry.function, queue=entry.queue)
 
 
 def _wanted(entry: RuleEntry, plan: Plan) -> Json:

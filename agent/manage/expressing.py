@@ -12,12 +12,14 @@ from ..evaluators import files
 from ..evaluators.rules_file import RuleEntry
 from ..evaluators.spec import CodeEvaluator, Evaluator, Judge
 from ..workspace.api import Api
+from ..workspace.routing_rules import routing_rules
 from ..workspace.rule_filters import project_filter
 from ..workspace.rule_permissions import RETENTION
 from ..workspace.rules import is_automation, is_on, standing_settings, target_of
 from ..workspace.targets import find_target
 from .applying import of_entry
 from .pulling import Inexpressible, evaluator_of, refuse_secrets
+from .queue_plan import QueuePlan
 from .rollout import GRADING
 
 _ONLY_IN_LANGSMITH = {
@@ -54,7 +56,22 @@ def express(api: Api, hosted: Json, rule: Json) -> Expressed:
     left_out = [words for field, words in _ONLY_IN_LANGSMITH.items() if rule.get(field)]
     if isinstance(evaluator, Judge) and not evaluator.model:
         left_out.append("its model")
+    if routing_rules(api, target_of(rule), name):
+        entry.queue = _queue_of(api, entry, evaluator)
+        if entry.queue is None:
+            left_out.append("its routing to a queue, which was changed in LangSmith")
     return Expressed(evaluator, entry, left_out)
+
+
+def _queue_of(api: Api, entry: RuleEntry, evaluator: Evaluator) -> str | None:
+    """None if naming it would have `apply` change the routing."""
+    try:
+        target = find_target(api, "project", entry.target_name)
+        standing = QueuePlan.removal(api, target, evaluator.name).standing
+        routed = entry.model_copy(update={"queue": standing and standing.queue})
+        return None if of_entry(api, Path(), routed, evaluator, target).is_needed else routed.queue
+    except BadInput:
+        return None
 
 
 def _entry(evaluator: Evaluator, rule: Json) -> RuleEntry:

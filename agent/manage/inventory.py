@@ -9,6 +9,7 @@ from ..workspace.api import Api
 from ..workspace.evaluators import delete_evaluator, kind_of, list_evaluators
 from ..workspace.rules import delete_rule, is_automation, is_on, list_rules, target_of, unit_of
 from ..workspace.targets import Target
+from .queue_plan import QueuePlan
 
 
 class ListedRule(Data):
@@ -70,9 +71,22 @@ def removable(api: Api, name_or_id: str) -> Listed:
 
 def remove(api: Api, listed: Listed) -> None:
     for rule in listed.rules:
+        stop_routing(api, rule.target, listed.name)
+    for rule in listed.rules:
         delete_rule(api, rule.id)
     if listed.id:
         delete_evaluator(api, listed.id)
+
+
+def stop_routing(api: Api, target: Target, name: str) -> None:
+    """Part of an approved deletion. It goes first, since nothing would lead to it once its evaluator has gone."""
+    removal = QueuePlan.removal(api, target, name)
+    removal.write(api, removal.fingerprint)
+
+
+def queues_fed_by(api: Api, listed: Listed) -> list[str]:
+    routings = (QueuePlan.removal(api, rule.target, listed.name).standing for rule in listed.rules)
+    return sorted({routing.queue for routing in routings if routing})
 
 
 def _handle(listed: Listed) -> str:

@@ -4,12 +4,14 @@ from pydantic import ValidationError
 
 from ..common.records import Json, explain
 from ..errors import BadInput
+from ..evaluators.manifest import is_all_text
 from ..evaluators.providers import model_named
 from ..evaluators.recovering import judge_of
 from ..evaluators.spec import CodeEvaluator, Evaluator
 from ..traces.masking import credentials
 from ..workspace.api import Api
 from ..workspace.definitions import CodeDefinition, as_read, saved_definition
+from ..workspace.prompts import manifest_at
 from ..workspace.score_notes import notes_on
 
 
@@ -21,17 +23,18 @@ class Inexpressible(BadInput):
 
 def evaluator_of(api: Api, hosted: Json) -> Evaluator:
     """Such that a Plan finds it unchanged, unless its model is gone. Raises Inexpressible."""
-    definition, notes = saved_definition(api, hosted), notes_on(hosted)
-    name = definition.name
+    name, notes = hosted["name"], notes_on(hosted)
     settings = notes.model_dump(exclude={"implied_range"}) if notes else {}
     evaluator: Evaluator
     try:
+        definition = saved_definition(api, hosted)
         if isinstance(definition, CodeDefinition):
             if not definition.code:
                 raise BadInput("LangSmith gives no code for it")
             source = as_read(definition.code)
             evaluator = CodeEvaluator(name=name, source=source, language=definition.language, **settings)
         else:
+            _require_all_text(api, hosted.get("llm_evaluator") or {})
             # With no `model`, a judge keeps the one that it has. A name is written if it would serve elsewhere too.
             model = definition.model_name if model_named(definition.model_name) else None
             evaluator = judge_of(name, definition.prompt, settings | {"model": model})
@@ -41,6 +44,13 @@ def evaluator_of(api: Api, hosted: Json) -> Evaluator:
         raise Inexpressible(name, str(error)) from None
     refuse_secrets(api, name, evaluator.file_text)
     return evaluator
+
+
+def _require_all_text(api: Api, judge: Json) -> None:
+    """The first edit of its file would drop any other part without a word."""
+    handle = judge.get("prompt_repo_handle")
+    if handle and not is_all_text(manifest_at(api, handle, judge.get("commit_hash_or_tag")) or {}):
+        raise BadInput("its prompt has a part that is no text template, such as an image or a list of messages")
 
 
 def refuse_secrets(api: Api, name: str, text: str) -> None:

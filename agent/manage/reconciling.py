@@ -1,6 +1,8 @@
 """Fits what the workspace has into a folder, changing as few of its files and entries as it can."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from ..evaluators.rules_file import RuleEntry, read_rules
 from ..evaluators.spec import Evaluator, slug
 from ..workspace.api import Api
 from ..workspace.evaluators import list_evaluators
+from ..workspace.routing_rules import routing_rules
 from ..workspace.rule_filters import project_filter
 from ..workspace.rules import list_rules, target_of
 from ..workspace.targets import find_target
@@ -19,6 +22,7 @@ from .applying import of_entry
 from .expressing import Expressed, express
 from .pull_plan import PullPlan, Unexpressed
 from .pulling import Inexpressible, evaluator_of
+from .rollout import Rollout
 
 LONGEST_STEM = 80
 _UNUSABLE_STEMS = {"rules", "con", "prn", "aux", "nul"}  # the last four are devices on Windows
@@ -28,6 +32,17 @@ def plan_pull(api: Api, folder: Path) -> PullPlan:
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is a file. Name a folder to write into.")
     return _Puller(api, folder).run()
+
+
+def _is_outdated(rollout: Rollout, entry: RuleEntry) -> bool:
+    """`apply` would write something, or the entry lacks the queue that its failures go to."""
+    plan = rollout.plan
+    if entry.queue is None:
+        return plan.is_needed or bool(routing_rules(rollout.api, plan.target, plan.evaluator.name))
+    try:
+        return rollout.is_needed
+    except BadInput:
+        return True
 
 
 class _Puller:
@@ -85,17 +100,25 @@ class _Puller:
         if position is None:
             self.new.append(expressed)
         else:
-            self.outdated[position] = (expressed, differs)
+            self.outdated[position] = (self._with_dimension(expressed, self.entries[position]), differs)
+
+    def _with_dimension(self, expressed: Expressed, entry: RuleEntry) -> Expressed:
+        """Only a judge's file holds that."""
+        with suppress(BadInput):
+            listed, _ = entry.load(self.folder)
+            if listed.dimension and expressed.evaluator.calls_model:
+                return replace(expressed, evaluator=expressed.evaluator.declaring(listed.dimension))
+        return expressed
 
     def _difference(self, entry: RuleEntry, rule: Json) -> tuple[bool, bool]:
-        """Whether `apply` would write anything for the entry, and whether that is because of its file."""
+        """Whether the entry does not say what LangSmith has, and whether that is because of its file."""
         try:
             target = find_target(self.api, target_of(rule).kind, entry.target_name)
             rollout = of_entry(self.api, self.folder, entry, entry.load(self.folder)[0], target)
             plan = rollout.plan
         except BadInput:
             return True, True
-        return rollout.is_needed, plan.edits_evaluator or (plan.edits_notes and plan.evaluator.calls_model)
+        return _is_outdated(rollout, entry), plan.edits_evaluator or (plan.edits_notes and plan.evaluator.calls_model)
 
     def _update(self, position: int, expressed: Expressed, differs: bool) -> None:
         old, evaluator = self.entries[position], expressed.evaluator
@@ -112,7 +135,7 @@ class _Puller:
 
     def _asks_the_same(self, old: RuleEntry, new: RuleEntry, evaluator: Evaluator) -> bool:
         """A person's entry leaves out what goes without saying."""
-        implied: Json = {"name": old.name_in(self.folder)}
+        implied: Json = {"name": old.name_in(self.folder), "sampling_rate": old.sampling_rate or 1}
         if old.project and not old.exact_filter:
             implied["filter"] = project_filter(old.filter, skips_errors=evaluator.calls_model, unit=evaluator.scope)
         return new in (old, old.model_copy(update=implied))

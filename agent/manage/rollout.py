@@ -30,6 +30,7 @@ from ..workspace.runs import EVERY_RUN, ROOTS_ONLY
 from ..workspace.traffic import Traffic, scored_runs_filter
 from .idle_plan import IdlePlan
 from .plan import Plan
+from .queue_plan import QueuePlan
 from .switch_plan import SwitchPlan
 
 RUNS_NAMED = 200
@@ -49,6 +50,8 @@ class Rollout:
     function: str | None = None
     idle: IdlePlan | None = None
     """A change of the project's idle time that was asked for with it."""
+    queue: str | None = None
+    """The annotation queue that its failures are to go to. None leaves any routing with the queue that it has."""
     report: Report | None = None
     ids: Json = field(default_factory=dict)
     """Of the evaluator and the rule, once written."""
@@ -67,7 +70,22 @@ class Rollout:
 
     @property
     def is_needed(self) -> bool:
-        return self.plan.is_needed or bool(self.idle and self.idle.is_needed)
+        return any(plan and plan.is_needed for plan in (self.plan, self.idle, self.routing))
+
+    @cached_property
+    def routing(self) -> QueuePlan | None:
+        plan, rule_filter = self.plan, self._filters[0]
+        where = (self.api, plan.target, plan.evaluator)
+        if self.queue is not None:
+            if plan.evaluator.feedback_key not in plan.definition.text and not plan.evaluator.calls_model:
+                raise BadInput(
+                    f"The code of {plan.evaluator.name} gives no score of that name, so a queue would get none of its "
+                    "failures. Name it after its score."
+                )
+            return QueuePlan.of(*where, self.queue, rule_filter=rule_filter, dry_run=plan.dry_run)
+        if plan.live_rule and plan.is_needed and not plan.only_pauses:  # what is a failure may have changed
+            return QueuePlan.following(*where, rule_filter=rule_filter, dry_run=plan.dry_run)
+        return None
 
     @cached_property
     def backtest(self) -> Backtest:

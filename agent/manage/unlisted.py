@@ -9,6 +9,7 @@ from ..workspace.evaluators import delete_evaluator, list_evaluators, our_mark
 from ..workspace.rules import delete_rule, is_automation, is_on, list_rules, rules_of, target_of
 from ..workspace.targets import Target
 from .expressing import express
+from .inventory import stop_routing
 from .plan import Plan
 from .pulling import Inexpressible
 from .rollout import Rollout
@@ -24,6 +25,7 @@ class Unlisted(Data):
     """The listed evaluator, not yet attached, that differs from this one in name alone."""
     kept_because: str | None = None
     """Why it is not this folder's to remove."""
+    is_difference: bool = False
 
 
 def find_unlisted(api: Api, rollouts: Sequence[Rollout]) -> list[Unlisted]:
@@ -47,8 +49,11 @@ def find_unlisted(api: Api, rollouts: Sequence[Rollout]) -> list[Unlisted]:
             each.kept_because = "another tool made it"
         elif not here:
             each.kept_because = f"this folder lists nothing for that {target.kind}, so it may be another folder's"
-        elif not renamed_to:
-            each.kept_because = _why_pull_leaves_it_out(api, hosted, rule)
+            # An empty `rules.yaml` must not pass for one that matches.
+            each.is_difference = not plans and not _why_pull_leaves_it_out(api, hosted, rule)
+        else:
+            each.kept_because = None if renamed_to else _why_pull_leaves_it_out(api, hosted, rule)
+            each.is_difference = not each.kept_because
         found.append(each)
     return sorted(found, key=lambda each: (str(each.target), each.name))
 
@@ -63,6 +68,7 @@ def carry_pauses(rollouts: Sequence[Rollout], unlisted: Sequence[Unlisted]) -> N
 
 def prune(api: Api, unlisted: Unlisted) -> None:
     """Its rule on this target, and the evaluator unless another rule uses it. It may be repeated after a fault."""
+    stop_routing(api, unlisted.target, unlisted.name)
     delete_rule(api, unlisted.rule_id)
     if not rules_of(api, unlisted.id):
         delete_evaluator(api, unlisted.id)

@@ -33,6 +33,7 @@ def of_upload(
     failing: Sequence[str] | None = None,
     pass_at: float | None = None,
     idle_time: int | None = None,
+    queue: str | None = None,
 ) -> Rollout:
     if sum(map(bool, (project, project_id, dataset))) != 1:
         raise BadInput("Give exactly one of --project, --project-id and --dataset: there are no global evaluators.")
@@ -52,7 +53,7 @@ def of_upload(
     plan = graded(plan, {"better": better, "failing": failing, "pass_at": pass_at})
     if filter:
         wanted["filter"] = plan.filter_for(filter)
-    rollout = Rollout(api, settings.folder / file, plan, wanted, warnings, function)
+    rollout = Rollout(api, settings.folder / file, plan, wanted, warnings, function, queue=queue)
     if idle_time is not None:
         if evaluator.scope == RUN:
             raise BadInput(f"{evaluator.name} scores single runs, which wait for no idle time. Leave out --idle-time.")

@@ -27,7 +27,10 @@ def unlisted_view(unlisted: Sequence[Unlisted], *, prunes: bool) -> list[Block]:
 
 def pruning_view(unlisted: Sequence[Unlisted]) -> list[Block]:
     rows = [[each.name, str(each.target), each.id] for each in unlisted]
-    kept = "Past scores and prompts stay, as does an evaluator that another rule uses."
+    kept = (
+        "Any routing of their failures goes too. "
+        "Past scores, prompts and queues stay, as does an evaluator that another rule uses."
+    )
     return [Table(title="To delete", columns=["Evaluator", "From", "Id"], rows=rows), Text(text=kept, tone="quiet")]
 
 

@@ -3,9 +3,14 @@ from pathlib import Path
 import pytest
 import yaml
 from support import NOT_EMPTY, ON_TOPIC, only, shop_runs, write, writes
+from test_faults import FAULTS, fail_each_write_once
 
 from evalsmith.manage.applying import of_folder
+from evalsmith.manage.plan import NotApproved
+from evalsmith.manage.switch_plan import SwitchPlan
 from evalsmith.settings import Settings
+from evalsmith.workspace.api import Api
+from evalsmith.workspace.targets import find_target
 
 APPLY, CHECK = ["apply", "checks", "--yes"], ["apply", "checks", "--check"]
 JUDGE = {"file": "judge.yaml"}
@@ -144,3 +149,38 @@ def test_an_unchanged_judge_is_held_to_its_cases_and_cached_verdicts_are_free(wo
     write("checks/judge.cases.yaml", case + case.replace("Friday", "Monday"))
     ran = cli(*APPLY)
     assert ran.code == 1 and "unchanged" in ran.err
+
+
+def test_a_queue_is_routed_pulled_and_removed_with_its_evaluator(workspace, cli):
+    rules({"queue": "Review"})
+    assert cli("apply", "checks", "--dry-run").code == 0 and not writes(workspace)
+    assert cli(*APPLY).code == cli(*CHECK).code == 0 and len(workspace.store.rules) == 2
+    upload = ["upload", "checks/judge.yaml", "--project", "shop", "--sampling-rate", "1", "--queue", "Review", "--yes"]
+    assert cli(*upload).code == 0 and len(workspace.store.rules) == 4
+    assert cli("pull", "pulled").code == cli("apply", "pulled", "--check").code == 0
+    assert [entry["queue"] for entry in yaml.safe_load(Path("pulled/rules.yaml").read_text())] == ["Review"] * 2
+    rules({"queue": "Another"}, JUDGE | {"sampling_rate": 1})
+    assert cli(*CHECK).code == 1
+    rules({})
+    assert cli(*APPLY, "--prune").code == 0 and len(workspace.store.rules) == 2
+    assert cli("delete", "not-empty", "--yes").code == 0 and not workspace.store.rules
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_switching_routing_and_pruning_ride_out_a_fault_on_every_write(workspace, cli, monkeypatch, fault):
+    rules({}, JUDGE)
+    cli(*APPLY)
+    hit, api = fail_each_write_once(workspace, monkeypatch, fault), Api(Settings.load())
+    rules({}, JUDGE | {"queue": "Review"})
+    assert (cli(*APPLY).code, len(workspace.store.rules)) == (0, 3)
+    hit.clear()
+    rules({"enabled": False})
+    assert (cli(*APPLY, "--prune").code, len(hit), len(workspace.store.evaluators)) == (0, 4, 1)
+    rule = only(workspace.store.rules)
+    plan = SwitchPlan.of(api, find_target(api, "project", "shop"), rule["id"], enabled=True)
+    with pytest.raises(NotApproved):
+        plan.write(api, None)
+    assert not rule["is_enabled"]
+    hit.clear()
+    plan.write(api, plan.fingerprint)
+    assert hit and rule["is_enabled"] and rule["sampling_rate"] == 0.5

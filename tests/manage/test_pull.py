@@ -11,12 +11,15 @@ from evalsmith.backtest.choices import fitted
 from evalsmith.errors import BadInput
 from evalsmith.evaluators import rules_file
 from evalsmith.evaluators.catalogue import BY_NAME
+from evalsmith.evaluators.judge_prompt import JudgePrompt
+from evalsmith.evaluators.manifest import constructor, write_manifest
 from evalsmith.evaluators.providers import PROVIDERS
 from evalsmith.manage.pulling import evaluator_of
 from evalsmith.practice import sample_app
 from evalsmith.settings import DEFAULT_MODEL, Settings
 from evalsmith.sources import open_source
 from evalsmith.workspace.api import Api
+from evalsmith.workspace.prompts import ensure_commit
 
 STORED = Path(__file__).parents[1] / "stored/2/pulled"
 BY_METRIC = "def perform_eval(run):\r\n    return {'Long enough': len(str(run['outputs'])) > 20}\r\n"
@@ -143,6 +146,36 @@ def test_an_edited_verbatim_judge_is_updated_in_place_with_its_own_key(workspace
     assert "response_schema" in cli("apply", "pulled", "--check").err
 
 
+@pytest.mark.parametrize("has_placeholder", [False, True])
+def test_a_judge_saved_in_the_playground_is_pulled_unless_a_part_would_be_lost(workspace, cli, has_placeholder):
+    api = Api(Settings.load())
+    prompt = JudgePrompt(messages=[("human", "Grade {{answer}}.")], response_schema=SCHEMA, variables={})
+    model = PROVIDERS["openai"].model(DEFAULT_MODEL)
+    manifest = write_manifest(prompt, constructor(["RunnableBinding"], bound=model, kwargs={}))
+    if has_placeholder:
+        manifest["kwargs"]["first"]["kwargs"]["messages"].append(constructor(["MessagesPlaceholder"], name="past"))
+    ensure_commit(api, "eval_shop_grade", manifest)
+    saved = {"prompt_repo_handle": "eval_shop_grade", "variable_mapping": {"answer": "output.answer"}}
+    hosted = api.send("POST", "/api/v1/platform/evaluators", {"name": "Grade", "type": "llm", "llm_evaluator": saved})
+    assert only(cli("pull", "pulled", "--json").json["unexpressed" if has_placeholder else "notes"])
+    add_rule(workspace, "Grading", evaluator_id=hosted["evaluator"]["id"])
+    add_rule(workspace, "not-empty", **code(NOT_EMPTY))
+    assert len(cli("pull", "pulled", "--json").json["unexpressed"]) == has_placeholder
+    assert ("grade.yaml" in contents(), "grade-2.yaml" in contents()) == (not has_placeholder, False)
+    assert_matches(workspace, cli)
+
+
+def test_an_edit_made_in_langsmith_is_pulled_into_the_judges_own_file(workspace, cli):
+    listing = "- {file: mine.yaml, project: shop, sampling_rate: 1}  # ours\n"
+    write("pulled/rules.yaml", listing), write("pulled/mine.yaml", "dimension: topic\n" + ON_TOPIC)
+    cli("apply", "pulled", "--yes")
+    cli("upload", write("new.yaml", ON_TOPIC.replace("addresses", "meets")), "--project", "shop", "--replace", "--yes")
+    assert cli("pull", "pulled", "--yes").code == 0 and Path("pulled/rules.yaml").read_text() == listing
+    pulled = yaml.safe_load(Path("pulled/mine.yaml").read_text())
+    assert (pulled["dimension"], pulled["rubric"]) == ("topic", "The reply meets the question.")
+    assert_matches(workspace, cli)
+
+
 def test_what_cannot_be_expressed_is_named_and_no_secret_reaches_a_file(workspace, cli):
     secret = "sk-proj-Zx81Qw7Lm2Np4Rt6Vb9Ky3Hd5Fg0Js"
     add_rule(workspace, "leaky", **code(f"KEY = '{secret}'\n{NOT_EMPTY}"))
@@ -156,6 +189,15 @@ def test_what_cannot_be_expressed_is_named_and_no_secret_reaches_a_file(workspac
     expected = {"leaky": "key", "hooked": "automation", "never": "rate", "prose": "schema", "twin": "several"}
     assert whys.keys() == expected.keys() and all(word in whys[name] for name, word in expected.items())
     assert "tree filter" in only(ran.json["notes"]) and secret not in ran.text + str(contents())
+    assert_matches(workspace, cli)
+
+
+def test_one_of_ours_that_pull_leaves_out_is_no_difference_and_is_not_pruned(workspace, cli):
+    cli("upload", write("mine.py", NOT_EMPTY), "--project", "shop", "--sampling-rate", "1", "--yes")
+    only(workspace.store.rules)["sampling_rate"] = 0
+    assert cli("pull", "pulled").code == cli("apply", "pulled", "--check").code == 0
+    add_rule(workspace, "theirs", **code(BY_METRIC))
+    cli("pull", "pulled")
     assert_matches(workspace, cli)
 
 

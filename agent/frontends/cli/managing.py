@@ -58,6 +58,9 @@ def upload(
     idle_time: Annotated[
         int | None, Option(metavar="SECONDS", help="Also set how long the project's threads must be quiet.")
     ] = None,
+    queue: Annotated[
+        str | None, Option(metavar="NAME", help="Also send the runs that it fails to this annotation queue.")
+    ] = None,
     replace: Annotated[bool, Option("--replace", help="Update the evaluator of this name in place.")] = False,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -71,7 +74,7 @@ def upload(
             upload = of_upload(
                 settings, file, name=name, function=function, project=project, project_id=project_id, dataset=dataset,
                 sampling_rate=sampling_rate, filter=matching, trace_filter=trace_filter, pass_at=pass_at, better=better,
-                failing=failing, idle_time=idle_time, replaces=replace,
+                failing=failing, idle_time=idle_time, queue=queue, replaces=replace,
             )  # fmt: skip
         return carry_out(screen, [upload], dry_run=False, yes=yes)
 

@@ -1,6 +1,5 @@
 """The commands that keep a folder and the workspace alike: apply and pull."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from ...backtest.allowance import Allowance
@@ -14,9 +13,10 @@ from ...manage.unlisted import Unlisted
 from ...settings import Settings
 from ...views.folders import left_out_view, overwriting_view, pruning_view, unlisted_view
 from ...views.plans import difference_view
+from ...views.routing import queue_view
 from ...workspace.connection import connect
 from ..terminal.screen import Screen
-from .rollout import ALREADY_MATCHES, change_row, check_standing, roll_out
+from .rollout import ALREADY_MATCHES, change_row, check_standing, roll_out, routing_row
 
 
 def apply(screen: Screen, settings: Settings, folder: Path, *, dry_run: bool, prune: bool, yes: bool) -> int:
@@ -28,7 +28,7 @@ def apply(screen: Screen, settings: Settings, folder: Path, *, dry_run: bool, pr
         )
     screen.show(*unlisted_view(unlisted, prunes=prune))
     report, has_faults = roll_out(screen, rollouts, dry_run=dry_run, yes=yes)
-    strays, pruned = _strays(rollouts, unlisted), []
+    strays, pruned = [each for each in unlisted if each.is_difference], []
     # What replaces an evaluator goes live before that one goes.
     if prune and strays and (dry_run or all(each.is_attached for each in rollouts)):
         pruned = _prune(screen, settings, strays, dry_run=dry_run, yes=yes)
@@ -45,8 +45,11 @@ def check(screen: Screen, settings: Settings, folder: Path) -> int:
     changed = [each for each in rollouts if each.plan.is_needed]
     for each in changed:
         screen.show(*difference_view(each.plan))
+    routings = [each.routing for each in rollouts if each.routing and each.routing.is_needed]
+    for routing in routings:
+        screen.show(*queue_view(routing))
     screen.show(*unlisted_view(unlisted, prunes=False))
-    differences = sum(each.is_needed for each in rollouts) + len(_strays(rollouts, unlisted))
+    differences = sum(each.is_needed for each in rollouts) + sum(each.is_difference for each in unlisted)
     if differences:
         screen.say(f"{counted(differences, 'difference')} from LangSmith. Nothing was written.", "problem")
     else:
@@ -55,6 +58,7 @@ def check(screen: Screen, settings: Settings, folder: Path) -> int:
         {
             "differences": differences,
             "changes": [change_row(each, priced=False) for each in changed],
+            "routings": [routing_row(routing, is_written=False) for routing in routings],
             "unlisted": [each.model_dump(mode="json") for each in unlisted],
         }
     )
@@ -96,11 +100,6 @@ def _compare(
         unlisted = unlisted_evaluators.find_unlisted(connect(settings), rollouts)
     unlisted_evaluators.carry_pauses(rollouts, unlisted)
     return rollouts, unlisted
-
-
-def _strays(rollouts: Sequence[Rollout], unlisted: Sequence[Unlisted]) -> list[Unlisted]:
-    """Those that count as a difference. An empty `rules.yaml` must not pass for one that matches."""
-    return [each for each in unlisted if not (rollouts and each.kept_because)]
 
 
 def _prune(screen: Screen, settings: Settings, strays: list[Unlisted], *, dry_run: bool, yes: bool) -> list[Unlisted]:

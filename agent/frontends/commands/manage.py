@@ -21,7 +21,10 @@ def list_all(screen: Screen, settings: Settings) -> int:
 def delete(screen: Screen, settings: Settings, name_or_id: str, *, yes: bool) -> int:
     with screen.working():
         listed = inventory.removable(connect(settings), name_or_id)
+        queues = inventory.queues_fed_by(connect(settings), listed)
     screen.show(removal_view(listed))
+    for queue in queues:
+        screen.say(f"The rule that sends its failures to the queue {queue} goes too. The queue stays.")
     if agreed := screen.confirm("Delete it?", yes=yes):
         with screen.working():
             inventory.remove(connect(settings), listed)

@@ -8,12 +8,14 @@ from ...common.display import Text, counted
 from ...common.records import Json
 from ...errors import EvaluatorFault
 from ...manage.idle_plan import IdlePlan
+from ...manage.queue_plan import QueuePlan
 from ...manage.rollout import Rollout
 from ...manage.unchanged import require_fit_if_unchanged
 from ...steps.intents import parse_sampling_rate
 from ...steps.questions import RATE_QUESTION
 from ...views.backtest import masked_remarks, remarks_view, results_view, verdict
 from ...views.plans import difference_view, plan_view
+from ...views.routing import queue_view, routed_text
 from ...views.rules import idle_view, pricing_view
 from ...workspace.api import Api
 from ..terminal.screen import Screen
@@ -36,6 +38,8 @@ def roll_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes:
     needed = [each for each in rollouts if each.plan.is_needed]
     # An emergency stop must not wait for a test, least of all of the evaluator that it stops.
     to_test = [each for each in needed if not each.plan.only_pauses]
+    with screen.working():  # a routing that cannot be had stops every write
+        routings = [(each, each.routing) for each in rollouts if each.routing and each.routing.is_needed]
     check_standing(screen, rollouts, allowance)
     if any(each.plan.rule is None for each in needed):
         screen.require_terminal("Give --sampling-rate: a project's rate has no default.")
@@ -49,7 +53,12 @@ def roll_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes:
     report: Json = {"dry_run": dry_run, "changes": [change_row(each) for each in needed]}
     for each in rollouts:
         if each.idle and each.idle.is_needed and each.is_attached:
-            report["idle_time"] = _change_idle_time(screen, each.api, each.idle, yes=yes)
+            with screen.working():  # read again, since its own rule now waits for the idle time too
+                idle = IdlePlan.of(each.api, each.idle.target, each.idle.seconds)
+            report["idle_time"] = _change_idle_time(screen, each.api, idle, yes=yes)
+    if routings and not has_faults:
+        ready = [(each, routing) for each, routing in routings if dry_run or each.is_attached]
+        report["routings"] = [_route(screen, each.api, routing, yes=yes) for each, routing in ready]
     return report, has_faults
 
 
@@ -94,6 +103,8 @@ def _approve_and_write(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: 
             screen.show(*plan_view(each.plan, each.report, each.economics, each.idle_seconds))
         else:
             screen.show(*difference_view(each.plan))
+        if each.idle and each.idle.is_needed:
+            screen.show(Text(text=f"The idle time becomes {each.idle.seconds} s if you approve that too, afterwards."))
     verdicts = ", ".join(f"{each.report.name} is {each.report.verdict}" for each in rollouts if each.report)
     question = f"Make {counted(len(rollouts), 'change')} in LangSmith?"
     if dry_run or not screen.confirm(f"{verdicts}. {question}" if verdicts else question, yes=yes):
@@ -113,6 +124,20 @@ def _change_idle_time(screen: Screen, api: Api, plan: IdlePlan, *, yes: bool) ->
             plan.write(api, plan.fingerprint)
     screen.say(f"The idle time of the {plan.target} is {plan.seconds if agreed else plan.seconds_now} s.", "good")
     return {"before": plan.seconds_now, "after": plan.seconds, "written": agreed}
+
+
+def _route(screen: Screen, api: Api, plan: QueuePlan, *, yes: bool) -> Json:
+    screen.show(*queue_view(plan))
+    if agreed := not plan.dry_run and screen.confirm("Route its failures?", yes=yes):
+        with screen.working():
+            plan.write(api, plan.fingerprint)
+        screen.say(routed_text(plan), "good")
+    return routing_row(plan, is_written=agreed)
+
+
+def routing_row(plan: QueuePlan, *, is_written: bool) -> Json:
+    writes = [write.model_dump() for write in plan.writes]
+    return {"name": plan.name, "target": str(plan.target), "written": is_written, "writes": writes}
 
 
 def change_row(rollout: Rollout, *, priced: bool = True) -> Json:
