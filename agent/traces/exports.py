@@ -167,6 +167,13 @@ class Export:
         if contents.unasked_conversations and (contents.is_log or not contents.records):
             unasked = counted(contents.unasked_conversations, "conversation")
             self.notes.append(visible(f"Left out {unasked} in {contents.path} in which no user speaks."))
+        if contents.unanswered_endings and contents.is_log:
+            ending = counted(contents.unanswered_endings, "conversation")
+            self.notes.append(
+                visible(f"In {contents.path}, the user's last message has no reply in {ending}. ")
+                + "It is no run of its own, but a thread's judge reads it."
+            )
+        self.notes += [visible(f"In {contents.path}, {doubt}") for doubt in contents.times.doubts()]
         room = max(MAX_NOTED_LINES - self.skipped_lines, 0)
         for line, fault in contents.skipped.first[:room]:
             self.notes.append(visible(f"Skipped {contents.path}, line {line}: {fault or 'not a run'}."))

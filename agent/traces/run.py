@@ -18,6 +18,8 @@ THREAD_KEYS = ("thread_id", "session_id")
 USAGE = ("total_tokens", "prompt_tokens", "completion_tokens", "total_cost", "prompt_cost", "completion_cost")
 STATISTICS = (*USAGE, "feedback_stats")
 """What a rule passes to its evaluator only if it asks for extended statistics."""
+UNANSWERED = "unanswered_messages"
+"""In the `extra` of a log's run: what the user said after it, and got no reply to."""
 _UNFINISHED = ("pending", "running", "in_progress", "queued")
 _LATEST_SECOND = 10**11
 """No trace is from after the year 5000."""

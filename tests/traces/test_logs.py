@@ -97,7 +97,8 @@ def test_interleaved_conversations_are_kept_apart_and_last_words_are_kept():
     mixed = [message for pair in zip(first, second, strict=True) for message in pair]
     runs = list(read(lines([*mixed, {"conversation_id": "b", "role": "user", "content": "Useless."}])))
     assert [thread_of(run) for run in runs] == list("aabb")
-    assert [message["content"] for message in runs[3]["outputs"]["messages"]] == [PAIRS[1][1], "Useless."]
+    assert [message["content"] for message in runs[3]["outputs"]["messages"]] == [PAIRS[1][1]]
+    assert messages_of(threads_of(runs[2:4])[-1])[-1]["content"] == "Useless."
 
 
 def test_a_log_assembles_into_the_conversation_that_it_holds():

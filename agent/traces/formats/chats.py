@@ -21,6 +21,8 @@ _MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id", "statu
 class LoggedTurn(NamedTuple):
     asked: list[Json]
     answered: list[Json]
+    unanswered: tuple[Json, ...] = ()
+    """What the user said after it, to which the log has no reply."""
 
 
 def role_of(value: Any) -> str | None:
@@ -42,7 +44,7 @@ def is_conversation(value: Any) -> bool:
 
 
 def turns_of(messages: Iterable[Json]) -> Iterator[LoggedTurn]:
-    """Each turn holds its own messages. Last words that got no reply, such as thanks, close the turn before them."""
+    """Each turn holds its own messages. Last words that got no reply make none: they may be only thanks."""
     finished: LoggedTurn | None = None
     turn, has_request = LoggedTurn([], []), False
     for message in messages:
@@ -58,7 +60,7 @@ def turns_of(messages: Iterable[Json]) -> Iterator[LoggedTurn]:
         is_reply = has_request and not is_request and (bool(turn.answered) or role_of(message) != "system")
         (turn.answered if is_reply else turn.asked).append(message)
     if finished and not turn.answered:
-        yield LoggedTurn(finished.asked, finished.answered + turn.asked)
+        yield finished._replace(unanswered=tuple(turn.asked))
     elif has_request:
         if finished:
             yield finished

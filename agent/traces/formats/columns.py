@@ -11,7 +11,7 @@ SPEAKER_KEYS = ("role", "from", "sender", "speaker", "author", "type", "sender_t
 CONTENT_KEYS = ("content", "value", "text", "message", "parts", "body", "utterance", "msg")
 CONVERSATION_KEYS = ("messages", "conversations", "conversation", "dialogue", "dialog", "chat", "turns")
 
-_ASKERS = ("user", "human", "customer")
+ASKERS = ("user", "human", "customer")
 _ANSWERERS = ("assistant", "bot", "chatbot", "ai", "agent", "gpt", "a", "prediction")
 _CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WORD = re.compile(r"[^\W_]+")
@@ -43,9 +43,15 @@ def exchange_keys(keys: Iterable[str]) -> tuple[str, str] | None:
     return (request, answer) if _fit_as_answer(answer) and fit_as_request(request) else None
 
 
+def answer_key(keys: Iterable[str]) -> str | None:
+    """The likeliest to hold the answer to a list of messages. Beside one, `agent` is someone's name."""
+    answer = max((key for key in keys if snake_case(key) != "agent"), key=_fit_as_answer, default="")
+    return answer if _fit_as_answer(answer) else None
+
+
 def fit_as_request(key: str) -> int:
     """0 for none."""
-    if snake_case(key) in _ASKERS:
+    if snake_case(key) in ASKERS:
         return 1
     return 0 if _fit_as_answer(key) else _score(key, "request")
 
@@ -56,7 +62,7 @@ def _fit_as_answer(key: str) -> int:
     if name in _ANSWERERS:
         return 1
     speaker, score = name.partition("_")[0], _score(key, "answer")
-    if speaker in _ASKERS or name in CONTENT_KEYS:
+    if speaker in ASKERS or name in CONTENT_KEYS:
         return 0
     return score if speaker in _ANSWERERS or score > _score(key, "request") else 0
 

@@ -1,12 +1,14 @@
 """Goes through one file, and notes where each of its runs can be read again."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from ...common.records import Json
-from ..run import canonical_id, lineage
+from ..run import UNANSWERED, canonical_id, lineage, thread_of
 from . import values_in
 from .columns import RUN_KEYS, exchange_keys
 from .envelopes import CHILD_KEYS, is_patch, runs_in, typed
@@ -14,9 +16,12 @@ from .foreign import ForeignFormat, platform_of
 from .logs import Log, LogIds
 from .loose_messages import LooseMessages
 from .spool import Place, Spool
+from .times import WrittenTimes, runs_backwards
 from .values import Parsed
 
 MAX_NOTED_LINES = 10
+
+_TIME_FIELDS = ("start_time", "end_time")
 
 
 class Located(NamedTuple):
@@ -26,6 +31,13 @@ class Located(NamedTuple):
     file: Path | None
     """None means the spool."""
     place: Place
+
+
+class _LoneTurn(NamedTuple):
+    """A turn of a thread that has a record to itself."""
+
+    position: int
+    time: str
 
 
 @dataclass
@@ -49,12 +61,23 @@ class FileContents:
         self._logged: list[Located] = []
         self._not_runs, self._not_logged = SkippedLines(), SkippedLines()
         self._log = Log(path.stem, ids)
-        self._loose = LooseMessages(spool)
+        self.times = WrittenTimes()
+        self._undated: set[Place] = set()
+        self._loose = LooseMessages(spool, self.times)
+        self._lone_turns: dict[str, list[_LoneTurn]] = defaultdict(list)
+        self._ends_unanswered: dict[str | None, bool] = {}
         self.unasked_conversations = 0
         for parsed in values_in(path):
             self._take(parsed)
         for thread, messages in self._loose.conversations():
             self.unasked_conversations += not self._add_logged(self._log.runs_of(thread, messages))
+        self._turn_equal_times_round()
+        self._runs = [self._dated(each) for each in self._runs]
+        self._logged = [self._dated(each) for each in self._logged if each.id not in self._log.superseded]
+
+    @property
+    def unanswered_endings(self) -> int:
+        return sum(self._ends_unanswered.values())
 
     @property
     def is_log(self) -> bool:
@@ -87,17 +110,48 @@ class FileContents:
             self._not_logged.add(parsed)
 
     def _take_logged(self, parsed: Parsed) -> bool:
-        return self._loose.take(parsed) or self._add_logged(self._log.runs_in(parsed.value))
+        if self._loose.take(parsed):
+            return True
+        runs = list(self._log.runs_in(parsed.value))
+        if len(runs) == 1 and runs[0]["start_time"] and (thread := thread_of(runs[0])):
+            self._lone_turns[thread].append(_LoneTurn(len(self._logged), runs[0]["start_time"]))
+        return self._add_logged(runs)
 
     def _add_logged(self, runs: Iterable[Json]) -> bool:
         """Whether there were any."""
-        located = [self._spooled(run) for run in runs]
-        self._logged.extend(located)
-        return bool(located)
+        before = len(self._logged)
+        for run in runs:
+            self._logged.append(self._spooled(run))
+            self._ends_unanswered[thread_of(run)] = UNANSWERED in run["extra"]
+        return len(self._logged) > before
+
+    def _turn_equal_times_round(self) -> None:
+        """Turns of one time keep their order in the file, which is the wrong one in a thread that is newest first."""
+        for turns in self._lone_turns.values():
+            if not runs_backwards([time for turn in turns if (time := self.times.iso(turn.time))]):
+                continue
+            for _, together in groupby(turns, key=lambda turn: turn.time):
+                positions = [turn.position for turn in together]
+                records = [self._logged[position] for position in positions]
+                for position, record in zip(positions, reversed(records), strict=True):
+                    self._logged[position] = record
+
+    def _dated(self, located: Located) -> Located:
+        if located.file or located.place not in self._undated:
+            return located
+        record = self._spool.get(located.place)
+        for key in _TIME_FIELDS:
+            if isinstance(record.get(key), str):
+                record[key] = self.times.iso(record[key]) or record[key]
+        return located._replace(place=self._spool.put(record))
 
     def _spooled(self, record: Json) -> Located:
         own = {key: value for key, value in record.items() if key not in CHILD_KEYS}
-        return _located(record, None, self._spool.put(own))
+        place = self._spool.put(own)
+        for key in _TIME_FIELDS:
+            if self.times.note(own.get(key)):
+                self._undated.add(place)
+        return _located(record, None, place)
 
 
 def _runs_in_row(row: Json) -> list[Json]:

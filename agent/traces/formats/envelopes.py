@@ -7,6 +7,7 @@ from typing import Any
 from ...common.records import Json
 from ..reading.portable import at
 from ..run import lineage
+from .amounts import amount_in
 from .columns import RUN_KEYS, snake_case
 
 CHILD_KEYS = ("child_runs", "children", "runs")
@@ -14,7 +15,6 @@ WRITTEN_NULLS = ("", "None", "null", "NULL", "nan", "NaN")
 
 _ENVELOPES = ("post", "patch", "root_run", "root", "run", "trace", "traces", "items", "data", "results", *CHILD_KEYS)
 _NULLABLE = ("id", "parent_run_id", "trace_id", "error", "end_time")
-_NUMBERS = ("_tokens", "_cost", "_time")
 
 
 def runs_in(value: Any, parent: str | None = None, *, expected: bool = True) -> Iterator[Json]:
@@ -45,7 +45,12 @@ def typed(row: Json) -> Json:
     """In a table, numbers and nulls are text too."""
     record = {key: cell for key, cell in row.items() if cell != ""}
     for key, cell in record.items():
-        if key.endswith(_NUMBERS) and isinstance(cell, str) and cell.replace(".", "", 1).isdecimal():
+        if not isinstance(cell, str):
+            continue
+        if key.endswith(("_tokens", "_cost")):
+            amount = amount_in(cell, is_count=key.endswith("_tokens"))
+            record[key] = cell if amount is None else amount
+        elif key.endswith("_time") and cell.replace(".", "", 1).isdecimal():
             with suppress(ValueError):
                 record[key] = float(cell) if "." in cell else int(cell)
     return record

@@ -1,5 +1,6 @@
 """What a log says about an exchange, apart from its words: ids, times, errors and the like."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -7,11 +8,14 @@ from ...common.records import Json
 from ..run import canonical_id, normalise
 from .columns import snake_case
 from .envelopes import WRITTEN_NULLS, typed
+from .times import month_first
 
 _ID_KEYS = ("run_id", "trace_id", "id", "uuid", "request_id")
 _THREAD_KEYS = ("thread_id", "conversation_id", "session_id", "chat_id", "conv_id", "dialogue_id", "dialog_id")
 _BARE_THREAD_KEYS = ("thread", "conversation", "session")
 _TIME_KEYS = ("start_time", "timestamp", "created_at", "time", "datetime", "created", "ts", "date")
+_CLOCK = re.compile(r"\d\d?:\d\d")
+_DURATION = re.compile(r"\d+([.,]\d+)? ?[a-z]*")
 _RUN_FIELDS = ("end_time", "tags", "feedback_stats", "token_usage", "prompt_tokens", "completion_tokens")
 _TOTALS = ("total_tokens", "total_cost")
 _NO_ERROR = (*WRITTEN_NULLS, None, False, "false", "False", "FALSE", "0", "no", "No", "none", "-", "N/A")
@@ -41,11 +45,20 @@ class LogFields:
 
     @property
     def time(self) -> str | None:
-        """Only ISO 8601 or an epoch. A date such as 01/02/2027 is not guessed at, and stays in the metadata."""
-        for key in _TIME_KEYS:
-            if time := _iso_time(self._fields.get(key)):
+        """In ISO 8601, or else as it was written, for `WrittenTimes` to read."""
+        times = {key: self._fields[key] for key in _TIME_KEYS if key in self._fields}
+        date, clock = times.get("date"), times.get("time")
+        if isinstance(date, str) and isinstance(clock, str) and _CLOCK.match(clock) and ":" not in date:
+            times["time"] = f"{date} {clock}"
+        unreadable = None
+        for value in times.values():
+            if time := _iso_time(value):
                 return time
-        return None
+            if isinstance(value, str) and value not in WRITTEN_NULLS and not _DURATION.fullmatch(value):
+                if month_first(value):
+                    return value
+                unreadable = unreadable or value
+        return unreadable
 
     def as_run(self, thread: str | None) -> Json:
         fields = self._fields

@@ -11,10 +11,11 @@ from typing import Any
 from ...common.records import Json
 from ..reading.names import name_score, names_another_exchange
 from ..reading.portable import as_text, text_of
-from ..run import UUID_TEXT
+from ..run import UNANSWERED, UUID_TEXT, thread_of
 from .chats import LoggedTurn, in_known_form, is_conversation, role_of, turns_of
-from .columns import exchange_keys, fit_as_request, snake_case
+from .columns import ASKERS, answer_key, exchange_keys, fit_as_request, snake_case
 from .log_fields import LogFields
+from .snapshots import Snapshots, words_of
 
 _NAMESPACE = uuid.UUID("5d0c6a0e-7b1f-4c55-9a43-2f6e1b8d9c70")
 """Labels are stored under ids made from this, so neither it nor what `_digest` is given may change."""
@@ -38,16 +39,22 @@ class Log:
     def __init__(self, stem: str, ids: LogIds) -> None:
         self._ids = ids
         self._named_id = stem if UUID_TEXT.fullmatch(stem) else None
+        self._snapshots = Snapshots()
+        self._run_ids: dict[str, str] = {}
+        """Of the turns of records, by their thread and all the words up to their end."""
+        self._only_history: set[str] = set()
+        self.superseded: set[str] = set()
+        """Runs that a later record gave again, under an id of its own."""
 
     def runs_of(self, thread: str | None, messages: Iterable[Json]) -> Iterator[Json]:
         """`langsmith-fetch` gives a trace's id only as the name of its file."""
-        return self._conversation(messages, LogFields({} if thread else {"id": self._named_id}), thread)
+        return self._conversation(turns_of(messages), LogFields({} if thread else {"id": self._named_id}), thread)
 
     def runs_in(self, value: Any, thread: str | None = None) -> Iterator[Json]:
         if isinstance(value, dict):
             yield from self._runs_in_record(value, thread)
         elif is_conversation(value) and not _lists_exchanges(value):
-            yield from self._conversation(map(in_known_form, value), LogFields({}), thread)
+            yield from self._snapshot(list(map(in_known_form, value)), LogFields({}), thread)
         elif isinstance(value, list):
             for item in value:
                 yield from self.runs_in(item, thread)
@@ -58,12 +65,22 @@ class Log:
         if _has_only_failed(record):
             record = record | {"output": None}
         keys = exchange_keys(record)
+        if (
+            keys
+            and chats
+            and snake_case(keys[0]) in ASKERS
+            and keys[0] not in chats
+            and not _is_answered(record[chats[0]])
+        ):
+            keys = None  # the request is among the messages, and this is someone's name
         if keys and not answered and not _lists_exchanges(record[keys[1]]):
             yield self._exchange(record, *keys, thread)
         elif chats:
             key = (answered or chats)[0]
-            fields = LogFields({name: value for name, value in record.items() if name != key})
-            yield from self._conversation(map(in_known_form, record[key]), fields, thread)
+            rest = {name: value for name, value in record.items() if name != key}
+            messages = list(map(in_known_form, record[key]))
+            messages += _taken_from(rest, messages)
+            yield from self._snapshot(messages, LogFields(rest), thread)
         else:
             thread = LogFields(record).thread or thread
             for value in record.values():
@@ -92,23 +109,55 @@ class Log:
         sides = {"inputs": inputs, "outputs": outputs, "reference_outputs": references or None}
         return fields.as_run(thread) | sides | {"id": run_id}
 
-    def _conversation(self, messages: Iterable[Json], fields: LogFields, thread: str | None) -> Iterator[Json]:
+    def _snapshot(self, messages: list[Json], fields: LogFields, thread: str | None) -> Iterator[Json]:
+        """A record's conversation, less the turns that other records have given."""
+        turns = list(turns_of(messages))
+        if fields.names_one_trace or not turns:
+            yield from self._conversation(_as_one_turn(turns), fields, thread)
+            return
+        words, named = words_of(turns), fields.thread or thread
+        thread = named or self._snapshots.thread_continued_by(words)
+        repeated = self._snapshots.repeated(thread, words)
+        so_far = ""
+        for place, run in enumerate(self._conversation(turns, fields, thread, repeated)):
+            thread = thread_of(run)
+            so_far = _digest(so_far or thread, words[place])
+            if place < repeated:
+                continue
+            earlier = self._run_ids.get(so_far)
+            # A lone exchange that comes again was said again. With more around it, it is the same one.
+            if earlier and (earlier in self._only_history or len(turns) > 1 or turns[-1].unanswered):
+                self._only_history.discard(earlier)
+                if fields.id:
+                    self.superseded.add(earlier)
+                else:
+                    run["id"] = earlier
+            elif place < len(turns) - 1:
+                self._only_history.add(run["id"])
+            self._run_ids[so_far] = run["id"]
+            yield run
+        self._snapshots.add(thread or "", words, is_named=bool(named))
+
+    def _conversation(
+        self, turns: Iterable[LoggedTurn], fields: LogFields, thread: str | None, repeated: int = 0
+    ) -> Iterator[Json]:
         """A run a turn. The conversation's own id goes to the last, which is where a thread's score and label go."""
-        turns: Iterable[LoggedTurn] = turns_of(messages)
-        if fields.names_one_trace:
-            turns = _as_one_turn(list(turns))
         thread = fields.thread or thread
         digest = thread or fields.id
         instructions: list[Json] = []
-        for turn, following in pairwise(chain(turns, [None])):
+        for place, (turn, following) in enumerate(pairwise(chain(turns, [None]))):
             assert turn
             digest = _digest(digest, [text_of(message) for message in turn.asked + turn.answered[:1]])
-            run_id = self._ids.unique(digest if following else fields.id or digest)
+            run_id = digest if following else fields.id or digest
+            if place >= repeated:
+                run_id = self._ids.unique(run_id)
             thread = thread or (self._ids.unique(f"thread-{fields.id}") if fields.id else run_id)
-            run = fields.as_run(thread) | {"id": run_id}
+            run: Json = fields.as_run(thread) | {"id": run_id}
             if following:  # an error, tokens and feedback are the conversation's, and count once
                 run = {key: run[key] for key in ("id", "name", "start_time", "extra")}
             run["start_time"] = run["start_time"] or LogFields(turn.asked[-1]).time
+            if turn.unanswered:
+                run["extra"][UNANSWERED] = list(turn.unanswered)
             own_instructions = [message for message in turn.asked if role_of(message) == "system"]
             asked = turn.asked if own_instructions else instructions + turn.asked
             instructions = own_instructions or instructions
@@ -122,7 +171,24 @@ def _digest(*parts: Any) -> str:
 def _as_one_turn(turns: list[LoggedTurn]) -> list[LoggedTurn]:
     """In one trace, the earlier turns are the history that it was given."""
     history = [message for turn in turns[:-1] for message in turn.asked + turn.answered]
-    return [LoggedTurn(history + last.asked, last.answered) for last in turns[-1:]]
+    return [last._replace(asked=history + last.asked) for last in turns[-1:]]
+
+
+def _taken_from(fields: Json, messages: list[Json]) -> list[Json]:
+    """Removes from a record's other fields the messages that end its conversation, such as a `response`."""
+    names = [name for name, value in fields.items() if value and not _REFERENCE.search(snake_case(name))]
+    answer = answer_key(names)
+    if not answer:
+        return []
+    if role_of(messages[-1]) != "assistant" or not text_of(messages[-1]):
+        return _as_messages("assistant", fields.pop(answer))
+    keys = exchange_keys(names)
+    if not keys or fit_as_request(keys[0]) == 1:  # beside messages, `user` is someone's name
+        return []
+    said = {text_of(message) for message in messages}
+    if text_of(fields[keys[0]]) in said and text_of(fields[keys[1]]) in said:
+        return []
+    return _as_messages("user", fields.pop(keys[0])) + _as_messages("assistant", fields.pop(keys[1]))
 
 
 def _is_answered(messages: list[Any]) -> bool:
