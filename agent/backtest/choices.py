@@ -11,6 +11,7 @@ from ..evaluators.rules_file import RuleEntry, read_rules
 from ..evaluators.spec import Evaluator
 from ..evaluators.units import RUN, Unit, unit_of
 from ..sources import Source
+from ..sources.nothing import NoRuns
 from ..traces.inspection import SAMPLE_SIZE, readers_of
 from ..workspace.rule_filters import project_filter
 from ..workspace.targets import Target
@@ -43,9 +44,15 @@ def fitted(name: str, source: Source, narrowing: str | None) -> Evaluator:
     raise BadInput(f"{name} reads the {' and the '.join(lacking)}, which these runs do not hold. {advice}".strip())
 
 
-def narrowed(source: Source, narrowing: str | None, unit: Unit, *, calls_model: bool) -> Source:
-    """The filter means what it would in a rule that `upload` makes."""
-    return source.matching(project_filter(narrowing, skips_errors=calls_model, unit=unit)) if narrowing else source
+def narrowed(
+    source: Source, narrowing: str | None, unit: Unit, *, calls_model: bool, listed: RuleEntry | None = None
+) -> Source:
+    """The filter, and the trace filter of the `listed` entry, mean what they would in a rule that `upload` makes."""
+    has_traces = source.target.kind == "project" and not isinstance(source, NoRuns)
+    trace_filter = listed.trace_filter if listed and has_traces else None
+    if not (narrowing or trace_filter):
+        return source
+    return source.matching(project_filter(narrowing, skips_errors=calls_model, unit=unit), trace_filter)
 
 
 def listing_of(path: Path, function: str | None, target: Target) -> RuleEntry | None:

@@ -126,7 +126,7 @@ def set_up_file(
     if listed_filter and not filter:
         filter = listed_filter
         warnings.append(Remark(kind="filter", message=f"Its filter in rules.yaml chose the runs: {filter}."))
-    source = narrowed(source, filter, evaluator.scope, calls_model=evaluator.calls_model)
+    source = narrowed(source, filter, evaluator.scope, calls_model=evaluator.calls_model, listed=listed)
     given = read_given_labels(settings.folder / labels) if labels else None
     definition = define(source.api, settings, evaluator) if source.api else None
     test = set_up(

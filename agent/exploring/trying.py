@@ -9,15 +9,18 @@ from ..backtest.engine import Backtest
 from ..backtest.excerpts import worst_of
 from ..backtest.judge.checks import gradable
 from ..backtest.results import Report
+from ..common.display import counted
 from ..errors import BadInput
 from ..evaluators.drafts import parse_draft
+from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
-from ..evaluators.units import RUN
+from ..evaluators.units import RUN, THREAD
 from ..sources import Source
 from ..sources.selection import RUNS_TO_FIND_ROLES, FinishedRuns, Selection
 from ..traces.reading.reader import Reader
 from ..traces.records import Run
-from ..traces.thread import conversation_of, outside_any_thread
+from ..traces.run import thread_of
+from ..traces.thread import MESSAGES_NEEDED, conversation_of, outside_any_thread, sides_without_messages
 from .explorer import Explorer, masked_run
 
 MOST_RUNS_JUDGED = 6
@@ -40,6 +43,13 @@ def try_draft(explorer: Explorer, draft: str, run_ids: Sequence[str], narrowing:
         raise BadInput("There is no finished run to try it on.")
     reader = Reader([masked_run(run) for run in group.runs[:RUNS_TO_FIND_ROLES]], group.answer_path)
     evaluator = parse_draft(draft, "draft", reader)
+    not_chosen = 0 if run_ids else sum(1 for _ in explorer.source.roots()) - len(chosen)
+    passed_over = None
+    if evaluator.scope is THREAD and not run_ids:
+        usable, threads = _usable_threads(explorer.source)
+        if usable:
+            finished, not_chosen = usable, 0
+            passed_over = _passed_over(threads - len(usable), threads)
     if evaluator.scope is not RUN:  # one turn stands for its whole conversation
         finished = list({conversation_of(run): run for run in finished}.values())
     kept = finished[:MOST_RUNS_JUDGED] if evaluator.calls_model else finished
@@ -48,8 +58,31 @@ def try_draft(explorer: Explorer, draft: str, run_ids: Sequence[str], narrowing:
     test = Backtest(explorer.settings, evaluator, selection, for_dataset=explorer.source.target.kind == "dataset")
     test.tester.allowance = explorer.allowance
     report = _verdicts_only(test, runs) if evaluator.calls_model else test.run()
-    not_chosen = 0 if run_ids else sum(1 for _ in explorer.source.roots()) - len(chosen)
+    if passed_over:
+        report.warnings.append(passed_over)
     return Tried(report, not_chosen + len(finished) - len(kept))
+
+
+def _usable_threads(source: Source) -> tuple[list[Run], int]:
+    """A turn of each thread that has messages to read, and how many threads there are in all."""
+    threads: set[str] = set()
+    usable: dict[str, Run] = {}
+    for root in FinishedRuns(source.roots()):
+        if thread := thread_of(root):
+            threads.add(thread)
+            if not sides_without_messages(root):
+                usable.setdefault(thread, root)
+    return list(usable.values()), len(threads)
+
+
+def _passed_over(blank: int, threads: int) -> Remark | None:
+    if not blank:
+        return None
+    message = (
+        f"Not tried on {blank} of {counted(threads, 'thread')}, in which no turn that was read has `messages`. "
+        "LangSmith would grade and bill those as blanks."
+    )
+    return Remark(kind="blank_wholes", message=message, fix=MESSAGES_NEEDED)
 
 
 def _as_it_is_given(evaluator: Evaluator, source: Source, runs: list[Run]) -> list[Run]:

@@ -21,7 +21,7 @@ from ..traces.run import moment, thread_of
 from ..traces.thread import conversation_of
 from ..workspace.runs import SUCCEEDED
 from ..workspace.targets import Target
-from .filtered import FilteredRuns, every_run, no_match
+from .filtered import FilteredRuns, every_run, no_match, trace_filter_notes
 from .selection import Selection, select
 from .source import Source
 from .wholes import assembled, in_order_of, select_wholes
@@ -42,7 +42,7 @@ class ExportSource(Source):
     @property
     def why_empty(self) -> str:
         if self._filtered and next(iter(self._filtered), None) is None:
-            return no_match(self._filtered.rule_filter, every_run(self._export))
+            return no_match(self._filtered.rule_filter, every_run(self._export), self._filtered.trace_filter)
         return f"{self._export.path} holds no finished runs."
 
     @property
@@ -52,10 +52,12 @@ class ExportSource(Source):
     def roots(self) -> Iterable[Run]:
         return self._filtered or self._export
 
-    def matching(self, rule_filter: str) -> "ExportSource":
+    def matching(self, rule_filter: str, trace_filter: str | None = None) -> "ExportSource":
         narrowed = copy.copy(self)
-        narrowed._filtered = FilteredRuns(self._export, rule_filter)
+        narrowed._filtered = FilteredRuns(self._export, rule_filter, trace_filter)
         check_recorded(rule_filter, every_run(self._export))
+        if trace_filter:
+            check_recorded(trace_filter, self._export)
         return narrowed
 
     def wholes(self, unit: Unit, roots: Sequence[Run]) -> list[Run]:
@@ -100,6 +102,8 @@ class ExportSource(Source):
             selection = select_wholes(evaluator.scope, self.roots(), self.wholes, count, labelled)
         if not selection.is_empty:  # by now the export has been read, and has its notes
             selection.notes += [Remark(kind="export", message=note) for note in self._export.notes]
+        if self._filtered:
+            selection.notes += trace_filter_notes(self._filtered.trace_filter)
         return selection
 
     def runs_per_day(self, matching: str, sample: Sequence[Run], unit: Unit = RUN) -> float | None:

@@ -80,7 +80,7 @@ class GroupSource(Source):
         usual = evaluator.usual_runs if evaluator.calls_model else None
         wanted = {*labelled, *self.cited}
         if evaluator.scope is not RUN:
-            return self._select_wholes(evaluator, limit or evaluator.usual_runs, wanted)
+            return self._select_wholes(evaluator, limit or evaluator.usual_runs, labelled)
         sample = self._sample(evaluator, limit or usual or len(self.roots()))
         beyond = self._labelled_beyond(sample, evaluator, wanted)
         runs = self.with_statistics([*sample, *beyond]) if evaluator.needs_statistics else [*sample, *beyond]
@@ -91,8 +91,8 @@ class GroupSource(Source):
     def runs_per_day(self, matching: str, sample: Sequence[Run], unit: Unit = RUN) -> float | None:
         return self.whole.runs_per_day(matching, sample, unit)
 
-    def matching(self, rule_filter: str) -> Source:
-        return self.whole.matching(rule_filter)
+    def matching(self, rule_filter: str, trace_filter: str | None = None) -> Source:
+        return self.whole.matching(rule_filter, trace_filter)
 
     def wholes(self, unit: Unit, roots: Sequence[Run]) -> list[Run]:
         return self.whole.wholes(unit, roots)
@@ -100,13 +100,13 @@ class GroupSource(Source):
     def with_statistics(self, found: Sequence[Run]) -> list[Run]:
         return self.whole.with_statistics(found)
 
-    def _select_wholes(self, evaluator: Evaluator, limit: int, wanted: set[str]) -> Selection:
+    def _select_wholes(self, evaluator: Evaluator, limit: int, labelled: Collection[str]) -> Selection:
         """The conversation may have read only some turns of a thread, so each is completed from the source."""
         if self.target.kind == "dataset":
             refuse_on_a_dataset(evaluator.scope)
-        unread = sorted(wanted - {run["id"] for run in self.roots()})
+        unread = sorted({*labelled, *self.cited} - {run["id"] for run in self.roots()})
         roots = [*self.roots(), *self._of_this_group([run for run in map(self.look_up, unread) if run])]
-        return select_wholes(evaluator.scope, roots, self.wholes, limit, wanted, may_exceed=True)
+        return select_wholes(evaluator.scope, roots, self.wholes, limit, labelled, may_exceed=True, cited=self.cited)
 
     def _sample(self, evaluator: Evaluator, size: int) -> list[Run]:
         sample = list(self.roots()[:size])

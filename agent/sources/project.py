@@ -15,10 +15,11 @@ from ..traces.records import Inspection, Run
 from ..traces.run import UUID_TEXT
 from ..workspace import runs
 from ..workspace.api import Api, Refused
+from ..workspace.rule_filters import keeps_to_roots
 from ..workspace.targets import Target
 from ..workspace.threads import turns_of
 from ..workspace.traffic import Traffic
-from .filtered import RUNS_NAMED, no_match
+from .filtered import RUNS_NAMED, FilteredRuns, no_match, trace_filter_notes
 from .selection import Selection, select
 from .source import Source
 from .wholes import assembled, in_order_of, select_wholes
@@ -38,6 +39,7 @@ class ProjectSource(Source):
     rule_filter: str | None = None
     """A rule's filter. Without one, the root runs."""
     until: datetime | None = None
+    trace_filter: str | None = None
 
     @property
     def target(self) -> Target:
@@ -50,7 +52,7 @@ class ProjectSource(Source):
     @property
     def why_empty(self) -> str:
         if self.rule_filter and (others := self.matching(runs.EVERY_RUN).recent(RUNS_NAMED)):
-            return no_match(self.rule_filter, others)
+            return no_match(self.rule_filter, others, self.trace_filter)
         return (
             f"The project {self.project.name!r} has no finished traces from the last {runs.LONGEST_WINDOW_DAYS} days. "
             "Run your application with tracing on, or choose another project."
@@ -77,6 +79,11 @@ class ProjectSource(Source):
         return inspect_runs(self._roots)
 
     def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
+        selection = self._select(evaluator, limit, labelled)
+        selection.notes += trace_filter_notes(self.trace_filter)
+        return selection
+
+    def _select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
         count = limit or evaluator.usual_runs
         recent = self.recent(count if evaluator.scope is RUN else count * USUAL_TURNS)
         # Labels can come from an export, whose runs may have ids that LangSmith would refuse to look up.
@@ -88,8 +95,8 @@ class ProjectSource(Source):
             found = self.with_statistics(found)
         return select(found, count, labelled, may_exceed=not (limit or evaluator.calls_model))
 
-    def matching(self, rule_filter: str) -> "ProjectSource":
-        return replace(self, rule_filter=rule_filter)
+    def matching(self, rule_filter: str, trace_filter: str | None = None) -> "ProjectSource":
+        return replace(self, rule_filter=rule_filter, trace_filter=trace_filter)
 
     def wholes(self, unit: Unit, roots: Sequence[Run]) -> list[Run]:
         turns = turns_of(self.api, self.project, roots, self.until)
@@ -104,12 +111,20 @@ class ProjectSource(Source):
         return Traffic(self.api, self.project, matching, unit=unit).runs_per_day(sample)
 
     def recent(self, limit: int) -> list[Run]:
+        if self.trace_filter:
+            return self._recent_in_matching_traces(limit)
         try:
             return runs.recent_runs(self.api, self.project, limit, matching=self.rule_filter, until=self.until)
         except Refused as error:
             if self.rule_filter and error.status in (400, 422, 501):
                 raise UnreadableFilter(f"LangSmith cannot read the filter {self.rule_filter}. {error}") from None
             raise
+
+    def _recent_in_matching_traces(self, limit: int) -> list[Run]:
+        if not self.rule_filter or keeps_to_roots(self.rule_filter):
+            return self.matching(runs.all_of(self.rule_filter or runs.ROOTS_ONLY, self.trace_filter)).recent(limit)
+        roots = self.matching(runs.all_of(runs.ROOTS_ONLY, self.trace_filter)).recent(limit)
+        return list(FilteredRuns(runs.with_all_children(self.api, self.project, roots), self.rule_filter))[:limit]
 
     @cached_property
     def _roots(self) -> list[Run]:

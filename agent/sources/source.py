@@ -67,8 +67,8 @@ class Source(Protocol):
     def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
         """The runs to test this evaluator on, or whole threads or trajectories if it scores those."""
 
-    def matching(self, rule_filter: str) -> "Source":
-        """The runs, children too, that a rule with exactly this filter would score, each as a root of its own."""
+    def matching(self, rule_filter: str, trace_filter: str | None = None) -> "Source":
+        """The runs, children too, that a rule with exactly these filters would score, each as a root of its own."""
         raise BadInput("A filter chooses among the runs of a project or an export. Name one, or leave the filter out.")
 
     def wholes(self, unit: Unit, roots: Sequence[Run]) -> list[Run]:

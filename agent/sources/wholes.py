@@ -11,6 +11,9 @@ from ..traces.run import in_start_order, thread_id_in, thread_of
 from ..traces.thread import NO_THREAD_ID, conversation_of, outside_any_thread, threads_of, trajectories_of
 from .selection import Selection, select
 
+RESUMED = "resumed_after_label"
+LABELS_NAMED = 10
+
 type Completing = Callable[[Unit, Sequence[Run]], list[Run]]
 """Gives the whole thread or trajectory of each root."""
 
@@ -32,10 +35,12 @@ def select_wholes(
     labelled: Collection[str],
     *,
     may_exceed: bool = False,
+    cited: Collection[str] = (),
 ) -> Selection:
     """The latest `limit` that these roots belong to, and those with a label. Only one root of each is held."""
     latest: dict[str, Run] = {}
     with_labels: set[str] = set()
+    labelled_turns: dict[str, str] = {}
     strays: list[Run] = []
     stray_count = 0
     for root in roots:
@@ -47,6 +52,8 @@ def select_wholes(
             continue
         conversation = conversation_of(root)
         if root["id"] in labelled:
+            labelled_turns[conversation] = root["id"]
+        if root["id"] in labelled or root["id"] in cited:
             with_labels.add(conversation)
         latest[conversation] = in_start_order([latest.get(conversation, _stub(root)), _stub(root)])[-1]
     if not latest:
@@ -55,13 +62,26 @@ def select_wholes(
     newest_first = in_start_order(sorted(latest.values(), key=lambda root: root["id"]))[::-1]
     wanted = newest_first[:limit] + [root for root in newest_first[limit:] if conversation_of(root) in with_labels]
     wholes = complete(unit, wanted)
+    resumed = [whole for whole in wholes if conversation_of(whole) in labelled_turns and whole["id"] not in labelled]
     if may_exceed:  # a run that was cited may be any turn of its thread
         labelled = {whole["id"] for whole in wholes if conversation_of(whole) in with_labels}
     selection = select(wholes, limit, labelled, may_exceed=may_exceed)
+    if resumed:
+        selection.notes.append(_outdated_labels(unit, resumed, labelled_turns))
     if stray_count:
         message = f"Left out {counted(stray_count, 'run')} with no thread id, which a thread rule never scores."
         selection.notes.append(Remark(kind="no_thread_id", message=message, fix=NO_THREAD_ID))
     return selection
+
+
+def _outdated_labels(unit: Unit, resumed: Sequence[Run], labelled_turns: dict[str, str]) -> Remark:
+    """Such a label judged a shorter conversation, so it cannot stand for the whole."""
+    moves = [f"{labelled_turns[conversation_of(whole)]} is now {whole['id']}" for whole in resumed[:LABELS_NAMED]]
+    message = (
+        f"The label does not count on {unit.counted(len(resumed))} that went on after the labelled turn: "
+        f"{'; '.join(moves)}."
+    )
+    return Remark(kind=RESUMED, message=message, fix="Label each again, under the id of its latest run.")
 
 
 def refuse_on_a_dataset(unit: Unit) -> None:

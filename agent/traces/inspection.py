@@ -188,7 +188,11 @@ def _profiles(runs: Sequence[Run], side: str) -> list[FieldProfile]:
 def _hidden(runs: Sequence[Run]) -> Iterator[str]:
     finished = [run for run in runs if not run["error"] and not run.get("pending")]
     for side in ("inputs", "outputs"):
-        if finished and not any(run[side] for run in finished):
+        if not finished or any(run[side] for run in finished):
+            continue
+        if all(run["name"] == "example" and "reference_outputs" in run for run in finished):
+            yield f"No example has {side}, so an evaluator has none to read."
+        else:
             yield (
                 f"No run has {side}. They are probably hidden by the tracing settings (LANGSMITH_HIDE_{side.upper()} "
                 f"or hide_{side}), or were left out of the export."

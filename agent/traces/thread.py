@@ -2,7 +2,8 @@
 
 It is the latest root, since that is where LangSmith writes the score. Its inputs hold the messages that open the
 conversation and its outputs all the rest, so that whatever shows or alters a run does the same for a thread.
-It also has `turns`, the number of roots, and `blank_turns`, the number of those that add no message.
+It also has `turns`, the number of roots, and `blank_turns`, the number of those that add no message, of which
+`errored_turns` ended in an error.
 """
 
 from collections import defaultdict
@@ -11,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from ..common.records import Json
 from .chat import Chat, chat_messages
 from .records import Run
-from .run import in_start_order, thread_of
+from .run import UNANSWERED, in_start_order, thread_of
 from .trajectory import add_trace
 
 NO_THREAD_ID = (
@@ -43,21 +44,25 @@ def conversation_of(root: Run) -> str:
 def as_thread(turns: Sequence[Run]) -> Run:
     turns = in_start_order(turns)
     chat = Chat()
-    readable = [turn for turn in turns if not sides_without_messages(turn)]
-    for turn in readable:
-        chat.add_turn(_messages(turn, "inputs"), _messages(turn, "outputs"))
-    return _as_one_run(turns, chat.messages, blank_turns=len(turns) - len(readable))
+    blank = []
+    for turn in turns:
+        if sides_without_messages(turn):
+            blank.append(turn)
+        else:
+            chat.add_turn(_messages(turn, "inputs"), _messages(turn, "outputs"))
+    return _as_one_run(turns, chat.messages, blank)
 
 
 def as_trajectory(turns: Sequence[Run]) -> Run:
     turns = in_start_order(turns)
     chat = Chat()
-    blank_turns = 0
+    blank = []
     for turn in turns:
         before = len(chat.messages)
         add_trace(chat, turn)
-        blank_turns += len(chat.messages) == before
-    return _as_one_run(turns, chat.messages, blank_turns)
+        if len(chat.messages) == before:
+            blank.append(turn)
+    return _as_one_run(turns, chat.messages, blank)
 
 
 def outside_any_thread(root: Run) -> Run:
@@ -65,11 +70,16 @@ def outside_any_thread(root: Run) -> Run:
     return root | {"turns": 0, "blank_turns": 0}
 
 
+def is_blank_whole(run: Run) -> bool:
+    """Whether it is a thread or a trajectory to which no turn adds a message."""
+    return "turns" in run and run["blank_turns"] == run["turns"]
+
+
 def messages_of(run: Run, *, with_steps: bool = False) -> list[Json]:
     """Of an assembled run, or of a plain one as a thread of one turn."""
     if "turns" not in run:
         run = as_trajectory([run]) if with_steps else as_thread([run])
-    if run["blank_turns"] == run["turns"]:
+    if is_blank_whole(run):
         return []
     return _messages(run, "inputs") + _messages(run, "outputs")
 
@@ -91,7 +101,7 @@ def why_no_messages(roots: Sequence[Run]) -> str | None:
         return None
     always = [side for side in ("inputs", "outputs") if all(side in lack for lack in lacks)]
     where = " or ".join(always) or "inputs and outputs alike"
-    return f"No root run has `messages` in its {where}. {MESSAGES_NEEDED}"
+    return f"No root run among these has `messages` in its {where}. {MESSAGES_NEEDED}"
 
 
 def sides_without_messages(root: Run) -> list[str]:
@@ -113,13 +123,15 @@ def _grouped(roots: Iterable[Run]) -> Iterable[list[Run]]:
     return turns.values()
 
 
-def _as_one_run(turns: Sequence[Run], messages: list[Json], blank_turns: int) -> Run:
+def _as_one_run(turns: Sequence[Run], messages: list[Json], blank: Sequence[Run]) -> Run:
     run = {key: value for key, value in turns[-1].items() if key != "children"}
-    run |= {"turns": len(turns), "blank_turns": blank_turns}
+    run |= {"turns": len(turns), "blank_turns": len(blank)}
+    run["errored_turns"] = sum(bool(turn.get("error")) for turn in blank)
     if not all(turn.get("error") for turn in turns):
         run["error"] = None  # a rule takes a thread if any of its turns passes the filter
     if not messages:
         return run
+    messages = messages + chat_messages((run.get("extra") or {}).get(UNANSWERED) or [])
     roles = [message["role"] for message in messages]
     opening = roles.index("assistant") if "assistant" in roles else len(roles)
     return run | {"inputs": {"messages": messages[:opening]}, "outputs": {"messages": messages[opening:]}}

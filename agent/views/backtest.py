@@ -1,7 +1,9 @@
 """A backtest's results."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 
 from ..backtest.agreement import FEWEST_LABELS, FEWEST_PER_VERDICT
@@ -180,7 +182,12 @@ def said_by(result: Result) -> str:
     outcome = result.outcome.replace("_", " ")
     if result.value is not None:
         return mask(result.value) if result.outcome == "scored" else f"{outcome} ({mask(result.value)})"
-    return f"{result.score:g}" if result.outcome == "scored" else outcome
+    return _in_full(result.score or 0) if result.outcome == "scored" else outcome
+
+
+def _in_full(score: float) -> str:
+    """To six digits, or more for a large number, and never with an exponent."""
+    return f"{score:,.0f}" if abs(score) >= 100_000 else f"{Decimal(f'{score:g}'):,f}"
 
 
 def _histogram(report: Report) -> dict[str, int]:
@@ -207,9 +214,10 @@ def _outcome_counts(report: Report, results: Sequence[Result]) -> dict[str, int]
 def _score_counts(report: Report) -> dict[str, int]:
     scores = sorted(r.score for r in report.results if r.score is not None and not isinstance(r.score, bool))
     if len(set(scores)) <= BINS:
-        bins = Counter(f"{score:g}" for score in scores)
+        bins = Counter(_in_full(score) for score in scores)
     else:
         low, width = scores[0], (scores[-1] - scores[0]) / BINS
         starts = (low + width * min(int((score - low) / width), BINS - 1) for score in scores)
-        bins = Counter(f"{start:.3g} to {start + width:.3g}" for start in starts)
+        places = max(1 - math.floor(math.log10(width)), 0)  # two digits of the width, so that no two edges read alike
+        bins = Counter(f"{start:,.{places}f} to {start + width:,.{places}f}" for start in starts)
     return dict(bins)

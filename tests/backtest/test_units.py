@@ -5,13 +5,16 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from explored import explorer_of
 from support import NOT_EMPTY, export, only, write
 
+from evalsmith.backtest.judge.checks import probes_for
 from evalsmith.backtest.pricing import economics_of
 from evalsmith.backtest.setup import set_up_file
 from evalsmith.errors import BadInput
 from evalsmith.evaluators import files
 from evalsmith.evaluators.units import RUN, THREAD
+from evalsmith.exploring.trying import try_draft
 from evalsmith.settings import Settings
 from evalsmith.sources import open_source
 from evalsmith.sources.group import GroupSource
@@ -204,3 +207,91 @@ def test_labels_on_threads_are_measured_wherever_the_threads_lie(place, model):
 def test_a_filter_on_what_an_export_does_not_record_is_refused():
     with pytest.raises(BadInput, match="total_tokens, which none of these runs records"):
         backtest("e.py", BOOKED, filter="gt(total_tokens, 100)", traces=export(bookings()))
+
+
+def some_blank(blank, threads):
+    runs = [turn(f"t{number}", number + 1, f"When, {number}?", "Friday.") for number in range(threads)]
+    for run in runs[:blank]:
+        run |= {"inputs": {"question": "When?"}, "outputs": {"answer": "Friday."}}
+    return runs
+
+
+def test_a_blank_thread_is_counted_and_costs_no_call(place, model):
+    report = backtest("j.yaml", THREAD_JUDGE, **place(some_blank(1, 5)))
+    assert outcomes(report) == ["not_applicable", *["pass"] * 4]
+    assert any("1 of 5 threads as a blank" in each.message for each in report.warnings)
+    assert all("When, " in str(request) for request in model.requests)
+
+
+def test_over_a_fifth_of_threads_blank_is_broken(place, model):
+    report = backtest("j.yaml", THREAD_JUDGE, **place(some_blank(2, 6)))
+    assert report.verdict == "broken" and "2 of 6 threads as a blank" in report.reason
+    assert not model.requests
+
+
+def test_an_audit_faults_a_rule_whose_threads_have_turned_blank(workspace, model, cli):
+    project = workspace.store.add_project("desk")
+    workspace.store.add_runs(project, chats())
+    uploaded = cli("upload", write("j.yaml", THREAD_JUDGE), "--project", "desk", "--sampling-rate", "1", "--yes")
+    assert uploaded.code == 0, uploaded.text
+    workspace.store.add_runs(project, some_blank(2, 2))
+    faults = cli("audit", "--json").json["findings"]
+    assert "2 of 4 threads as a blank" in str(faults)
+
+
+def test_a_draft_is_tried_on_the_threads_that_have_messages(model):
+    tried = try_draft(explorer_of(some_blank(10, 18)), THREAD_JUDGE, [])
+    assert outcomes(tried.report) == ["pass"] * 6 and tried.left_out == 2
+    assert "10 of 18 threads" in only(tried.report.warnings).message
+
+
+def test_turns_that_crashed_are_called_errors(place, model):
+    runs = chats()
+    runs[0] |= {"outputs": None, "error": "TimeoutError()"}
+    warnings = backtest("j.yaml", THREAD_JUDGE, **place(runs)).warnings
+    gap = only([each for each in warnings if each.kind == "blank_turns"])
+    assert "1 of 5 turns, in 1 of 2 threads, because they ended in an error" in gap.message
+    assert "`messages`" not in str(gap)
+
+
+@pytest.mark.parametrize("limit", [None, 1])
+def test_a_label_on_a_thread_that_went_on_is_said_not_to_count(place, model, limit):
+    runs = chats()
+    write("j.labels.csv", f"run_id,label\n{runs[1]['id']},pass\n{runs[0]['id']},pass\n")
+    report = backtest("j.yaml", THREAD_JUDGE, limit=limit, **place(runs))
+    assert report.agreement.labelled == 1
+    assert f"{runs[1]['id']} is now {runs[3]['id']}" in str([each.message for each in report.warnings])
+
+
+@pytest.mark.parametrize("aim", ["", ", filter: 'eq(name, \"book\")'"])
+def test_the_trace_filter_in_the_rules_file_chooses_the_traces(place, aim):
+    runs = bookings()
+    runs[2]["tags"] = ["live"]
+    write("rules.yaml", f"- {{file: b.py, project: desk, sampling_rate: 1, trace_filter: 'has(tags, \"live\")'{aim}}}")
+    wanted = runs[2]["children"][0] if aim else runs[2]
+    assert only(backtest("b.py", BOOKED, **place(runs)).results).run_id == wanted["id"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "probes"),
+    [
+        ("variables: {a: output.answer}", ["an empty output", "an output of unexpected structure"]),
+        ("variables: {q: input.question}", []),
+        ("variables: {a: output.answer}\nscore: category\ncategories: [x, y]\nfailing: [y]", []),
+    ],
+)
+def test_only_a_judge_of_outputs_is_probed_with_bad_ones(rest, probes):
+    judge, _ = files.load(Path(write("j.yaml", f"name: j\nrubric: It is fine.\n{rest}\n")))
+    assert list(probes_for(judge)) == probes
+
+
+def test_large_scores_are_written_out(cli):
+    runs = [root(n, inputs={"question": "q"}, outputs={"answer": "x" * (1000 + 20 * n)}) for n in range(11)]
+    code = 'def perform_eval(run):\n    return {"size": len((run["outputs"] or {}).get("answer") or "")}\n'
+    assert "1,020 to 1,040" in cli("backtest", write("size.py", code), "--traces", export(runs)).text
+
+
+def test_examples_without_outputs_are_not_blamed_on_tracing(workspace):
+    workspace.store.add_dataset("golden", [{"inputs": {"question": "When?"}}])
+    inspection, _ = open_source(Settings.load(), dataset="golden").inspect()
+    assert only(inspection.notes).startswith("No example has outputs")

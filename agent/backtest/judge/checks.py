@@ -7,20 +7,21 @@ from ...errors import InfrastructureError
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.paths import along, is_blank, path_fault, resolve
 from ...evaluators.remark import Remark
+from ...evaluators.spec import Judge
 from ...evaluators.units import RUN, UNITS, unit_of
 from ...traces.reading.portable import parsed
 from ...traces.records import Run
+from ...traces.thread import is_blank_whole
 from ..child_advice import advice_on_path
 from ..results import Report, Result
-from .runner import JudgeRunner
+from .runner import BLANK_COMMENT, JudgeRunner
 from .speakers import wrong_speaker
-from .thread_checks import missing_turns, nothing_to_grade
+from .thread_checks import blank_wholes, missing_turns, nothing_to_grade
 
 REPEATED_RUNS = 5
 MOST_FAILED_CALLS = 0.2
 PROBES: dict[str, Run] = {
     "an empty output": {"outputs": {}},
-    "an errored run": {"outputs": None, "error": "TimeoutError: the request timed out"},
     "an output of unexpected structure": {"outputs": {"unexpected": [{"value": 1}]}},
 }
 
@@ -47,8 +48,9 @@ def check_mapping(name: str, prompt: JudgePrompt, runs: Sequence[Run], unseen: C
         if problem := nothing_to_grade(unit, runs):
             report.problems.append(problem)
             return report
-        if warning := missing_turns(unit, runs):
-            report.warnings.append(warning)
+        blanks = blank_wholes(unit, runs)
+        runs = [run for run in runs if not is_blank_whole(run)]
+        report.warnings += filter(None, [blanks, missing_turns(unit, runs)])
     for variable, path in seen.items():
         blank = [run["id"] for run in runs if is_blank(resolve(path, run))]
         if fault := path_fault(path):
@@ -82,17 +84,20 @@ def _fix_for_blank(path: str, runs: Sequence[Run], others: Collection[str]) -> s
 
 
 def gradable(runs: Sequence[Run]) -> list[Run]:
-    return [run for run in runs if not run.get("error")]
+    return [run for run in runs if not run.get("error") and not is_blank_whole(run)]
 
 
-def run_judge(report: Report, runner: JudgeRunner, runs: Sequence[Run]) -> None:
+def probes_for(judge: Judge) -> dict[str, Run]:
+    """A thread leaves such a turn out. A classifier, or a judge that reads no output, is not meant to fail one."""
+    reads_output = any(path.startswith("output") for path in judge.variables.values())
+    return PROBES if judge.scope is RUN and reads_output and not judge.categories else {}
+
+
+def run_judge(report: Report, runner: JudgeRunner, runs: Sequence[Run], probes: dict[str, Run]) -> None:
     """Adds verdicts, the flip rate and what the probes show."""
     unit = UNITS[report.unit]
     verdicts = {result.run_id: result for result in runner.score(gradable(runs))}
-    left_out = f"The {unit.name} errored, and a judge's rule leaves those out."
-    report.results = [
-        verdicts.get(run["id"]) or Result(run_id=run["id"], outcome="not_applicable", comment=left_out) for run in runs
-    ]
+    report.results = [verdicts.get(run["id"]) or _left_out(run, unit.name) for run in runs]
     scored = [(run, result) for run, result in zip(runs, report.results, strict=True) if result.reply is not None]
     _report_failed_calls(report, runner, len(verdicts))
     if report.problems:
@@ -103,8 +108,6 @@ def run_judge(report: Report, runner: JudgeRunner, runs: Sequence[Run]) -> None:
 
     again = runner.score([run for run, _ in scored[:REPEATED_RUNS]], repeat=1)
     pairs = [(first, second) for (_, first), second in zip(scored, again, strict=False) if second.reply is not None]
-    # A turn with such an output is left out of its thread, so that judge never sees one.
-    probes = PROBES if unit is RUN else {}
     probed = runner.score([runs[0] | change for change in probes.values()])
     if passed := [probe for probe, result in zip(probes, probed, strict=True) if result.outcome == "pass"]:
         fix = "If that should fail, say so in the rubric."
@@ -112,6 +115,11 @@ def run_judge(report: Report, runner: JudgeRunner, runs: Sequence[Run]) -> None:
     report.usage = runner.usage()
     report.usage.repeated = len(pairs)
     report.usage.flipped = sum(first.differs_from(second) for first, second in pairs)
+
+
+def _left_out(run: Run, unit_name: str) -> Result:
+    why = BLANK_COMMENT if is_blank_whole(run) else f"The {unit_name} errored, and a judge's rule leaves those out."
+    return Result(run_id=run["id"], outcome="not_applicable", comment=why)
 
 
 def _report_failed_calls(report: Report, runner: JudgeRunner, calls: int) -> None:

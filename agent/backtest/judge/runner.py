@@ -20,12 +20,14 @@ from ...llm.endpoint import CONCURRENCY, MAX_REPLY_TOKENS, ModelTimedOut
 from ...settings import Settings
 from ...traces.masking import masked
 from ...traces.records import Run
+from ...traces.thread import is_blank_whole
 from ..allowance import Allowance, AllowanceReached
 from ..results import JudgeUsage, Result
 from ..tokens import Tokens
 from .meter import Meter
 from .reply_cache import ReplyCache
 
+BLANK_COMMENT = "LangSmith would assemble it as a blank, so it was not sent to the judge."
 RETRIES = 4
 FAILURES_BEFORE_GIVING_UP = CONCURRENCY
 """In a row. Beyond that the endpoint is down, and the remaining calls are not made."""
@@ -58,7 +60,16 @@ class JudgeRunner:
         return cls(settings, JudgePrompt.of(judge), judge.grading, allowance, judge.scale)
 
     def score(self, runs: Sequence[Run], *, repeat: int = 0) -> list[Result]:
-        """A `repeat` above 0 asks again for the same runs, and is cached apart."""
+        """A `repeat` above 0 asks again for the same runs, and is cached apart. A blank thread costs no call."""
+        verdicts = iter(self._score([run for run in runs if not is_blank_whole(run)], repeat))
+        return [
+            Result(run_id=run["id"], outcome="not_applicable", comment=BLANK_COMMENT)
+            if is_blank_whole(run)
+            else next(verdicts)
+            for run in runs
+        ]
+
+    def _score(self, runs: Sequence[Run], repeat: int) -> list[Result]:
         prompts = [self._messages(run) for run in runs]
         keys = [self._cache_key(messages, repeat) for messages in prompts]
         replies: dict[str, Completion | Exception] = {**self._cache.read(keys)}

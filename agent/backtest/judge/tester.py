@@ -18,7 +18,7 @@ from ..chance import chance_of_at_least
 from ..labels import Labels
 from ..results import JudgeUsage, Report, Result
 from ..tester import Improvement, Quote, Tester
-from .checks import PROBES, REPEATED_RUNS, check_mapping, gradable, run_judge
+from .checks import REPEATED_RUNS, check_mapping, gradable, probes_for, run_judge
 from .improve import improve, improvement_calls
 from .runner import JudgeRunner
 
@@ -57,7 +57,9 @@ class JudgeTester(Tester):
         calls = self._runner.uncached_calls(runs)
         if runner := self._runner_of(previous):
             calls += runner.uncached_calls(runs)
-        further = [self._runner.usual_call(runs)] * (extra + min(REPEATED_RUNS, len(runs)) + len(PROBES))
+        further = [self._runner.usual_call(runs)] * (
+            extra + min(REPEATED_RUNS, len(runs)) + len(probes_for(self.judge))
+        )
         if calls or self.allowance.was_reached:
             return quote_for("Running the judge", self.settings.model, calls + further)
         # Which defects get planted depends on the verdicts. Any call that is new still has to fit the allowance.
@@ -75,7 +77,7 @@ class JudgeTester(Tester):
             message = "No model is configured, so the judge's mapping was checked but the judge was not run."
             report.warnings.append(Remark(kind="no_model", message=message, fix="Set OPENAI_API_KEY to see verdicts."))
             return report
-        run_judge(report, self._runner, runs)
+        run_judge(report, self._runner, runs, probes_for(self.judge))
         hosted = self.hosted_model or self.judge.model
         if hosted != self.settings.model:
             other = f"will use {hosted}" if hosted else "may use another model"
@@ -104,7 +106,7 @@ class JudgeTester(Tester):
             results = self.score([run for run in runs if run["id"] in scores])
         except AllowanceReached:
             return 0, []
-        results = [result for result in results if result.outcome != "crashed"]
+        results = [result for result in results if result.outcome not in ("crashed", "not_applicable")]
         differing = [each for each in results if each.differs_from(self._as_result(each.run_id, scores[each.run_id]))]
         is_chance = chance_of_at_least(len(differing), len(results), _flip_rate(usage)) >= SIGNIFICANCE
         return len(results), [] if is_chance else differing
