@@ -118,7 +118,9 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "approve_revision":  (backtesting.approve_revision, {"yes": "improve_judge", "no": "ask_next"}),
     "improve_judge":     (backtesting.improve_judge,    {"better": "draft", "no_better": "ask_next",
                                                          "costly": "approve_revision"}),
-    "ask_dataset_name":  (examples.ask_dataset_name,    {"next": "approve_examples"}),
+    "ask_dataset_name":  (examples.ask_dataset_name,    {"next": "ask_references"}),
+    "ask_references":    (examples.ask_references,      {"next": "approve_examples", "each": "ask_reference"}),
+    "ask_reference":     (examples.ask_reference,       {"more": "ask_reference", "done": "approve_examples"}),
     "approve_examples":  (examples.approve_examples,    {"yes": "add_examples", "no": "ask_next"}),
     "add_examples":      (examples.add_examples,        {"next": "ask_next"}),
     # 8. Set sampling

@@ -19,16 +19,17 @@ from ..steps.words import explicit, one_of, parse_approval, yes_or_no
 
 REQUIRED = ("concern", "choice", "approve_config", "sampling_rate", "approve_attach")
 _BOOLEANS = {"true": "yes", "on": "yes", "false": "no", "off": "no"}
-_FREE_TEXT = ("project", "dataset", "group", "application", "concern", "never", "examples_dataset")
+_FREE_TEXT = ("project", "dataset", "group", "application", "concern", "never", "examples_dataset", "reference")
 _SAFE = {
     **dict.fromkeys(
         ("approve_cost", "approve_examples", "approve_idle_time", "approve_spend", "send_runs", "revision"), "no"
     ),
     "approve_remove": "yes",
     "label": "done",
+    "reference": "done",
 }
 """Where a default, if any, needs someone watching. A script reaches `approve_remove` only by asking to drop."""
-_USED_ONCE = ("review", "after_backtest", "another", "revision", "label")
+_USED_ONCE = ("review", "after_backtest", "another", "revision", "label", "reference")
 """One answer to these, repeated, would go round for ever."""
 
 
@@ -51,7 +52,7 @@ def _after_backtest(text: str) -> None:
 
 
 _CHECKS: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys((*_FREE_TEXT, "agent", "answer_field", "choice", "approve_config", "revision"), str),
+    **dict.fromkeys((*_FREE_TEXT, "agent", "answer_field", "choice", "approve_config", "revision", "references"), str),
     "after_backtest": _after_backtest,
     "label": intents.parse_label,
     **dict.fromkeys(

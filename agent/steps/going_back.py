@@ -13,7 +13,7 @@ ORDER = ("project", "group", "answer_field", *_INTERVIEW, "choice", *_OF_THE_DRA
 _COMES_AFTER = {
     "agent": "project",
     **dict.fromkeys(("approve_config", "revision", "backtest", "approve_cost", "approve_remove", "another"), "choice"),
-    **dict.fromkeys(("label", "examples_dataset", "approve_examples"), "after_backtest"),
+    **dict.fromkeys(("label", "examples_dataset", "references", "reference", "approve_examples"), "after_backtest"),
     **dict.fromkeys(("approve_attach", "approve_idle_time", "wait", "review"), "backfill"),
 }
 

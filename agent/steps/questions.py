@@ -63,6 +63,13 @@ RATE_QUESTION = Question(
     why=f"The rate sets the bill, so it has no default. {RATE_ADVICE}",
     person_only=True,
 )
+REFERENCE_QUESTION = Question(
+    key="reference",
+    text="What should it have answered? Say skip to leave this one without, or done to stop.",
+    default="skip",
+    why="It is saved as the example's reference output, word for word. A JSON object is saved as that object.",
+    free_text=True,
+)
 LABEL_QUESTION = Question(
     key="label",
     text="Should this run pass or fail?",

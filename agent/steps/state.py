@@ -14,6 +14,7 @@ from ..evaluators.cases import Case
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
 from ..evaluators.units import UnitName
+from ..manage.examples_plan import ExamplesPlan
 from ..manage.idle_plan import IdlePlan
 from ..manage.ownership import Holding
 from ..manage.plan import Plan, Write
@@ -99,6 +100,11 @@ class Work(Data):
     unlabelled: list[Unlabelled] = []
     label: str | None = None
     examples_dataset: str | None = None
+    references: dict[str, str] = {}
+    """By run id, as the person gave them."""
+    references_asked: list[str] = []
+    examples_plan: ExamplesPlan | None = None
+    """Set once it is approved."""
     economics: Economics | None = None
     rule: RulePlan | None = None
     chose_retention: bool = False

@@ -17,11 +17,13 @@ from support import NOT_EMPTY, ScriptedModel
 from evalsmith.evaluators.paths import resolve
 from evalsmith.evaluators.spec import CodeEvaluator, Judge
 from evalsmith.evaluators.units import THREAD, TRAJECTORY
+from evalsmith.manage.queue_plan import QueuePlan
 from evalsmith.practice.server import PracticeServer
 from evalsmith.settings import Settings
 from evalsmith.traces.thread import threads_of
-from evalsmith.workspace import attachment, evaluators, prompts, rules
+from evalsmith.workspace import attachment, evaluators, prompts, queues, rules
 from evalsmith.workspace.api import Api, Refused
+from evalsmith.workspace.corrections import feedback_to_search
 from evalsmith.workspace.definitions import define
 from evalsmith.workspace.features import supports
 from evalsmith.workspace.idle_time import FEWEST_SECONDS, idle_seconds, set_idle_seconds
@@ -273,3 +275,79 @@ def test_extended_statistics_count_the_tokens_of_children(scratch):
     usage = {"usage_metadata": {"input_tokens": 30, "output_tokens": 12, "total_tokens": 42}}
     root, _ = scratch.trace({"question": QUESTION}, {"answer": "Yes."}, child=usage)
     assert [row["score"] for row in scratch.feedback_on(root)] == [42]
+
+
+BY_CATEGORY = """def perform_eval(run, example=None):
+    return {"key": "not-empty", "value": "fine" if run["outputs"]["answer"] else "empty"}
+"""
+
+
+def routed(scratch, evaluator, rule_filter):
+    """Gives a function that lists the queued runs. The write itself reads back that retention is not extended."""
+    api, project = scratch.api, scratch.project
+    plan = QueuePlan.of(api, project, evaluator, scratch.name, rule_filter=rule_filter)
+
+    def tidy():
+        removal = QueuePlan.removal(api, project, evaluator.name)
+        removal.write(api, removal.fingerprint)
+        for queue in queues.queues_named(api, scratch.name):
+            api.delete(f"{queues.PATH}/{queue['id']}")
+        api.delete(queues.CONFIGS_PATH, feedback_key=plan.review_key)
+
+    scratch.undo.callback(tidy)
+    plan.write(api, plan.fingerprint)
+    assert not QueuePlan.following(api, project, evaluator, rule_filter=rule_filter).is_needed
+    path = f"/api/v1/platform/annotation-queues/{queues.queues_named(api, scratch.name)[0]['id']}/items"
+    return lambda: [item["run_id"] for item in api.get(path, status="needs_my_review")["items"]]
+
+
+@pytest.mark.parametrize(
+    ("source", "failing"), [(NOT_EMPTY, None), (BY_CATEGORY, ["empty"])], ids=["score", "category"]
+)
+def test_a_later_score_sends_its_run_to_the_queue(scratch, source, failing):
+    evaluator = CodeEvaluator(name=scratch.name, source=source, failing=failing)
+    queued = routed(scratch, evaluator, safe_filter(skips_errors=False))
+    scratch.code(source)
+    scratch.feedback_on(scratch.send())
+    bad = scratch.send("")
+    assert eventually(queued) == [bad]
+
+
+def test_a_score_on_a_child_step_sends_that_step_to_the_queue(scratch):
+    step = 'eq(name, "model")'
+    queued = routed(scratch, CodeEvaluator(name=scratch.name, source=NOT_EMPTY), step)
+    scratch.code(NOT_EMPTY, filter=step)
+    _, child = scratch.trace({"question": "When?"}, {"answer": "Friday."}, child={"answer": ""})
+    assert eventually(queued) == [child]
+
+
+def test_a_score_on_a_thread_sends_its_latest_turn_to_the_queue(scratch):
+    fields = {"unit": "thread", "variables": {"conversation": "all_messages"}}
+    judge = Judge(name=scratch.name, rubric="The assistant says that it comes on Friday.", better="lower", **fields)
+    queued = routed(scratch, judge, None)
+    scratch.attach(judge)
+    scratch.turn("one", ["Hello."], "Hello.")
+    latest = scratch.turn("one", ["When does it come?"], "It comes on Friday.")
+    scratch.fall_quiet()
+    assert eventually(queued) == [latest]
+
+
+def test_a_correction_is_listed_beside_the_score(scratch):
+    scratch.code(NOT_EMPTY)
+    [row] = scratch.feedback_on(scratch.send(""))
+    scratch.client.update_feedback(row["id"], correction={"score": 1})
+
+    def corrected():
+        rows = feedback_to_search(scratch.api, scratch.project, scratch.name, scratch.name).rows
+        return [each for each in rows if each.get("correction")]
+
+    [now] = eventually(corrected)
+    assert (now["score"], now["correction"]["score"]) == (0, 1) and now["modified_at"] > row["modified_at"]
+
+
+def test_a_queue_is_not_made_twice_under_one_id(scratch):
+    routed(scratch, CodeEvaluator(name=scratch.name, source=NOT_EMPTY), None)
+    [queue] = queues.queues_named(scratch.api, scratch.name)
+    with pytest.raises(Refused) as refusal:
+        scratch.api.send("POST", queues.PATH, {"id": queue["id"], "name": scratch.name})
+    assert refusal.value.status == 409

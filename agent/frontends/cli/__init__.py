@@ -12,10 +12,10 @@ import typer
 from typer import Option
 
 from ...common.background import ABANDONABLE
-from . import managing, reading, talking, testing, watching
+from . import managing, reading, routing, talking, testing, watching
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for family in (talking, reading, testing, watching, managing):
+for family in (talking, reading, testing, watching, routing, managing):
     app.add_typer(family.commands)
 
 

@@ -1,0 +1,76 @@
+"""The `route` command."""
+
+from ...common.records import Json
+from ...errors import BadInput
+from ...manage.examples_plan import ExamplesPlan
+from ...manage.pulling import evaluator_of
+from ...manage.queue_plan import QueuePlan
+from ...settings import Settings
+from ...sources import open_source
+from ...views.routing import queue_view, routed_text
+from ...workspace.api import Api
+from ...workspace.connection import connect
+from ...workspace.evaluators import list_evaluators
+from ...workspace.rules import list_rules
+from ...workspace.targets import Target
+from ..terminal.screen import Screen
+
+
+def route(
+    screen: Screen,
+    settings: Settings,
+    name: str,
+    *,
+    project: str | None,
+    queue: str | None,
+    stop: bool,
+    dry_run: bool,
+    yes: bool,
+) -> int:
+    if stop and queue:
+        raise BadInput("Give --queue or --stop, not both.")
+    with screen.working():
+        api, target = connect(settings), project_named(settings, project)
+        if stop:
+            plan = QueuePlan.removal(api, target, name, dry_run=dry_run)
+        else:
+            hosted, rule = live_evaluator(api, target, name)
+            evaluator = evaluator_of(api, hosted)
+            if queue is None:
+                standing = QueuePlan.removal(api, target, evaluator.name).standing
+                queue = standing.queue if standing and standing.queue_id else f"{evaluator.name}-failures"
+            plan = QueuePlan.of(
+                api, target, evaluator, queue, rule_filter=rule.get("filter"), resumes=True, dry_run=dry_run
+            )
+    screen.show(*queue_view(plan))
+    write_if_approved(screen, api, plan, routed_text(plan), yes=yes)
+    return 0
+
+
+def write_if_approved(screen: Screen, api: Api, plan: QueuePlan | ExamplesPlan, outcome: str, *, yes: bool) -> None:
+    is_approved = plan.is_needed and not plan.dry_run and screen.confirm("Go ahead?", yes=yes)
+    if is_approved:
+        with screen.working():
+            plan.write(api, plan.fingerprint)
+        screen.say(outcome, "good")
+    elif plan.is_needed:
+        screen.say("Nothing was written.")
+    writes = [write.model_dump() for write in plan.writes]
+    screen.report({"plan": plan.model_dump(mode="json"), "planned_writes": writes, "written": is_approved})
+
+
+def project_named(settings: Settings, project: str | None) -> Target:
+    if not (project or settings.project):
+        raise BadInput("Say which project: --project NAME.")
+    return open_source(settings, project).target
+
+
+def live_evaluator(api: Api, target: Target, name: str) -> tuple[Json, Json]:
+    """The evaluator and its rule. Either may have the name."""
+    hosted = {each["id"]: each for each in list_evaluators(api)}
+    live = [(hosted[r["evaluator_id"]], r) for r in list_rules(api, target) if r.get("evaluator_id") in hosted]
+    for evaluator, rule in live:
+        if name in (evaluator["name"], rule["display_name"]):
+            return evaluator, rule
+    names = ", ".join(sorted(rule["display_name"] for _, rule in live)) or "none"
+    raise BadInput(f"No evaluator on the {target} is named {name!r}. It has: {names}.")
