@@ -5,7 +5,7 @@ from message_formats import FORMATS, rendered
 
 from evalsmith.backtest.sandbox import score_runs
 from evalsmith.evaluators.catalogue import BY_NAME
-from evalsmith.evaluators.catalogue.example import Example, ToolUse
+from evalsmith.evaluators.catalogue.example import Example, Exchange, ToolUse
 from evalsmith.evaluators.generation.entry_cases import entry_cases
 from evalsmith.evaluators.generation.fitting import fit
 from evalsmith.evaluators.generation.staging import DoesNotFit, Stage
@@ -65,3 +65,10 @@ def test_an_applications_own_message_form_is_kept():
     reader = Reader([normalise({"id": "1", "inputs": {"chat": chat[:1]}, "outputs": {"chat": chat}})])
     case = Stage(reader).case(Example("pass", "why", request="A", answer="B"))
     assert case.outputs == {"chat": [{"sender": "customer", "text": "A"}, {"sender": "bot", "text": "B"}]}
+
+
+def test_earlier_turns_are_on_both_sides_where_the_runs_are_sent_and_return_the_history():
+    history = [{"role": role, "content": "Words."} for role in ("user", "assistant", "user", "assistant")]
+    run = normalise({"id": "1", "inputs": {"messages": history[:3]}, "outputs": {"messages": history}})
+    case = Stage(Reader([run])).case(Example("pass", "", earlier=(Exchange(request="First?"),)))
+    assert [len(side["messages"]) for side in (case.inputs, case.outputs)] == [3, 4]

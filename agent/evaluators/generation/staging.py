@@ -94,7 +94,8 @@ class Stage:
         returns_tools = returned and (returns_the_thread or not sent or "tool" in self._forms[returned].speakers)
         if sent:
             form = self._forms[sent]
-            messages = [] if returns_the_thread else _thread(form, example.earlier)
+            is_sent_the_thread = "assistant" in form.speakers or not returns_the_thread
+            messages = _thread(form, example.earlier) if is_sent_the_thread else []
             if example.instructions and any(each.steps == sent.steps for each in self._reader.places("instructions")):
                 messages.insert(0, form.said("system", example.instructions))
             messages.append(form.said("user", example.request))
