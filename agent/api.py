@@ -16,16 +16,20 @@ from .evaluators.scales import Better
 from .exploring.explorer import Explorer
 from .exploring.records import RUNS_FOR_A_PROGRAM, Matches
 from .graph import build_graph
+from .monitoring.records import ProjectReport
+from .monitoring.reporting import DEFAULT_DAYS, report_on
 from .settings import Settings
 from .sources import open_source
 from .steps.questions import Question
 from .traces.records import Inspection
 from .traces.transcript import Passage, transcript_of
+from .workspace.connection import connect
 
 __all__ = [
     "BadInput", "Conversation", "Discovery", "EvalsmithError", "EvaluatorFault", "InfrastructureError", "Inspection",
-    "Matches", "Passage", "Question", "Report", "Settings", "Turn", "abacktest", "adiscover", "ainspect", "aruns",
-    "atranscript", "backtest", "build_graph", "discover", "inspect", "runs", "transcript",
+    "Matches", "Passage", "ProjectReport", "Question", "Report", "Settings", "Turn", "abacktest", "adiscover",
+    "ainspect", "areport", "aruns", "atranscript", "backtest", "build_graph", "discover", "inspect", "report", "runs",
+    "transcript",
 ]  # fmt: skip
 
 
@@ -129,6 +133,16 @@ def backtest(
         return prepared.run()
     except AllowanceReached as reached:
         raise AllowanceReached(f"{reached} {prepared.quote().text} Use a lower limit, or allow more.") from None
+
+
+def report(project: str | None = None, *, days: int = DEFAULT_DAYS, settings: Settings | None = None) -> ProjectReport:
+    """What the project's live evaluators found. An evaluator's `change` is set if its failures have risen."""
+    settings = settings or Settings.load()
+    return report_on(settings, connect(settings), open_source(settings, project).target, days=days)
+
+
+async def areport(project: str | None = None, **options: Any) -> ProjectReport:
+    return await asyncio.to_thread(report, project, **options)
 
 
 async def ainspect(project: str | None = None, **options: Any) -> Inspection:

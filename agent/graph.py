@@ -14,11 +14,11 @@ from .steps import (
     backtesting,
     building,
     cases,
+    correcting,
     discovering,
     drafting,
     examples,
     going_back,
-    idle_time,
     inspecting,
     interpreting,
     interview,
@@ -28,7 +28,9 @@ from .steps import (
     review,
     ruling,
     sampling,
+    side_writes,
     verdicts,
+    visiting,
 )
 from .steps.nodes import Step, as_node
 from .steps.services import Services
@@ -39,7 +41,7 @@ type Graph = CompiledStateGraph[State, None, Start, State]
 # Outcomes that several steps share. Any step may also go "back", to ask the last question again.
 ANYWHERE = {"stop": "finish", "interpret": "interpret", "permission": "ask_permission"}
 CHANGES = {"change": "draft", "cases": "change_cases"}
-REFUSALS = {"no": "approve_remove", "review": "review"}
+REFUSALS = {"no": "approve_remove", "review": "review", "visit": "back_to_visit"}
 VERDICTS = {
     "fault": "repair",
     "wrong": "ask_next",
@@ -58,7 +60,7 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "ask_project":       (inspecting.ask_project,       {"next": "inspect_traces"}),
     # 2. Inspect traces
     "inspect_traces":    (inspecting.inspect_traces,    {"next": "read_roles", "mixed": "ask_group",
-                                                         "no_experiment": "ask_agent"}),
+                                                         "no_experiment": "ask_agent", "visit": "open_visit"}),
     "ask_group":         (inspecting.ask_group,         {"next": "read_roles"}),
     "ask_agent":         (inspecting.ask_agent,         {"run": "try_agent", "skip": "read_roles"}),
     "try_agent":         (inspecting.try_agent,         {"next": "read_roles"}),
@@ -96,7 +98,8 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "repair":            (drafting.repair,              {"redraft": "draft", "ask": "ask_revision"}),
     "save_unread":       (approving.save_unread,        {}),
     # 6. Build
-    "build":             (building.build,               {"next": "quote_backtest", "redraft": "draft", **VERDICTS}),
+    "build":             (building.build,               {"next": "quote_backtest", "redraft": "draft",
+                                                         "revised": "close_revision", **VERDICTS}),
     # 7. Backtest
     "quote_backtest":    (backtesting.quote_backtest,   {"next": "offer_backtest", "costly": "approve_cost",
                                                          "compulsory": "backtest"}),
@@ -131,9 +134,6 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     # 9. Attach
     "approve_attach":    (attaching.approve_attach,     {"yes": "attach", "idle_time": "plan_idle_time", **CHANGES,
                                                          **REFUSALS}),
-    "plan_idle_time":    (idle_time.plan_idle_time,     {"ask": "approve_idle_time", "done": "approve_attach"}),
-    "approve_idle_time": (idle_time.approve_idle_time,  {"yes": "set_idle_time", "no": "approve_attach"}),
-    "set_idle_time":     (idle_time.set_idle_time,      {"next": "approve_attach"}),
     "attach":            (attaching.attach,             {"attached": "verify", "planned": "review",
                                                          "redraft": "draft", **VERDICTS}),
     "verify":            (attaching.verify,             {"next": "review", "no_score": "offer_wait",
@@ -142,19 +142,45 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     # 10. Review
     "review":            (review.review,                {"approve": "finish", "revise": "ask_revision",
                                                          "drop": "approve_remove", "next": "propose",
-                                                         "queued": "take_queued", **CHANGES}),
+                                                         "queued": "take_queued", "queue": "plan_queue", **CHANGES}),
     "approve_remove":    (building.approve_remove,      {"yes": "remove", "no": "offer_another",
                                                          "nothing_built": "offer_another"}),
     "remove":            (building.remove,              {"next": "offer_another"}),
     "offer_another":     (review.offer_another,         {"yes": "propose", "no": "finish", "queued": "take_queued",
                                                          "reopen": "reopen"}),
     "finish":            (review.finish,                {"next": END}),
+    # The return visit, to a project that has evaluators
+    "open_visit":        (visiting.open_visit,          {"ask": "ask_visit", "add": "leave_visit"}),
+    "ask_visit":         (visiting.ask_visit,           {"failures": "show_failures", "open": "open_failure",
+                                                         "false_alarm": "check_meant", "real": "check_meant",
+                                                         "report": "show_report", "fix": "take_up",
+                                                         "pause": "plan_switch", "resume": "plan_switch",
+                                                         "queue": "plan_queue", "save": "gather_failures",
+                                                         "add": "leave_visit", "done": "finish"}),
+    "show_failures":     (visiting.show_failures,       {"next": "ask_visit"}),
+    "open_failure":      (visiting.open_failure,        {"next": "ask_visit"}),
+    "show_report":       (visiting.show_report,         {"next": "ask_visit"}),
+    "gather_failures":   (visiting.gather_failures,     {"next": "ask_dataset_name"}),
+    "check_meant":       (correcting.check_meant,       {"sure": "keep_corrections", "ask": "ask_which_failure"}),
+    "ask_which_failure": (correcting.ask_which_failure, {"sure": "keep_corrections", "no": "ask_visit"}),
+    "keep_corrections":  (correcting.keep_corrections,  {"next": "ask_visit"}),
+    "take_up":           (correcting.take_up,           {"draft": "draft", "ask": "ask_revision"}),
+    "close_revision":    (correcting.close_revision,    {"next": "back_to_visit"}),
+    "back_to_visit":     (correcting.back_to_visit,     {"next": "ask_visit"}),
+    "leave_visit":       (visiting.leave_visit,         {"next": "read_roles", "mixed": "ask_group"}),
+    # Small writes, each with an approval of its own
+    "plan_idle_time":    (side_writes.plan_idle_time,   {"ask": "approve_side"}),
+    "plan_switch":       (side_writes.plan_switch,      {"ask": "approve_side"}),
+    "plan_queue":        (side_writes.plan_queue,       {"ask": "approve_side"}),
+    "approve_side":      (side_writes.approve_side_write, {"yes": "make_side_write", "no": "after_side_write"}),
+    "make_side_write":   (side_writes.make_side_write,  {"next": "after_side_write"}),
+    "after_side_write":  (side_writes.after_side_write, {}),
     # Before any step that calls the model
     "ask_permission":    (permissions.ask_permission,   {}),
     # From any question
     "interpret":         (interpreting.interpret,       {"aside": "answer_aside", "reopen": "reopen",
                                                          "leave_built": "approve_remove", "review": "review",
-                                                         "discover": "begin_discovery"}),
+                                                         "discover": "begin_discovery", "visit": "back_to_visit"}),
     "reopen":            (going_back.reopen,            {"project": "suggest_projects", "group": "ask_group",
                                                          "answer_field": "read_roles", "interview": "interview",
                                                          "choice": "ask_choice", "after_backtest": "ask_next",

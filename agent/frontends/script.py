@@ -22,7 +22,16 @@ _BOOLEANS = {"true": "yes", "on": "yes", "false": "no", "off": "no"}
 _FREE_TEXT = ("project", "dataset", "group", "application", "concern", "never", "examples_dataset", "reference")
 _SAFE = {
     **dict.fromkeys(
-        ("approve_cost", "approve_examples", "approve_idle_time", "approve_spend", "send_runs", "revision"), "no"
+        (
+            "approve_cost",
+            "approve_examples",
+            "approve_idle_time",
+            "approve_queue",
+            "approve_spend",
+            "send_runs",
+            "revision",
+        ),
+        "no",
     ),
     "approve_remove": "yes",
     "label": "done",
@@ -56,7 +65,8 @@ _CHECKS: dict[str, Callable[[str], object]] = {
     "after_backtest": _after_backtest,
     "label": intents.parse_label,
     **dict.fromkeys(
-        ("approve_cost", "approve_examples", "approve_idle_time", "approve_remove", "approve_spend"), parse_approval
+        ("approve_cost", "approve_examples", "approve_idle_time", "approve_queue", "approve_remove", "approve_spend"),
+        parse_approval,
     ),
     **dict.fromkeys(("backtest", "wait", "another", "send_runs"), yes_or_no),
     "prefix": intents.parse_prefix,

@@ -106,6 +106,9 @@ def back_to_review(state: State) -> str:
 
 
 def refused(state: State) -> str:
+    if state.work.is_revisited:
+        state.say("The live version stays as it is.", "quiet")
+        return "visit"
     if state.by != "script":
         return back_to_review(state) if state.work.status else "no"
     if state.work.built and not state.work.status:
@@ -118,7 +121,9 @@ def _effect(state: State) -> str:
         return "(Dry run: nothing is written.)"
     if state.work.rule_id or state.plan.live_rule:
         first = " That rule is first asked for extended statistics." if state.plan.starts_statistics else ""
-        return f"Its rule is live, so any change applies to new runs at once.{first}"
+        others = state.work.held.shared_with if state.work.held else []
+        also = f" It changes for the {' and the '.join(others)} too." if others else ""
+        return f"Its rule is live, so any change applies to new runs at once.{first}{also}"
     return "It scores nothing until a rule is attached."
 
 

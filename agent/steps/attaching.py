@@ -91,7 +91,7 @@ def attach(state: State, services: Services) -> str:
     except BadInput as error:
         state.say(f"rules.yaml was left as it is. {error}", "warning")
     state.rate_read = None
-    _record(state, "planned" if state.dry_run else "attached")
+    note_built(state, "planned" if state.dry_run else "attached")
     return "planned" if state.dry_run else "attached"
 
 
@@ -118,7 +118,7 @@ def verify(state: State, services: Services) -> str:
         state.shown += remarks_view(work.faults)
         return "fault"
     if scores.count:
-        _record(state, "scoring")
+        note_built(state, "scoring")
         state.say(f"{rule.name} is scoring: {scores_line(scores)}.", "warning" if scores.out_of_range else "good")
         return "next"
     state.say(f"{rule.name} is attached, no score yet. {_when_it_scores(state)}".strip())
@@ -173,7 +173,7 @@ def _compare(state: State, services: Services, scores: Scores) -> list[Remark]:
     return mismatches
 
 
-def _record(state: State, status: Status) -> None:
+def note_built(state: State, status: Status) -> None:
     work, evaluator = state.work, known(state.work.built)
     work.status = status
     built = Built(

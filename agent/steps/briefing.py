@@ -21,6 +21,7 @@ def progress_of(state: State) -> str:
     return texts.prompt(
         "progress",
         history="\n".join(state.history) or "Nothing yet.",
+        live=as_data(state.visit.summary) if state.visit else "None.",
         draft=mask(work.draft.evaluator.file_text)[:LONGEST_DRAFT] if work.draft else "None yet.",
         backtest=_backtest(report, bool(state.sends_runs)) if report else "None yet.",
     )

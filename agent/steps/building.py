@@ -29,7 +29,7 @@ def build(state: State, services: Services) -> str:
     if needs_backtest_first(state, services):
         return "backtest_first"
     name, api = plan.evaluator.name, services.api_for(state)
-    work.file = str(files.save(root / "evaluators", plan.evaluator, replacing=work.built).relative_to(root))
+    work.file = str(_save(state, root).relative_to(root))
     save_cases(state, services)
     carry_labels(state, services)
     if api:  # the settings may point at another workspace since the conversation began
@@ -52,7 +52,21 @@ def build(state: State, services: Services) -> str:
         state.say(f"Saved {work.file}. This is a dry run, so the evaluator was not created.", "good")
     else:
         state.say(f"{name} is in LangSmith as {known(work.held).id}, and saved as {work.file}.", "good")
+    if work.is_revisited:
+        return "revised"
     return "tested" if plan.edits_live_evaluator and work.report and work.report.results else "next"
+
+
+def _save(state: State, root: Path) -> Path:
+    """A revision of one that `rules.yaml` lists takes the place of its file."""
+    work, evaluator = state.work, state.plan.evaluator
+    if not (work.is_revisited or work.status):
+        return files.save(root / "evaluators", evaluator, replacing=work.built)
+    saved = rules_file.save_revision(root, evaluator, known(state.target).name, work.built)
+    is_what_they_named = work.own_file and (root / work.own_file).resolve() == saved.path.resolve()
+    if saved.unapplied_edit and not is_what_they_named:
+        state.say(f"That file had an edit that was never applied. It is kept as {saved.unapplied_edit}.", "warning")
+    return saved.path
 
 
 def needs_new_model(state: State) -> bool:

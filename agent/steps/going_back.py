@@ -11,16 +11,18 @@ ORDER = ("project", "group", "answer_field", *_INTERVIEW, "choice", *_OF_THE_DRA
 """The questions that can be returned to."""
 
 _COMES_AFTER = {
-    "agent": "project",
+    **dict.fromkeys(("agent", "visit", "which_failure"), "project"),
     **dict.fromkeys(("approve_config", "revision", "backtest", "approve_cost", "approve_remove", "another"), "choice"),
     **dict.fromkeys(("label", "examples_dataset", "references", "reference", "approve_examples"), "after_backtest"),
-    **dict.fromkeys(("approve_attach", "approve_idle_time", "wait", "review"), "backfill"),
+    **dict.fromkeys(("approve_attach", "wait", "review"), "backfill"),
 }
 
 
 def go_back(state: State, key: str) -> str:
     """With no key, to the question before the open one. Raises ValueError where there is no way back."""
     open_key = known(state.last_question).key
+    if state.work.is_revisited or open_key == "which_failure":
+        return "visit"
     if not key and state.work.status and _COMES_AFTER.get(open_key) == "choice":
         return back_to_review(state)
     if not key:
@@ -88,7 +90,8 @@ def reopen(state: State, _: Services) -> str:
     if key == "project":
         state.project = state.target = state.inspected_at = state.inspection = None
         state.agent = state.agent_outputs = state.last_look = None
-        state.measured = []
+        state.measured, state.visit = [], None
+        state.interview = {key: said for key, said in state.interview.items() if said != state.remembered.get(key)}
     return key
 
 

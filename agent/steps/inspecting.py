@@ -10,7 +10,9 @@ from ..workspace.features import supports
 from ..workspace.rules import is_automation, is_on, list_rules
 from ..workspace.targets import recent_names
 from .asking import ask
+from .interview import recall_application
 from .questions import DATASET_PREFIX, Answer, Option, Question
+from .remembering import recall
 from .services import Services
 from .state import State, known
 from .words import explicit, one_of
@@ -61,11 +63,21 @@ def inspect_traces(state: State, services: Services) -> str:
             raise
         return state.back(str(error))
     state.target, state.inspected_at, state.inspection = traces.source.target, traces.at, traces.inspection
+    has_evaluators = False
     if not state.traces:
         rules = list_rules(services.api, traces.source.target)
+        has_evaluators = not all(map(is_automation, rules))
         state.measured = [r["display_name"] for r in rules if is_on(r) and not is_automation(r)]
         has_steps = any(run.get("children") for run in traces.runs)
         state.has_trajectories = not has_steps or supports(services.api, TRAJECTORY) is not False
+    recall(state, services.settings.folder)
+    if has_evaluators and not state.is_dataset and state.by != "script" and "concern" not in state.given:
+        return "visit"
+    return towards_a_new_evaluator(state, services)
+
+
+def towards_a_new_evaluator(state: State, services: Services) -> str:
+    traces = services.traces(state)
     if not traces.source.has_real_outputs:
         return "no_experiment"
     return "mixed" if len(traces.inspection.groups) > 1 and not state.is_dataset else "next"
@@ -131,6 +143,7 @@ def read_roles(state: State, services: Services) -> str:
         state.say("No real output was seen, so each example's reference stands in for it.", "warning")
     if len(inspection.groups) > 1 and not group.filter and not state.is_dataset:
         state.say("No filter can tell this group from the others, so the rule will score them too.", "warning")
+    recall_application(state)
     return "ambiguous" if group.layout.answer and group.layout.answer.alternatives else "next"
 
 

@@ -6,6 +6,7 @@ from ..workspace.targets import find_target
 from . import going_back
 from .browsing import show
 from .discovery_state import DISCOVER, DISCOVERY_KEYS
+from .errands import errand_of
 from .intents import Revise, intent_of, parse_prefix, parse_sampling_rate
 from .interview import OPTIONAL, skip
 from .meanings import Asks, AsSaid, Gives, GoBack, Look, Meaning, Picked, Unclear
@@ -59,8 +60,11 @@ def interpret(state: State, services: Services) -> str:
 
 def _meaning(state: State, services: Services, question: Question, text: str) -> Meaning:
     """The model is asked only where the words leave a doubt."""
+    if question.key == "visit" and errand_of(text, known(state.visit).names):
+        return AsSaid()
     meaning = phrased(text, question.key, lambda name: _is_project(state, services, name))
-    if question.key in (*PERMISSIONS, *DISCOVERY_KEYS):  # a step is waiting, so the conversation cannot move elsewhere
+    # A step is waiting, so the conversation cannot move elsewhere.
+    if question.key in (*PERMISSIONS, *DISCOVERY_KEYS) or state.side_write:
         if isinstance(meaning, Look):
             return meaning
         return Asks() if is_question(text) else AsSaid()
@@ -128,6 +132,8 @@ def _checked(state: State, answers: dict[str, str]) -> dict[str, str]:
     answers = dict(answers)
     if {"sampling_rate", "spend_limit", "backfill"} & answers.keys() and state.by == "assistant":
         raise ValueError("Only the person can set a rule's rate, limit or backfill. Say the rest without it.")
+    if state.work.is_revisited:
+        raise ValueError('First finish this revision, or say "go back" to leave it.')
     if "sampling_rate" in answers:
         answers["sampling_rate"] = str(parse_sampling_rate(answers["sampling_rate"]))
     if "prefix" in answers:

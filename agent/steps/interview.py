@@ -34,16 +34,26 @@ def interview(state: State, services: Services) -> str:
     return ask(state, question, understand)
 
 
+def recall_application(state: State) -> None:
+    """It is asked only once for a project."""
+    if "application" in state.remembered and "application" not in state.interview | state.given:
+        said = state.interview["application"] = state.remembered["application"]
+        if said:
+            state.say(f'You told me: "{said}". If that has changed, say "change the application".', "quiet")
+
+
 def skip(state: State, keys: Sequence[str] = OPTIONAL) -> None:
     for key in keys:
         if key not in state.interview and key not in state.given:
-            state.interview[key] = ""
+            state.interview[key] = state.remembered.get(key, "")
             state.skipped.append(key)
 
 
 def _value(question: Question, text: str) -> str:
     if question.key == "prefix":
         return parse_prefix(text)
+    if question.key == "never" and explicit(text) is False:
+        return ""
     if question.key == "application" and (explicit(text) is not None or is_casual_yes(text)):
         return ""  # the traces speak for themselves, and their text is never kept as the person's
     return chosen(text, question.options) or text
@@ -102,14 +112,14 @@ def _questions(state: State, services: Services) -> list[Question]:
         Question(
             key="never",
             text="Which failure must never happen?",
-            default="",
+            default=state.remembered.get("never", ""),
             free_text=True,
             why="A rare but grave failure may be missing from recent traces. You can leave it blank.",
         ),
         Question(
             key="prefix",
             text="A prefix for names, such as acme-?",
-            default="",
+            default=state.remembered.get("prefix", ""),
             why="It goes on every evaluator, prompt and rule, so that yours stand out in a shared workspace.",
         ),
     ]

@@ -12,7 +12,7 @@ from .services import Services
 from .spend import TaskBudget
 from .state import State, known
 
-_WITH_OUR_OWN_OPTIONS = ("after_backtest", "review")
+_WITH_OUR_OWN_OPTIONS = ("after_backtest", "review", "visit")
 """Other questions' options come from the traces, or are for the person alone to pick."""
 
 

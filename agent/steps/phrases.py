@@ -55,7 +55,18 @@ _QUESTION = re.compile(
 )
 _REQUEST = re.compile(r"(can|could|would|will) (you|we|it) (make|add|change|be|use|also|drop|remove)\b")
 
-_BEFORE_A_DRAFT = ("project", "group", "agent", "answer_field", "application", "concern", "prefix", "choice", "another")
+_BEFORE_A_DRAFT = (
+    "project",
+    "group",
+    "agent",
+    "answer_field",
+    "application",
+    "concern",
+    "prefix",
+    "choice",
+    "another",
+    "visit",
+)
 """Once there is a draft, "check for apologies" asks to change it."""
 
 

@@ -15,6 +15,7 @@ from .consulting import consulting
 from .intents import Revise, file_named
 from .permissions import require_permission
 from .questions import Answer, Given, Option, Question
+from .remembering import remember
 from .services import Services
 from .state import State, Work, known
 from .words import chosen, plain, several_chosen
@@ -83,6 +84,7 @@ def _recommender(state: State, services: Services) -> Recommender:
 
 
 def count_flags(state: State, services: Services) -> str:
+    remember(state, services.settings.folder)  # the interview is over, however it ended
     for candidate in state.candidates:
         if candidate.catalogue and candidate.kind == "code":
             work = Work(candidate=candidate)

@@ -81,7 +81,11 @@ LABEL_QUESTION = Question(
 
 
 REVIEW_OPTIONS = options(
-    approve="keep it, and finish", revise="change it", drop="remove it", next="add another evaluator"
+    approve="keep it, and finish",
+    revise="change it",
+    drop="remove it",
+    next="add another evaluator",
+    queue="send its failures to an annotation queue",
 )
 AFTER_BACKTEST_OPTIONS = options(
     **{"continue": "go on to attach it"},

@@ -4,10 +4,12 @@ from ..common.display import Facts, Table, percent
 from ..views.evaluators import about
 from .approving import request_change
 from .asking import ask, offer
+from .errands import errand_of
 from .intents import CasualYes, Pick, Revise, Yes, intent_of, is_one_stray_word
 from .questions import REVIEW_OPTIONS, Answer, Question
 from .services import Services
 from .state import State, known
+from .words import chosen
 
 _STATUS = {"planned": "planned (dry run)", "attached": "attached, no score yet", "scoring": "scoring"}
 
@@ -26,6 +28,9 @@ def review(state: State, _: Services) -> str:
     )
 
     def understand(answer: Answer) -> str:
+        if (errand := errand_of(chosen(answer.text, choices) or answer.text, [])) and errand.action == "queue":
+            state.queue_name = errand.words
+            return "queue"
         match intent := intent_of(answer, REVIEW_OPTIONS):
             case Yes() | CasualYes():
                 return "approve"
@@ -34,7 +39,7 @@ def review(state: State, _: Services) -> str:
         is_stray = isinstance(intent, Revise) and is_one_stray_word(intent)
         if answer.by != "script" and not is_stray and (outcome := request_change(state, intent)):
             return outcome
-        raise ValueError("Answer approve, revise, drop or next, or say what to change in the evaluator.")
+        raise ValueError("Answer approve, revise, drop, next or queue, or say what to change in the evaluator.")
 
     outcome = ask(state, question, understand)
     return "queued" if state.queue and outcome in ("approve", "next") else outcome

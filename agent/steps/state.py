@@ -18,6 +18,8 @@ from ..manage.examples_plan import ExamplesPlan
 from ..manage.idle_plan import IdlePlan
 from ..manage.ownership import Holding
 from ..manage.plan import Plan, Write
+from ..manage.queue_plan import QueuePlan
+from ..manage.switch_plan import SwitchPlan
 from ..traces.child_steps import ChildStep
 from ..traces.masking import mask
 from ..traces.records import Group, Inspection
@@ -30,6 +32,7 @@ from .meanings import Look
 from .questions import Given, Option, Question, Speaker
 from .spend import Spend
 from .upgrades import upgraded
+from .visit_state import Visit
 
 REMEMBERED = 16
 LONGEST_REMEMBERED = 1500
@@ -83,6 +86,8 @@ class Work(Data):
     held: Holding | None = None
     was_live: bool = False
     """Its rule was attached before this conversation, which therefore never removes it."""
+    is_revisited: bool = False
+    """It is a live evaluator that a return visit took up. Only its text changes, and the visit then goes on."""
     keeps_entry: bool = False
     """A dry run found an entry for it in `rules.yaml`, and leaves that alone."""
     new_prompt: bool = False
@@ -109,8 +114,6 @@ class Work(Data):
     rule: RulePlan | None = None
     chose_retention: bool = False
     wanted_idle_seconds: int | None = None
-    idle_plan: IdlePlan | None = None
-    approved_idle: str | None = None
     approved_rule: str | None = None
     rule_id: str | None = None
     attached_at: str | None = None
@@ -150,6 +153,17 @@ class RateRead(Data):
 
     rate: float
     words: str
+
+
+class SideWrite(Data):
+    """A small write that has an approval of its own, after which the conversation goes on where it was."""
+
+    plan: IdlePlan | SwitchPlan | QueuePlan
+    question: Question
+    when_done: str
+    asker: str
+    """The step whose question led here."""
+    approved: str | None = None
 
 
 class Paused(Data):
@@ -208,6 +222,12 @@ class State(Start):
     discovering: Discovering | None = None
     mode: ChosenMode | None = None
     # The evaluators
+    remembered: dict[str, str] = {}
+    """The interview's answers in earlier conversations about this project."""
+    visit: Visit | None = None
+    side_write: SideWrite | None = None
+    queue_name: str = ""
+    """The annotation queue that the person named, if they did."""
     interview: dict[str, str] = {}
     skipped: list[str] = []
     """The interview's questions that were left blank without being asked."""

@@ -156,6 +156,8 @@ def _next(turn: Turn, can_elicit: bool) -> str:
             "Ask the user, and pass their words to answer. Or, once you know what they want and have read their runs, "
             "call answer with one proposal of your own in `proposals` and its `draft`."
         )
+    if turn.question.key == "visit":
+        return 'Show the user what was found, and pass their words to answer. "add" begins a new evaluator.'
     if turn.question.key == "revision":
         return "Call answer with a `draft` of your own, or ask the user and pass their words to answer."
     if not turn.question.person_only:

@@ -24,7 +24,7 @@ def build_server(settings: Settings) -> MCPServer:
     tools = Tools(settings)
     server.tool(annotations=ToolAnnotations(read_only_hint=False, destructive_hint=False))(tools.start)
     server.tool(annotations=ToolAnnotations(read_only_hint=False, destructive_hint=True))(answer_tool(tools))
-    for tool in (tools.status, tools.wait, tools.inspect, tools.backtest, tools.list):
+    for tool in (tools.status, tools.wait, tools.inspect, tools.backtest, tools.report, tools.list):
         server.tool(annotations=READS)(tool)
     for kind in TOOLS:
         server.tool(annotations=READS)(exploring_tool(tools, kind))

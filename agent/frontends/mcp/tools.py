@@ -13,9 +13,12 @@ from ...backtest.setup import set_up_file
 from ...conversation import Conversation
 from ...errors import EvalsmithError
 from ...manage.inventory import inventory
+from ...monitoring.reporting import report_on
 from ...settings import Settings
+from ...sources import open_source
 from ...views.backtest import report_view
 from ...views.inspection import inspection_view, tools_view
+from ...views.report import report_view as live_report_view
 from ...views.workspace import inventory_view
 from ...workspace.connection import connect
 from .jobs import Job, Jobs, Pages
@@ -136,6 +139,17 @@ class Tools:
             return lambda page: Tested.model_validate(paged(blocks, page).model_dump() | counts)
 
         return await self.result(ctx, Tested, self.jobs.add(work), page)
+
+    async def report(self, ctx: Call, project: str | None = None, page: int = 1) -> Page:
+        """What a project's live evaluators found: failures by day, whether they have risen and why, and recent ones.
+        To correct, fix or pause one, call start."""
+
+        def work() -> Pages:
+            source = open_source(self.settings, project)
+            found = report_on(self.settings, connect(self.settings), source.target)
+            return partial(paged, live_report_view(found))
+
+        return await self.result(ctx, Page, self.jobs.add(work), page)
 
     async def list(self, ctx: Call, page: int = 1) -> Page:
         """The workspace's evaluators, and where each is attached."""

@@ -1,0 +1,116 @@
+"""The return visit: what a project's live evaluators have found, and what to do about it."""
+
+from ..common.plain_text import plain_text
+from ..errors import BadInput
+from ..exploring.explorer import Explorer
+from ..monitoring.reporting import recent_failures, report_on
+from ..views.report import report_view, summary_view
+from ..views.transcript import transcript_view
+from ..views.visit import numbered_failures
+from .asking import ask
+from .correcting import labels_of
+from .errands import VISIT_OPTIONS, Errand, errand_of
+from .inspecting import towards_a_new_evaluator
+from .questions import Answer, Question
+from .services import Services
+from .state import State, Work, known
+from .visit_state import ListedFailure, LiveEvaluator, Visit
+from .words import chosen
+
+LISTED_OF_ONE, LISTED_OF_EACH = 10, 4
+
+_VERBS = {"fix": "fix", "pause": "pause", "resume": "resume", "queue": "queue", "save": "save the failures of"}
+_HELP = (
+    'You can say "show this week\'s failures", "open 2", "2 is a false alarm", "fix it", "pause it", "queue", "save", '
+    '"report", "add" or "done".'
+)
+
+
+def open_visit(state: State, services: Services) -> str:
+    report = report_on(services.settings, services.api, known(state.target), brief=True)
+    if not report.evaluators:
+        return "add"
+    live = [
+        LiveEvaluator(**each.model_dump(), has_verdicts=each.has_verdicts, has_risen=each.change is not None)
+        for each in report.evaluators
+    ]
+    state.shown += (summary := summary_view(report))
+    state.visit = Visit(live=live, summary=plain_text(summary))
+    state.group = known(state.inspection).groups[0]  # until an evaluator is taken up, for questions about the runs
+    return "ask"
+
+
+def ask_visit(state: State, _: Services) -> str:
+    visit = known(state.visit)
+    if "concern" in state.given:  # as in "check for rudeness"
+        return "add"
+    is_offered = {"pause": any(each.enabled for each in visit.live), "resume": not all(e.enabled for e in visit.live)}
+    choices = [option for option in VISIT_OPTIONS if is_offered.get(option.value, True)]
+    question = Question(
+        key="visit",
+        text='What would you like to do? Or say what a new evaluator should check, as in "check for rudeness".',
+        options=choices,
+        default="add",
+        why=f"This project has evaluators already, so I begin with what they found. {_HELP}",
+    )
+
+    def understand(answer: Answer) -> Errand:
+        if answer.proposals or answer.draft:
+            raise ValueError('First answer "add" for a new evaluator, or "fix" for a live one.')
+        errand = errand_of(chosen(answer.text, choices) or answer.text, visit.names)
+        if errand is None:
+            raise ValueError(_HELP)
+        if errand.action in _VERBS:
+            errand.name = visit.meant(errand.name, _VERBS[errand.action]).name
+        state.queue_name = errand.words if errand.action == "queue" else ""
+        if errand.action in ("open", "false_alarm", "real"):
+            visit.to_label = visit.failures_meant(errand)
+        return errand
+
+    visit.errand = ask(state, question, understand)
+    return visit.errand.action
+
+
+def show_failures(state: State, services: Services) -> str:
+    visit = known(state.visit)
+    errand = known(visit.errand)
+    chosen_ones = [each for each in visit.live if errand.name in (None, each.name)]
+    limit = LISTED_OF_ONE if len(chosen_ones) == 1 else LISTED_OF_EACH
+    visit.listed, visit.opened = [], None
+    for live in sorted(chosen_ones, key=lambda each: not each.has_risen):
+        if not live.has_verdicts:
+            state.say(f"{live.name} has no pass or fail, and so no failures.", "quiet")
+            continue
+        failures = recent_failures(services.api, known(state.target), live.name, days=errand.days, limit=limit)
+        labels = labels_of(state, services, live) if failures else {}
+        state.shown += numbered_failures(live.name, failures, errand.days, len(visit.listed), labels, limit)
+        visit.listed += [ListedFailure(run_id=failure.run_id, name=live.name) for failure in failures]
+    if len(names := {each.name for each in visit.listed}) == 1:
+        visit.focus = names.pop()
+    if visit.listed:
+        state.say('Say "open 1" to read one whole, or "1 is a false alarm".', "quiet")
+    return "next"
+
+
+def open_failure(state: State, services: Services) -> str:
+    visit = known(state.visit)
+    if not visit.to_label:
+        return state.back('Say which, as in "open 2".')
+    failure = visit.to_label[0]
+    explorer = Explorer(services.settings, services.source(state, Work()), is_owner=state.by == "person")
+    try:
+        state.shown.append(transcript_view(explorer.open(failure.run_id)))
+    except BadInput as error:
+        return state.back(str(error))
+    visit.opened, visit.focus = failure, failure.name
+    return "next"
+
+
+def show_report(state: State, services: Services) -> str:
+    state.shown += report_view(report_on(services.settings, services.api, known(state.target)))
+    return "next"
+
+
+def leave_visit(state: State, services: Services) -> str:
+    state.work, state.group = Work(), None
+    return towards_a_new_evaluator(state, services)

@@ -1,0 +1,28 @@
+"""Live failures, numbered so that the person can point at one."""
+
+from collections.abc import Mapping, Sequence
+
+from ..common.display import Block, Facts, Text, counted
+from ..monitoring.records import Failure
+
+_LABELS = {"pass": "a false alarm", "fail": "a real failure"}
+
+
+def numbered_failures(
+    name: str, failures: Sequence[Failure], days: int, listed_before: int, labels: Mapping[str, str], most: int
+) -> list[Block]:
+    window = "today" if days == 1 else f"in the last {days} days"
+    if not failures:
+        return [Text(text=f"{name} flagged nothing {window}.")]
+    count = f"the latest {most} failures" if len(failures) == most else counted(len(failures), "failure")
+    blocks: list[Block] = [Text(text=f"{name}: {count} {window}", tone="heading")]
+    for number, failure in enumerate(failures, start=listed_before + 1):
+        facts = {"request": failure.request, "answer": failure.answer or "(none)", "comment": failure.comment}
+        if failure.run_id in labels:
+            facts["you said"] = _LABELS[labels[failure.run_id]]
+        elif failure.is_corrected:
+            facts["in LangSmith"] = "corrected to a pass"
+        facts["link"] = failure.link or ""
+        title = f"{number}. {failure.date}, run {failure.run_id}"
+        blocks.append(Facts(title=title, facts={key: text for key, text in facts.items() if text}))
+    return blocks
