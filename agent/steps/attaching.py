@@ -127,6 +127,8 @@ def verify(state: State, services: Services) -> str:
 
 def offer_wait(state: State, _: Services) -> str:
     why = "LangSmith scores a new trace about 30 seconds to 2 minutes after it ends. Send your application a request."
+    if state.work.unit != "run":
+        why = f"{_when_it_scores(state)} One that ended a while ago may be scored sooner."
     state.work.wait = offer(state, "wait", "Wait up to three minutes for a first score?", default=True, why=why)
     return "yes" if state.work.wait and state.by != "script" else "no"
 

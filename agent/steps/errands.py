@@ -25,6 +25,7 @@ _NUMBERS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last"
 _DAYS = {"today": 1, "yesterday": 2, "month": 30}
 _IT = r"(?:\ (?:it|this|that|(?:this|that|the)\ (?:one|evaluator|rule|check|judge)))?"
 _RUNS = r"(?:(?:the|number|run|failure)s?\ )?\#?(?P<runs>[\w\ ,\#-]*?)(?:\ ones?)?"
+_IS = r"(?:'s|\ is|\ was|\ are|\ were)"
 _REASON = r"(?:\s*[:,;.-]\s*|\ because\ )(?P<words>.+)"
 
 
@@ -43,9 +44,9 @@ _PHRASES: dict[Action, re.Pattern[str]] = {
             (?:\ (?:of|for|from|in|this|today|yesterday)\b[\w'\ ]{0,30})?"""
     ),
     "false_alarm": _phrase(
-        rf"{_RUNS}(?:'s|\ is|\ was|\ are|\ were)\ (?:(?:an?\ |all\ |both\ )?false\ (?:alarm|positive)s?|fine)(?:{_REASON})?"
+        rf"{_RUNS}{_IS}\ (?:(?:an?\ |all\ |both\ )?false\ (?:alarm|positive)s?|fine)(?:{_REASON})?"
     ),
-    "real": _phrase(rf"{_RUNS}(?:'s|\ is|\ was|\ are|\ were)\ (?:an?\ )?real(?:\ failures?)?(?:{_REASON})?"),
+    "real": _phrase(rf"{_RUNS}{_IS}\ (?:an?\ )?real(?:\ failures?)?(?:{_REASON})?"),
     "open": _phrase(
         r"(?:open|show(?:\ me)?)\ (?:the\ |number\ |failure\ )?\#?(?P<runs>[0-9]{1,3}|[a-z]+(?=\ one))(?:\ one)?"
     ),

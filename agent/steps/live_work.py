@@ -31,8 +31,8 @@ def work_on(state: State, services: Services, live: LiveEvaluator) -> Work:
         evaluator = evaluator.declaring(listed.dimension)
     plan = Plan.of(services.api, services.settings, evaluator, target, "any")
     draft = Draft(evaluator=evaluator, definition=plan.definition, origin="file")
-    rule_filter = plan.live_rule.get("filter")
-    is_on_a_step = rule_filter and picks_runs(rule_filter) and not keeps_to_roots(rule_filter)
+    rule_filter = plan.live_rule.get("filter") or ""
+    is_on_a_step = picks_runs(rule_filter) and not keeps_to_roots(rule_filter)
     return Work(
         draft=draft,
         hosted_draft=draft,

@@ -35,7 +35,7 @@ _PERMISSION = _phrase(r"change\ (?:the\ |my\ )?(?:permission|send_runs)")
 _SOURCE = _phrase(r"(?:use|switch\ to)\ (?:the\ )?(?P<kind>project|dataset)\ (?P<name>.+?)")
 _SET_RATE = _phrase(rf"(?:(?:sampling\ )?rate:?|sample(?:\ at)?)\ {_RATE}")
 _CHECK_FOR = _phrase(
-    rf"""(?:check\ for|watch\ for|catch):?\ (?P<concern>.+?)
+    rf"""(?:check\ (?:for|whether|if|that)|watch\ for|catch):?\ (?P<concern>.+?)
          (?:\ (?:on|in)\ (?P<is_named>project\ )?(?P<project>\S+?))?
          (?:,?\ at\ {_RATE})?"""
 )
