@@ -39,13 +39,12 @@ type Action = Literal[
 
 _PHRASES: dict[Action, re.Pattern[str]] = {
     "failures": _phrase(
-        r"""(?:(?:show|list)(?:\ me)?\ |what\ (?:are|were)\ )?(?:[\w']+\ ){0,4}
+        r"""(?:(?:show|list)(?:\ me)?\ |what\ (?:are|were)\ )?
+            (?:(?:the|its|it's|all|this|last|latest|recent|week's|month's|today's|yesterday's)\ ){0,4}
             (?:failures?|(?:failing|failed|flagged)\ (?:run|trace|thread)s?|what\ (?:has\ )?failed)
             (?:\ (?:of|for|from|in|this|today|yesterday)\b[\w'\ ]{0,30})?"""
     ),
-    "false_alarm": _phrase(
-        rf"{_RUNS}{_IS}\ (?:(?:an?\ |all\ |both\ )?false\ (?:alarm|positive)s?|fine)(?:{_REASON})?"
-    ),
+    "false_alarm": _phrase(rf"{_RUNS}{_IS}\ (?:(?:an?\ |all\ |both\ )?false\ (?:alarm|positive)s?|fine)(?:{_REASON})?"),
     "real": _phrase(rf"{_RUNS}{_IS}\ (?:an?\ )?real(?:\ failures?)?(?:{_REASON})?"),
     "open": _phrase(
         r"(?:open|show(?:\ me)?)\ (?:the\ |number\ |failure\ )?\#?(?P<runs>[0-9]{1,3}|[a-z]+(?=\ one))(?:\ one)?"

@@ -6,13 +6,13 @@ from ..evaluators import rules_file
 from ..manage.idle_plan import IdlePlan
 from ..manage.queue_plan import QueuePlan
 from ..manage.switch_plan import SwitchPlan
-from ..views.routing import queue_view
+from ..views.routing import queue_view, routed_text
 from ..views.rules import idle_view, switch_view
 from .asking import approval
 from .live_work import work_on
 from .questions import Question
 from .services import Services
-from .state import SideWrite, State, known
+from .state import SideWrite, State, Work, known
 
 
 def plan_idle_time(state: State, services: Services) -> str:
@@ -28,7 +28,7 @@ def plan_idle_time(state: State, services: Services) -> str:
         text="Change the project's idle time?",
         why="It is the project's setting, so it changes when every thread evaluator there scores, not only this one.",
     )
-    return _propose(state, plan, question, idle_view(plan), f"The idle time is {plan.seconds} seconds.")
+    return _propose(state, plan, question, [idle_view(plan)], f"The idle time is {plan.seconds} seconds.")
 
 
 def plan_switch(state: State, services: Services) -> str:
@@ -44,7 +44,7 @@ def plan_switch(state: State, services: Services) -> str:
         text=f"{errand.action.capitalize()} {plan.name}?",
         why="A paused rule keeps its settings and its scores. Runs that arrive while it is paused are never scored.",
     )
-    return _propose(state, plan, question, switch_view(plan), f"{plan.name} is {'on' if resumes else 'paused'}.")
+    return _propose(state, plan, question, [switch_view(plan)], f"{plan.name} is {'on' if resumes else 'paused'}.")
 
 
 def plan_queue(state: State, services: Services) -> str:
@@ -57,7 +57,10 @@ def plan_queue(state: State, services: Services) -> str:
             work = work_on(state, services, visit.meant(known(visit.errand).name, "queue"))
         evaluator = known(work.built)
         name = state.queue_name or f"{evaluator.name}-failures"
-        plan = QueuePlan.of(api, known(state.target), evaluator, name, dry_run=state.dry_run)
+        own_filter = work.rule.filter if work.rule else known(work.held).rule.get("filter")
+        plan = QueuePlan.of(
+            api, known(state.target), evaluator, name, rule_filter=own_filter, resumes=True, dry_run=state.dry_run
+        )
     except BadInput as error:
         return state.back(str(error))
     question = Question(
@@ -65,7 +68,28 @@ def plan_queue(state: State, services: Services) -> str:
         text=f"Send the failures of {evaluator.name} to the annotation queue {name}?",
         why="People can then review each failure in LangSmith, and their answers become labels for this evaluator.",
     )
-    return _propose(state, plan, question, queue_view(plan), f"New failures of {evaluator.name} go to {name}.")
+    return _propose(state, plan, question, queue_view(plan), routed_text(plan))
+
+
+def plan_following(state: State, services: Services) -> str:
+    """A revision can change what counts as a failure, and so what its routing rule must match."""
+    live_plan, state.last_asker = state.plan, "ask_visit"
+    state.work = Work()
+    try:
+        plan = QueuePlan.following(
+            services.api, live_plan.target, live_plan.evaluator, rule_filter=live_plan.standing_filter, dry_run=state.dry_run
+        )
+    except BadInput as error:
+        state.say(str(error), "warning")
+        return "back"
+    if not plan.is_needed:
+        return "back"
+    question = Question(
+        key="approve_queue",
+        text="Its failures go to a queue. Bring that rule in step with this version?",
+        why="Otherwise the queue gets what the old version would have called a failure.",
+    )
+    return _propose(state, plan, question, queue_view(plan), routed_text(plan))
 
 
 def approve_side_write(state: State, _: Services) -> str:
@@ -95,7 +119,7 @@ def make_side_write(state: State, services: Services) -> str:
                 live.enabled = plan.enabled if live.rule_id == plan.rule_id else live.enabled
             _update_entry(state, services, plan.name, "enabled", plan.enabled, if_stated=True)
         case QueuePlan():
-            _update_entry(state, services, plan.name, "queue", plan.queue)
+            _update_entry(state, services, plan.name, "queue", known(plan.wanted).queue)
     return "next"
 
 
@@ -104,11 +128,11 @@ def after_side_write(state: State, _: Services) -> str:
     return "back"
 
 
-def _propose(state: State, plan: IdlePlan | SwitchPlan | QueuePlan, question: Question, view: Block, done: str) -> str:
+def _propose(state: State, plan: IdlePlan | SwitchPlan | QueuePlan, question: Question, view: list[Block], done: str) -> str:
     if not plan.is_needed:
         state.say(f"Nothing to change. {done}", "quiet")
         return "back"
-    question.details = [view]
+    question.details = view
     if state.dry_run:
         question.text += " (Dry run: nothing is written.)"
     state.side_write = SideWrite(plan=plan, question=question, when_done=done, asker=state.last_asker)

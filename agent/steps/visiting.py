@@ -11,13 +11,15 @@ from .asking import ask
 from .correcting import labels_of
 from .errands import VISIT_OPTIONS, Errand, errand_of
 from .inspecting import towards_a_new_evaluator
-from .questions import Answer, Question
+from .live_work import work_on
+from .questions import Answer, Given, Question
 from .services import Services
 from .state import State, Work, known
 from .visit_state import ListedFailure, LiveEvaluator, Visit
 from .words import chosen
 
 LISTED_OF_ONE, LISTED_OF_EACH = 10, 4
+MOST_SAVED = 200
 
 _VERBS = {"fix": "fix", "pause": "pause", "resume": "resume", "queue": "queue", "save": "save the failures of"}
 _HELP = (
@@ -114,3 +116,25 @@ def show_report(state: State, services: Services) -> str:
 def leave_visit(state: State, services: Services) -> str:
     state.work, state.group = Work(), None
     return towards_a_new_evaluator(state, services)
+
+
+def gather_failures(state: State, services: Services) -> str:
+    """To save them to a dataset."""
+    visit = known(state.visit)
+    errand = known(visit.errand)
+    live = visit.meant(errand.name, "save")
+    try:
+        failures = recent_failures(services.api, known(state.target), live.name, days=errand.days, limit=MOST_SAVED)
+        work = work_on(state, services, live)
+    except BadInput as error:
+        return state.back(str(error))
+    labels = labels_of(state, services, live)
+    work.failing_ids = [each.run_id for each in failures if not each.is_corrected and labels.get(each.run_id) != "pass"]
+    if not work.failing_ids:
+        return state.back(f"{live.name} has no failure from the last {errand.days} days to save.")
+    if len(failures) == MOST_SAVED:
+        state.say(f"These are its latest {MOST_SAVED} failures.", "quiet")
+    state.work = work
+    if errand.words:
+        state.given["examples_dataset"] = Given(answer=Answer(text=errand.words, by=state.by))
+    return "next"

@@ -159,7 +159,9 @@ def _one_entry(clauses: list[Any], feedback: FeedbackOf) -> Test:
 
     def entries(run: Json) -> list[Json]:
         if kind == "feedback":
-            return [{f"feedback_{part}": each.get(part) for part in ("key", "score", "value")} for each in feedback(run)]
+            return [
+                {f"feedback_{part}": each.get(part) for part in ("key", "score", "value")} for each in feedback(run)
+            ]
         if kind == "metadata":
             pairs = [*metadata_of(run).items(), *leaves(metadata_of(run))]
         else:

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..common.display import Block, Facts, Text, counted
+from ..common.display import Block, Text, counted
 from ..monitoring.records import Failure
+from .report import failure_view
 
 _LABELS = {"pass": "a false alarm", "fail": "a real failure"}
 
@@ -17,12 +18,7 @@ def numbered_failures(
     count = f"the latest {most} failures" if len(failures) == most else counted(len(failures), "failure")
     blocks: list[Block] = [Text(text=f"{name}: {count} {window}", tone="heading")]
     for number, failure in enumerate(failures, start=listed_before + 1):
-        facts = {"request": failure.request, "answer": failure.answer or "(none)", "comment": failure.comment}
+        blocks.append(shown := failure_view(failure, number))
         if failure.run_id in labels:
-            facts["you said"] = _LABELS[labels[failure.run_id]]
-        elif failure.is_corrected:
-            facts["in LangSmith"] = "corrected to a pass"
-        facts["link"] = failure.link or ""
-        title = f"{number}. {failure.date}, run {failure.run_id}"
-        blocks.append(Facts(title=title, facts={key: text for key, text in facts.items() if text}))
+            shown.facts["you said"] = _LABELS[labels[failure.run_id]]
     return blocks

@@ -22,24 +22,12 @@ def report(screen: Screen, settings: Settings, project: str, *, days: int, html:
     api = connect(settings)
     with screen.working():
         found = report_on(settings, api, find_target(api, "project", project), days=days)
-    for block in report_view(found):
-        _show(screen, block)
+    screen.show(*report_view(found))
     if html:
         write_whole(html, settings.without_keys(report_page(found)))
         screen.say(f"Wrote {html}.")
     screen.report(_document(found))
     return EvaluatorFault.exit_code if any(watched.change for watched in found.evaluators) else 0
-
-
-def _show(screen: Screen, block: Block) -> None:
-    """A link gets a line of its own, since a folded one cannot be followed."""
-    if not (isinstance(block, Facts) and "link" in block.facts):
-        screen.show(block)
-        return
-    facts = dict(block.facts)
-    link = facts.pop("link")
-    screen.console.print(render(Facts(title=block.title, facts=facts)))
-    screen.say(f"{link}\n", "quiet")
 
 
 def _document(found: ProjectReport) -> Json:
