@@ -77,7 +77,11 @@ def plan_following(state: State, services: Services) -> str:
     state.work = Work()
     try:
         plan = QueuePlan.following(
-            services.api, live_plan.target, live_plan.evaluator, rule_filter=live_plan.standing_filter, dry_run=state.dry_run
+            services.api,
+            live_plan.target,
+            live_plan.evaluator,
+            rule_filter=live_plan.standing_filter,
+            dry_run=state.dry_run,
         )
     except BadInput as error:
         state.say(str(error), "warning")
@@ -128,7 +132,9 @@ def after_side_write(state: State, _: Services) -> str:
     return "back"
 
 
-def _propose(state: State, plan: IdlePlan | SwitchPlan | QueuePlan, question: Question, view: list[Block], done: str) -> str:
+def _propose(
+    state: State, plan: IdlePlan | SwitchPlan | QueuePlan, question: Question, view: list[Block], done: str
+) -> str:
     if not plan.is_needed:
         state.say(f"Nothing to change. {done}", "quiet")
         return "back"

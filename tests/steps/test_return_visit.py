@@ -168,7 +168,10 @@ def test_an_assistant_passes_the_words_on_but_only_the_person_labels_and_pauses(
         ("that one is a false alarm", {"action": "false_alarm"}),
         ("That's a false positive.", {"action": "false_alarm"}),
         ("1 and 3 are false alarms", {"action": "false_alarm", "numbers": [1, 3]}),
-        ("the second one is fine, it handed over", {"action": "false_alarm", "numbers": [2], "words": "it handed over"}),
+        (
+            "the second one is fine, it handed over",
+            {"action": "false_alarm", "numbers": [2], "words": "it handed over"},
+        ),
         ("run 01a2e1c0 is real", {"action": "real", "run_ids": ["01a2e1c0"]}),
         ("open the last one", {"action": "open", "numbers": [-1]}),
         ("fix it", {"action": "fix"}),

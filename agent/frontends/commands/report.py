@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ...common.display import Block, Facts
 from ...common.files import write_whole
 from ...common.records import Json
 from ...errors import EvaluatorFault
@@ -14,7 +13,6 @@ from ...views.report_page import report_page
 from ...views.report_status import health_of, utc_today
 from ...workspace.connection import connect
 from ...workspace.targets import find_target
-from ..terminal.rendering import render
 from ..terminal.screen import Screen
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 
 from ...common import progress
-from ...common.display import Block, Text, Tone
+from ...common.display import Block, Facts, Text, Tone
 from ...errors import BadInput
 from .rendering import render, styled
 
@@ -34,7 +34,13 @@ class Screen:
 
     def show(self, *blocks: Block) -> None:
         for block in blocks:
+            link = None
+            if isinstance(block, Facts) and "link" in block.facts:  # a folded link cannot be followed
+                block = block.model_copy(deep=True)
+                link = block.facts.pop("link")
             self.console.print(render(block))
+            if link:
+                self.say(link, "quiet")
             self.console.print()
 
     def show_paged(self, block: Block) -> None:
