@@ -3,8 +3,9 @@
 from collections import defaultdict
 from contextlib import suppress
 
+from ..backtest.hosted_labels import collect
 from ..backtest.label_store import LabelStore, sheet_beside
-from ..backtest.labels import Label
+from ..backtest.labels import LOCAL_CORRECTION, Label
 from ..common import texts
 from ..common.display import counted
 from ..errors import BadInput
@@ -66,7 +67,8 @@ def keep_corrections(state: State, services: Services) -> str:
     visit = known(state.visit)
     errand = known(visit.errand)
     is_false_alarm = errand.action == "false_alarm"
-    label = Label("pass" if is_false_alarm else "fail", note=mask(errand.words) or None, is_correction=is_false_alarm)
+    note = mask(errand.words) or None
+    label = Label("pass", note=note, origin=LOCAL_CORRECTION) if is_false_alarm else Label("fail", note=note)
     run_ids = defaultdict(list)
     for failure in visit.to_label:
         run_ids[failure.name].append(failure.run_id)
@@ -91,7 +93,9 @@ def take_up(state: State, services: Services) -> str:
         return state.back(str(error))
     state.group = group_scored(state, services)
     state.last_asker = "ask_revision"  # where a revision that fails leads back to
-    corrections = _corrections(_label_store(services, work))
+    store = _label_store(services, work)
+    collect(services.api, known(state.target), known(work.built), store)
+    corrections = _corrections(store)
     if services.settings.has_model and (errand.words or corrections):
         asked = texts.prompt("corrections", runs="\n".join(corrections)) if corrections else ""
         work.request = Revise(words=f"{errand.words}\n{asked}".strip())

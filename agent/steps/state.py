@@ -88,6 +88,8 @@ class Work(Data):
     """Its rule was attached before this conversation, which therefore never removes it."""
     is_revisited: bool = False
     """It is a live evaluator that a return visit took up. Only its text changes, and the visit then goes on."""
+    failing_ids: list[str] = []
+    """Its live failures, on their way to a dataset."""
     keeps_entry: bool = False
     """A dry run found an entry for it in `rules.yaml`, and leaves that alone."""
     new_prompt: bool = False
