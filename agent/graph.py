@@ -154,7 +154,7 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "ask_visit":         (visiting.ask_visit,           {"failures": "show_failures", "open": "open_failure",
                                                          "false_alarm": "check_meant", "real": "check_meant",
                                                          "report": "show_report", "fix": "take_up",
-                                                         "pause": "plan_switch", "resume": "plan_switch",
+                                                         "switch": "plan_switch",
                                                          "queue": "plan_queue", "save": "gather_failures",
                                                          "add": "leave_visit", "done": "finish"}),
     "show_failures":     (visiting.show_failures,       {"next": "ask_visit"}),

@@ -232,7 +232,7 @@ def _from_file(state: State, services: Services, file: str) -> Evaluator:
     evaluator, warnings = files.load(
         services.settings.folder / path,
         name=work.draft.evaluator.name if work.draft else None,
-        prefix=state.interview["prefix"],
+        prefix="" if work.is_revisited else state.interview["prefix"],
         for_dataset=state.is_dataset,
     )
     state.shown += remarks_view([], warnings)

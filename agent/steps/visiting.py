@@ -7,6 +7,7 @@ from ..monitoring.reporting import recent_failures, report_on
 from ..views.report import report_view, summary_view
 from ..views.transcript import transcript_view
 from ..views.visit import numbered_failures
+from ..workspace.api import Refused
 from .asking import ask
 from .correcting import labels_of
 from .errands import VISIT_OPTIONS, Errand, errand_of
@@ -29,13 +30,14 @@ _HELP = (
 
 
 def open_visit(state: State, services: Services) -> str:
-    report = report_on(services.settings, services.api, known(state.target), brief=True)
+    try:
+        report = report_on(services.settings, services.api, known(state.target), brief=True)
+    except (Refused, BadInput) as error:  # a key that may not read scores can still add an evaluator
+        state.say(f"I could not read what its evaluators found. {error}", "warning")
+        return "add"
     if not report.evaluators:
         return "add"
-    live = [
-        LiveEvaluator(**each.model_dump(), has_verdicts=each.has_verdicts, has_risen=each.change is not None)
-        for each in report.evaluators
-    ]
+    live = [LiveEvaluator(**each.model_dump(), has_risen=each.change is not None) for each in report.evaluators]
     state.shown += (summary := summary_view(report))
     state.visit = Visit(live=live, summary=plain_text(summary))
     state.group = known(state.inspection).groups[0]  # until an evaluator is taken up, for questions about the runs
@@ -70,7 +72,7 @@ def ask_visit(state: State, _: Services) -> str:
         return errand
 
     visit.errand = ask(state, question, understand)
-    return visit.errand.action
+    return "switch" if visit.errand.action in ("pause", "resume") else visit.errand.action
 
 
 def show_failures(state: State, services: Services) -> str:
