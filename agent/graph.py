@@ -124,8 +124,9 @@ WORKFLOW: dict[str, tuple[Step, dict[str, str]]] = {
     "ask_dataset_name":  (examples.ask_dataset_name,    {"next": "ask_references"}),
     "ask_references":    (examples.ask_references,      {"next": "approve_examples", "each": "ask_reference"}),
     "ask_reference":     (examples.ask_reference,       {"more": "ask_reference", "done": "approve_examples"}),
-    "approve_examples":  (examples.approve_examples,    {"yes": "add_examples", "no": "ask_next"}),
-    "add_examples":      (examples.add_examples,        {"next": "ask_next"}),
+    "approve_examples":  (examples.approve_examples,    {"yes": "add_examples", "no": "after_examples"}),
+    "add_examples":      (examples.add_examples,        {"next": "after_examples"}),
+    "after_examples":    (examples.after_examples,      {"next": "ask_next", "visit": "back_to_visit"}),
     # 8. Set sampling
     "price":             (sampling.price,               {"project": "ask_sampling_rate", "dataset": "approve_attach"}),
     "ask_sampling_rate": (sampling.ask_sampling_rate,   {"paid": "ask_spend_limit", "free": "ask_backfill"}),

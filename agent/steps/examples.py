@@ -98,6 +98,10 @@ def add_examples(state: State, services: Services) -> str:
     return "next"
 
 
+def after_examples(state: State, _: Services) -> str:
+    return "visit" if state.work.failing_ids else "next"
+
+
 def _plan(state: State, services: Services) -> ExamplesPlan:
     work = state.work
     return ExamplesPlan.of(
@@ -114,4 +118,5 @@ def _plan(state: State, services: Services) -> ExamplesPlan:
 def _failing_ids(state: State, services: Services) -> list[str]:
     """Without the false alarms that have been labelled as such."""
     labels = services.label_store(state).read().by_run
-    return [run_id for run_id in known(state.work.report).flagged_ids if labels.get(run_id) != "pass"]
+    flagged = state.work.failing_ids or known(state.work.report).flagged_ids
+    return [run_id for run_id in flagged if labels.get(run_id) != "pass"]

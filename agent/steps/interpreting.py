@@ -60,6 +60,8 @@ def interpret(state: State, services: Services) -> str:
 
 def _meaning(state: State, services: Services, question: Question, text: str) -> Meaning:
     """The model is asked only where the words leave a doubt."""
+    if question.key == "reference":  # a right answer can be a question, or read like a command
+        return AsSaid()
     if question.key == "visit" and errand_of(text, known(state.visit).names):
         return AsSaid()
     meaning = phrased(text, question.key, lambda name: _is_project(state, services, name))

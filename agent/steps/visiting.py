@@ -130,8 +130,7 @@ def gather_failures(state: State, services: Services) -> str:
         work = work_on(state, services, live)
     except BadInput as error:
         return state.back(str(error))
-    labels = labels_of(state, services, live)
-    work.failing_ids = [each.run_id for each in failures if not each.is_corrected and labels.get(each.run_id) != "pass"]
+    work.failing_ids = [each.run_id for each in failures if not each.is_corrected]
     if not work.failing_ids:
         return state.back(f"{live.name} has no failure from the last {errand.days} days to save.")
     if len(failures) == MOST_SAVED:

@@ -56,7 +56,7 @@ def test_the_whole_story_of_a_bad_release_and_a_false_alarm(workspace, later, cl
     before = len(writes(workspace))
     turn = conversation.answer(str(file))
     assert turn.question.key == "approve_config" and len(writes(workspace)) == before
-    assert "1 label" in said(turn) or "You: pass" in said(turn)
+    assert "1 labelled" in str(turn.question.details) and "Was fail, now pass" in str(turn.question.details)
     assert conversation.answer("yes").question.key == "visit"
     assert only(conversation.answer("done").evaluators).verdict == "passed"
 
