@@ -11,7 +11,7 @@ from ..evaluators.spec import Evaluator
 from ..traces.masking import preview
 from ..traces.run import canonical_id, moment
 from ..workspace.api import Api, Refused
-from ..workspace.corrections import IN_THE_UI, MOST_SCORES, SETTLED, feedback_to_search, source_of
+from ..workspace.corrections import IN_THE_UI, MOST_SCORES, SETTLED, feedback_to_search, kind_of_source
 from ..workspace.evaluators import list_evaluators, our_mark
 from ..workspace.queues import ANSWERS
 from ..workspace.score_notes import notes_on
@@ -61,7 +61,7 @@ def gather(api: Api, target: Target, evaluator: Evaluator, store: LabelStore, li
 
 def _label_of(rows: Sequence[Json], evaluator: Evaluator, key: str) -> Label | None:
     """The latest word on one run. Reviewers who disagree say nothing until they have settled it."""
-    answers = [row for row in rows if row["key"] != key and source_of(row) not in _PROGRAMS]
+    answers = [row for row in rows if row["key"] != key and kind_of_source(row) not in _PROGRAMS]
     settled = [row for row in answers if row["key"].endswith(SETTLED)]
     said = [_label(row, verdict, REVIEW) for row in settled or answers if (verdict := _answer(row))]
     if len({label.verdict for label in said}) > 1:
@@ -100,7 +100,7 @@ def _correction(row: Json) -> Json:
 
 
 def _is_by_a_person(row: Json) -> bool:
-    return bool(_correction(row)) or source_of(row) == IN_THE_UI
+    return bool(_correction(row)) or kind_of_source(row) == IN_THE_UI
 
 
 def _label(row: Json, verdict: str, origin: str) -> Label:

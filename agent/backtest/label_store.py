@@ -56,7 +56,8 @@ class LabelStore:
 
         Each is taken once, so that it comes back neither over a later label nor after it was forgotten.
         """
-        path = self._path(_stem(self.evaluator.name)).with_suffix(".taken")
+        # Under a new dimension it starts with no labels, and so takes them afresh.
+        path = self.homes[0].with_suffix(f".{fingerprint(self.evaluator.name)}.taken")
         if not (labels or path.exists()):
             return 0
         with self._lock():

@@ -153,6 +153,8 @@ def _checked(key: str, value: object, folder: Path) -> str | list[str]:
         raise ValueError(f"{key}: {error}") from None
     if key in ("choice", "revision") and (named := intents.file_named(text)) and named.file:
         return _located(key, named.file, folder) + text.removeprefix(named.file)
+    if key == "references" and Path(text).suffix.lower() in SHEET_SUFFIXES:
+        return _located(key, text, folder)
     if key == "after_backtest" and Path(text).suffix.lower() in SHEET_SUFFIXES:
         file = _located(key, text, folder)
         read_given_labels(Path(file).expanduser())  # a bad file is found before anything is written

@@ -38,7 +38,7 @@ def feedback_to_search(api: Api, project: Target, name: str, key: str) -> Feedba
     return FeedbackRead(list(rows.values()), is_complete)
 
 
-def source_of(row: Json) -> str | None:
+def kind_of_source(row: Json) -> str | None:
     source: Json = row.get("feedback_source") or {}
     return source.get("type")
 

@@ -66,3 +66,17 @@ def test_a_backtest_tests_corrected_runs_and_is_not_condemned_by_them(workspace,
     ran = cli("backtest", write("e.py", NOT_EMPTY), "--project", "shop", "--limit", 10, "--json")
     assert (ran.code, ran.json["agreement"]["false_alarms"], ran.json["agreement"]["interval"]) == (0, 3, None)
     assert "3 of 3 labels came from" in ran.text and "still gets 3 corrected runs wrong" in ran.text
+
+
+def test_a_withdrawn_correction_is_no_label(workspace, ids):
+    correct(workspace.store, ids[0], KEY, 1)
+    assert collected() == 1
+    workspace.store.feedback[0]["correction"] = None
+    assert (collected(), LABELS.read().by_run) == (0, {})
+
+
+def test_a_new_dimension_takes_them_afresh(workspace, ids):
+    correct(workspace.store, ids[0], KEY, 1)
+    api = Api(Settings.load())
+    for evaluator in map(EVALUATOR.declaring, ("blanks", "silence")):
+        assert collect(api, find_target(api, "project", "shop"), evaluator, LabelStore(Path(), evaluator)) == 1

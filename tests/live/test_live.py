@@ -283,7 +283,7 @@ BY_CATEGORY = """def perform_eval(run, example=None):
 
 
 def routed(scratch, evaluator, rule_filter):
-    """Gives a function that lists the queued runs. The write itself reads back that retention is not extended."""
+    """Gives a function that lists the queued runs."""
     api, project = scratch.api, scratch.project
     plan = QueuePlan.of(api, project, evaluator, scratch.name, rule_filter=rule_filter)
 

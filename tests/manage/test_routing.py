@@ -1,10 +1,11 @@
 """Failures reach an annotation queue or a dataset."""
 
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from chats import add_chat, chat_runs
-from support import NOT_EMPTY, advance, only, shop_runs, write, writes
+from support import NOT_EMPTY, advance, only, script, shop_runs, write, writes
 from test_faults import FAULTS
 
 from evalsmith.api import Conversation
@@ -14,8 +15,9 @@ from evalsmith.manage.examples_plan import ExamplesPlan
 from evalsmith.manage.plan import NotApproved
 from evalsmith.manage.queue_plan import QueuePlan
 from evalsmith.practice.queueing import route_scored_runs
+from evalsmith.practice.server import Response
 from evalsmith.settings import Settings
-from evalsmith.workspace.api import Api
+from evalsmith.workspace.api import Api, Refused
 from evalsmith.workspace.routing_rules import QUEUE, QUEUE_RETENTION
 from evalsmith.workspace.targets import find_target
 
@@ -181,3 +183,26 @@ def test_references_are_typed_in_the_chat(workspace):
         assert not conversation.answer(said).rejected
     outputs = [example["outputs"] for example in workspace.store.examples.values()]
     assert outputs == [{"answer": "It arrives on Friday."}, *[None] * 5]
+
+
+def test_a_script_names_a_sheet_beside_it(workspace, cli):
+    write("plans/right.csv", f"Run ID,Reference\n{empty_ids(workspace.store)[0]},Friday.\n")
+    answers = Path(script(after_backtest="save", references="right.csv", approve_examples="yes"))
+    assert cli("chat", "--script", answers.rename("plans/script.yaml"), "--yes").code == 0
+    assert next(iter(workspace.store.examples.values()))["outputs"] == {"answer": "Friday."}
+
+
+def test_routing_that_is_cut_off_after_any_write_is_finished_by_a_repeat(workspace):
+    store = workspace.store
+    for allowed in range(1, 4):
+        workspace.requests.clear()
+        workspace.intercept = lambda request, serve, allowed=allowed: (
+            Response(401, {}) if len(writes(workspace)) > allowed else serve()
+        )
+        with pytest.raises(Refused):
+            carry_out(QueuePlan.of, CODE, "review")
+        workspace.intercept = None
+        carry_out(QueuePlan.of, CODE, "review")
+        assert only(store.rules)["is_enabled"] and only(store.rules)[QUEUE] == only(store.queues)["id"]
+        for table in (store.rules, store.queues, store.feedback_configs):
+            table.clear()
