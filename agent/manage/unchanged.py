@@ -2,6 +2,7 @@
 
 from ..backtest.allowance import Allowance, AllowanceReached
 from ..backtest.engine import Backtest
+from ..backtest.hosted_labels import collect
 from ..backtest.label_store import LabelStore, sheet_beside
 from ..backtest.labels import Labels
 from ..backtest.results import Report
@@ -31,7 +32,9 @@ def require_fit_if_unchanged(rollout: Rollout, allowance: Allowance) -> str | No
 
 def _hold_code(rollout: Rollout, cases: list[Case]) -> None:
     evaluator, settings = rollout.base.evaluator, rollout.api.settings
-    labels = LabelStore(settings.folder, evaluator, [sheet_beside(rollout.file, rollout.function)]).read()
+    store = LabelStore(settings.folder, evaluator, [sheet_beside(rollout.file, rollout.function)])
+    collect(rollout.api, rollout.base.target, evaluator, store)
+    labels = store.read()
     if not (cases or labels.given):
         return
     labelled = Selection(runs_named(rollout.source, evaluator, labels.given))
