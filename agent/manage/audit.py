@@ -8,7 +8,7 @@ from statistics import fmean
 from ..backtest.pricing import economics_of
 from ..backtest.sandbox.process import WORKERS
 from ..common import progress
-from ..common.records import Data, Json
+from ..common.records import Data
 from ..evaluators.scales import MAX_CATEGORY_LENGTH
 from ..evaluators.spec import CodeEvaluator
 from ..evaluators.units import RUN, Unit, UnitName
@@ -18,7 +18,6 @@ from ..sources.wholes import select_wholes
 from ..traces.masking import preview
 from ..traces.records import Run
 from ..workspace.api import Api
-from ..workspace.definitions import Definition, inline_definition, saved_definition
 from ..workspace.evaluators import list_evaluators
 from ..workspace.rule_filters import project_filter
 from ..workspace.rule_permissions import RETENTION
@@ -27,7 +26,7 @@ from ..workspace.score_notes import ScoreNotes
 from ..workspace.targets import Target, find_target
 from ..workspace.traffic import Traffic, scored_runs_filter
 from .audit_checks import CHECKS, duplicates
-from .audited import Audited, AuditRemark
+from .audited import Audited, AuditRemark, live_definition
 
 THREADS_READ = 50
 
@@ -67,7 +66,7 @@ def audit(api: Api, project: str | None) -> Audit:
     report, audited = Audit(), []
     for rule in rules:
         hosted = saved.get(rule.get("evaluator_id"), {})
-        if definition := _definition(api, rule, hosted):
+        if definition := live_definition(api, rule, hosted):
             matching = scored_runs_filter(rule.get("filter"), rule.get("trace_filter"))
             runs = runs_for(target_of(rule).model_dump_json(), matching, unit_of(rule), bool(rule.get(EXTENDED_STATS)))
             audited.append(Audited(api, rule, hosted, definition, runs))
@@ -86,12 +85,6 @@ def audit(api: Api, project: str | None) -> Audit:
 
 def _check(each: Audited) -> list[AuditRemark]:
     return [finding for check in CHECKS for finding in check(each)]
-
-
-def _definition(api: Api, rule: Json, hosted: Json) -> Definition | None:
-    """A judge written into its rule has its prompt only there."""
-    is_saved = hosted.get("code_evaluator") or (hosted.get("llm_evaluator") or {}).get("prompt_repo_handle")
-    return saved_definition(api, hosted) if is_saved else inline_definition(api, rule)
 
 
 def _runs(api: Api, target_json: str, rule_filter: str | None, unit: Unit, with_statistics: bool) -> list[Run] | None:

@@ -14,7 +14,7 @@ from ..evaluators.units import Unit
 from ..traces.records import Run
 from ..traces.run import moment
 from ..workspace.api import Api
-from ..workspace.definitions import Definition
+from ..workspace.definitions import Definition, inline_definition, saved_definition
 from ..workspace.evaluators import our_mark
 from ..workspace.rules import is_on, target_of, unit_of
 from ..workspace.runs import feedback
@@ -24,6 +24,21 @@ from ..workspace.targets import Target, target_by_id
 
 TREND_DAYS = 14
 FEEDBACK_READ = 1000
+_RETURNED_KEY = re.compile(
+    r"""
+    (?: return \s* \{ \s* (?!["']key["'])   # return {"tone": ...
+      | \bkey ["']? \s* : \s*               # {"key": "tone", ...
+    )
+    ["'] ([^"'\n]+) ["']
+    """,
+    re.VERBOSE,
+)
+
+
+def live_definition(api: Api, rule: Json, hosted: Json) -> Definition | None:
+    """A judge written into its rule has its prompt only there."""
+    is_saved = hosted.get("code_evaluator") or (hosted.get("llm_evaluator") or {}).get("prompt_repo_handle")
+    return saved_definition(api, hosted) if is_saved else inline_definition(api, rule)
 
 
 class AuditRemark(Data):
@@ -75,9 +90,7 @@ class Audited:
     def keys(self) -> set[str]:
         """Those that its feedback could be stored under."""
         stated = self.definition.score_keys
-        returned = re.findall(
-            r"""(?:return\s*\{\s*|\bkey["']?\s*:\s*)["']([^"'\n]+)["']""", "" if stated else self.definition.text
-        )
+        returned = [] if stated else _RETURNED_KEY.findall(self.definition.text)
         known = {*(self.hosted.get("feedback_keys") or []), *stated, *returned}
         return (known - {"key", "comment"} if stated else known - RESERVED_NAMES) | {self.rule["display_name"]}
 

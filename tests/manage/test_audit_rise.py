@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from monitoring.traffic import Scene
 from support import NOT_EMPTY, only, write
 
 
@@ -35,3 +36,11 @@ def test_a_busy_rule_has_a_baseline_beyond_the_scores_that_are_read(workspace, c
     assert code == 1
     assert "from 5.0% to 25%" in only(problems)
     assert "a sample" in only(problems)
+
+
+def test_scores_are_found_under_a_key_that_the_code_names(workspace, cli):
+    scene = Scene(workspace)
+    rule = scene.rule("mine", code='def perform_eval(run):\n    return {"key": "tone", "score": 1}')
+    workspace.store.evaluators[rule["evaluator_id"]]["feedback_keys"] = []
+    scene.score(rule, scene.run(0), 1, key="tone")
+    assert list(only(cli("audit", "--project", "app", "--json").json["rules"])["trend"]) == ["tone"]
