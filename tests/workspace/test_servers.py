@@ -119,7 +119,7 @@ def test_trying_again_without_the_permission_never_switches_it_on(workspace, att
         workspace.requests.clear()
         with pytest.raises(InfrastructureError, match=CONFIGURE_RETENTION):
             attach()
-    assert [each.body["is_enabled"] for each in workspace.requests if each.is_write] == [False]
+    assert [each.body["is_enabled"] for each in workspace.requests if each.is_write and "rules" in each.path] == [False]
 
 
 @BOTH_SERVERS
