@@ -21,7 +21,7 @@ _ONLY_THE_PERSON_SKIPS = "Only the person can skip the backtest."
 
 def quote_backtest(state: State, services: Services) -> str:
     work = state.work
-    _note_quote(state, services.backtest(state).quote())
+    _note_quote(state, services.backtest(state, afresh=True).quote())
     if _is_compulsory(state):
         return "costly" if work.is_costly else "compulsory"
     # A script can decline the backtest as such, which is not the same as balking at its cost.
@@ -167,7 +167,7 @@ def _allow_the_quote(state: State) -> None:
 
 
 def _allowed_backtest(state: State, services: Services) -> Backtest:
-    test = services.backtest(state)
+    test = services.backtest(state, afresh=True)
     state.spend.draw_on(test.tester.allowance)
     return test
 

@@ -145,8 +145,11 @@ class Services:
         saved = cases_beside(self.settings.folder / work.file) if work.file else []
         return combined(saved, work.new_cases, work.dismissed_cases)
 
-    def backtest(self, state: State, *, whole: bool = False) -> Backtest:
-        """Of the draft in hand. `whole` gives a judge every run, for checks that are free."""
+    def backtest(self, state: State, *, whole: bool = False, afresh: bool = False) -> Backtest:
+        """Of the draft in hand. `whole` gives a judge every run, for checks that are free.
+
+        `afresh` first collects the labels that people have given in LangSmith.
+        """
         work, plan = state.work, state.plan
         everything = max(len(self.reader(state).runs), work.sample or 0)
         return set_up(
@@ -159,6 +162,7 @@ class Services:
             definition=plan.definition,
             live=work.hosted_draft.definition if work.hosted_draft and plan.edits_live_evaluator else None,
             limit=everything if whole else work.sample,
+            collects_labels=afresh or whole,
         )
 
     def label_store(self, state: State) -> LabelStore:
