@@ -60,7 +60,7 @@ def test_the_commands_on_a_page_run(readers_folder, cli, name):
     commands = [shlex.split(line, comments=True) for block in blocks("sh", page(name)) for line in block.splitlines()]
     assert commands
     for program, *arguments in commands:
-        ran = cli(*arguments, *["--yes"] * (arguments[:1] in (["upload"], ["delete"])))
+        ran = cli(*arguments, *["--yes"] * (arguments[:1] in (["upload"], ["delete"], ["pull"])))
         if name == "conversation":  # with no keyboard, it stops at its first question
             assert "evalsmith chat --resume" in ran.text
         else:
