@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -13,11 +13,12 @@ from ..evaluators.spec import Evaluator
 from ..evaluators.units import RUN, THREAD, Unit
 from ..traces.exports import Export
 from ..traces.filter import check_recorded
-from ..traces.inspection import SAMPLE_SIZE, readers_of
+from ..traces.inspection import readers_of, readers_of_batch
 from ..traces.pace import DAY, WEEK, Week, daily_pace, sittings
 from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
 from ..traces.run import moment, thread_of
+from ..traces.sample import SAMPLE_SIZE, in_batches
 from ..traces.thread import conversation_of
 from ..workspace.runs import SUCCEEDED
 from ..workspace.targets import Target
@@ -34,6 +35,8 @@ class ExportSource(Source):
         """`project` is the one that it was exported from, if that is known."""
         self._export, self._project = Export(path), project
         self._filtered: FilteredRuns | None = None
+        self._scanned = SAMPLE_SIZE
+        self._held_readers: list[Reader] = []
 
     @property
     def target(self) -> Target:
@@ -52,6 +55,9 @@ class ExportSource(Source):
     def roots(self) -> Iterable[Run]:
         return self._filtered or self._export
 
+    def _roots_alone(self) -> Iterable[Run]:
+        return self._filtered or self._export.roots_alone()
+
     def matching(self, rule_filter: str, trace_filter: str | None = None) -> "ExportSource":
         narrowed = copy.copy(self)
         narrowed._filtered = FilteredRuns(self._export, rule_filter, trace_filter)
@@ -69,19 +75,26 @@ class ExportSource(Source):
     def _positions(self) -> dict[str, list[int]]:
         """Where each thread's turns lie, so that one thread can be read without the others."""
         positions = defaultdict(list)
-        for position, root in enumerate(self._export):
+        for position, root in enumerate(self._export.roots_alone()):
             positions[conversation_of(root)].append(position)
         return positions
 
     def readers(self) -> Iterable[Reader]:
-        """An export that is small enough to hold is read only once."""
         if self._filtered:
             return readers_of(self._filtered)
-        return self._held_readers if len(self._export) <= SAMPLE_SIZE else readers_of(self._export)
+        return self._held_readers or self._read_in_batches()
 
-    @cached_property
-    def _held_readers(self) -> list[Reader]:
-        return list(readers_of(self._export))
+    def _read_in_batches(self) -> Iterator[Reader]:
+        """An export that is small enough to hold is read only once."""
+        for batch in in_batches(self._export):
+            readers = readers_of_batch(batch)
+            if len(batch) == len(self._export):
+                self._held_readers = readers
+            yield from readers
+
+    def with_children(self, root: Run) -> Run:
+        whole = self._export.find(root["id"]) if root.get("children_unread") else None
+        return whole or root
 
     def look_up(self, run_id: str) -> Run | None:
         return self._export.find(run_id)
@@ -89,6 +102,7 @@ class ExportSource(Source):
     def inspect(self) -> tuple[Inspection, list[Run]]:
         progress.report(f"Reading {self._export.path}")
         inspection, sample = inspect_runs(self.roots())
+        self._scanned = inspection.scanned
         inspection.skipped_lines = self._export.skipped_lines
         inspection.notes = [*self._export.notes, *inspection.notes]
         return inspection, sample
@@ -99,7 +113,7 @@ class ExportSource(Source):
             selection = select(self.roots(), limit or usual, labelled)
         else:
             count = limit or evaluator.usual_runs
-            selection = select_wholes(evaluator.scope, self.roots(), self.wholes, count, labelled)
+            selection = select_wholes(evaluator.scope, self._roots_alone(), self.wholes, count, labelled)
         if not selection.is_empty:  # by now the export has been read, and has its notes
             selection.notes += [Remark(kind="export", message=note) for note in self._export.notes]
         if self._filtered:
@@ -110,7 +124,7 @@ class ExportSource(Source):
         """An export has no live traffic, so its own last week stands in. `sample` is a part of what was scanned."""
         # A sample of the roots shows neither how many turns share a thread, nor how many children a filter picks.
         is_sampled = unit is RUN and not self._filtered
-        runs = sample if is_sampled else self.roots()
+        runs = sample if is_sampled else self._roots_alone()
         scored = (run for run in runs if run.get("start_time") and not (run.get("error") and SUCCEEDED in matching))
         if unit is RUN:
             starts = [moment(run["start_time"]) for run in scored]
@@ -122,4 +136,4 @@ class ExportSource(Source):
         end = max(starts)
         in_week, in_day = (sum(start > end - span for start in starts) for span in (WEEK, DAY))
         pace = daily_pace(Week(end, min(starts), in_week, in_day, starts))
-        return pace * max(len(self._export) / SAMPLE_SIZE, 1) if pace and is_sampled else pace
+        return pace * max(len(self._export) / self._scanned, 1) if pace and is_sampled else pace

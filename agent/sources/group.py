@@ -10,6 +10,7 @@ from ..evaluators.units import RUN, Unit
 from ..traces.inspection import runs_of
 from ..traces.reading.reader import Reader
 from ..traces.records import Group, Inspection, Run
+from ..traces.scan import children_read
 from ..workspace.api import Api
 from ..workspace.targets import Target
 from .labelled import runs_named
@@ -65,7 +66,9 @@ class GroupSource(Source):
 
     @property
     def window(self) -> str:
-        return f"This covers the {counted(len(self.roots()), 'run')} that the conversation has read."
+        covered = f"This covers the {counted(len(self.roots()), 'run')} that the conversation has read"
+        read = children_read(self.roots())
+        return f"{covered}." if read is None else f"{covered}, and the child runs of {read:,} of them."
 
     def look_up(self, run_id: str) -> Run | None:
         return None if self.has_tried_agent else self.whole.look_up(run_id)

@@ -4,19 +4,18 @@ A trace's records can lie anywhere in an export, so a first pass notes only wher
 one at a time.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ..common.display import counted
 from ..common.records import Json
 from ..errors import BadInput
+from .export_index import ExportIndex
 from .formats import tables
-from .formats.contents import MAX_NOTED_LINES, FileContents, Located
+from .formats.contents import MAX_NOTED_LINES, FileContents
 from .formats.folder import Folder
 from .formats.foreign import ForeignFormat
 from .formats.logs import LogIds
@@ -38,15 +37,6 @@ LOG_NOTE = (
 _NOTES_IN_A_REFUSAL = 3
 
 
-@dataclass(slots=True)
-class _Indexed:
-    id: str
-    spans: list[tuple[Path | None, Place]]
-    """The file and place of each of the run's records. No file means the spool."""
-    parent: str | None = None
-    trace: str | None = None
-
-
 class Export:
     """Iterating yields the root runs, each with its children."""
 
@@ -62,83 +52,57 @@ class Export:
     @property
     def is_log(self) -> bool:
         """Whether its runs were made from a log. Their shape is then ours, and says nothing of the project's."""
-        return bool(self._traces) and self._is_log
+        return bool(self._index) and self._is_log
 
     def __len__(self) -> int:
-        return len(self._traces)
+        return len(self._index)
 
     def __iter__(self) -> Iterator[Run]:
         return self.pick(range(len(self)))
 
+    def roots_alone(self) -> Iterator[Run]:
+        return self.pick(range(len(self)), with_children=False)
+
     def find(self, run_id: str) -> Run | None:
         """A root or a child, without reading any other trace."""
-        for position, trace in enumerate(self._traces):
-            if any(indexed.id == run_id for indexed in trace):
-                [root] = self.pick([position])
-                return next(run for run in (root, *root.get("children", ())) if run["id"] == run_id)
-        return None
+        roots = self.pick(self._index.positions_that_may_hold(run_id))
+        runs = (run for root in roots for run in (root, *root.get("children", ())))
+        return next((run for run in runs if run["id"] == run_id), None)
 
-    def pick(self, positions: Iterable[int]) -> Iterator[Run]:
+    def pick(self, positions: Iterable[int], *, with_children: bool = True) -> Iterator[Run]:
         """Only these root runs, without reading the others again."""
-        with ExitStack() as files:
-            current = None
-
-            def record(path: Path | None, place: Place) -> Any:
-                nonlocal current
-                if path is None:
-                    return self._spool.get(place)
-                offset, length = place
-                try:
-                    if current is None or current[0] is not path:
-                        files.close()
-                        current = path, files.enter_context(path.open("rb", buffering=0))
-                    current[1].seek(offset)
-                    return decode(current[1].read(length))
-                except (OSError, ValueError) as error:
-                    raise BadInput(f"{path} changed while it was being read. Try again.") from error
-
+        index = self._index
+        with closing(_RunReader(index, self._spool)) as reader:
             for position in positions:
-                root, *children = (
-                    normalise(_merged([record(*span) for span in run.spans]) | {"id": run.id})
-                    for run in self._traces[position]
-                )
-                yield root | {"children": in_start_order(children)} if children else root
+                root = reader.read(index.root_of(position))
+                if descendants := index.descendants_of(position):
+                    if with_children:
+                        root["children"] = in_start_order(map(reader.read, descendants))
+                    else:
+                        root["children_unread"] = True
+                yield root
 
     @cached_property
-    def _traces(self) -> list[list[_Indexed]]:
+    def _index(self) -> ExportIndex:
         self.skipped_lines, self.notes = 0, []
-        runs: dict[str, _Indexed] = {}
-        for contents in self._read_folder() if self.path.is_dir() else [FileContents(self.path, self._spool, LogIds())]:
+        files = self._read_folder() if self.path.is_dir() else [FileContents(self.path, self._spool, LogIds())]
+        for contents in files:
             self._is_log = self._is_log or contents.is_log
             self._note_skipped(contents)
-            for record in contents.records:
-                _add(record, contents.path, runs)
-        if not runs:
+        if not any(contents.records for contents in files):
             raise BadInput(" ".join([f"{self.path} holds no runs.", *self.notes[:_NOTES_IN_A_REFUSAL], EXPECTED]))
         if self._is_log:
             self.notes.insert(0, LOG_NOTE)
         if self.skipped_lines > MAX_NOTED_LINES:
             self.notes.append(f"{counted(self.skipped_lines - MAX_NOTED_LINES, 'more line')} skipped.")
-        return self._as_traces(runs)
-
-    def _as_traces(self, runs: dict[str, _Indexed]) -> list[list[_Indexed]]:
-        """Each root, followed by all its descendants."""
-        below: dict[str | None, list[_Indexed]] = defaultdict(list)
-        for run in runs.values():
-            below[_nearest_ancestor(run, runs)].append(run)
-        tops = below.get(None)
-        if not tops:
-            tops = [run for parent, children in below.items() if parent not in runs for run in children]
-            self.notes.append("The export has no root runs, so its topmost child runs stand in for them.")
-        if not tops:
+        index = ExportIndex(files)
+        if not index:
             raise BadInput(f"{self.path} holds no root runs: its runs name one another as parents.")
-        traces = [[top] for top in tops]
-        for trace in traces:
-            for run in trace:
-                trace.extend(below.get(run.id, ()))
-        if orphans := len(runs) - sum(map(len, traces)):
-            self.notes.append(f"Left out {counted(orphans, 'child run')} whose root is not in the export.")
-        return traces
+        if not index.has_roots:
+            self.notes.append("The export has no root runs, so its topmost child runs stand in for them.")
+        if index.orphans:
+            self.notes.append(f"Left out {counted(index.orphans, 'child run')} whose root is not in the export.")
+        return index
 
     def _read_folder(self) -> list[FileContents]:
         folder, ids = Folder(self.path), LogIds()
@@ -182,21 +146,37 @@ class Export:
         self.skipped_lines += contents.skipped.count
 
 
-def _add(record: Located, path: Path, runs: dict[str, _Indexed]) -> None:
-    run_id = record.id or f"{path.stem}-{len(runs) + 1}"
-    if run_id not in runs:
-        runs[run_id] = _Indexed(run_id, [])
-    run = runs[run_id]
-    run.spans.append((record.file, record.place))
-    run.parent = record.parent or run.parent
-    run.trace = record.trace or run.trace
+class _RunReader:
+    """Keeps the latest file open, since the next record is usually in it too."""
 
+    def __init__(self, index: ExportIndex, spool: Spool) -> None:
+        self._index, self._spool = index, spool
+        self._path: Path | None = None
+        self._file: IO[bytes] | None = None
 
-def _nearest_ancestor(run: _Indexed, runs: dict[str, _Indexed]) -> str | None:
-    """Its parent, or the root of its trace where the export has that but lacks the parent."""
-    if run.parent not in runs and run.trace in runs and run.trace != run.id:
-        return run.trace
-    return run.parent
+    def read(self, run: int) -> Run:
+        records = [self._record(path, place) for path, place in self._index.spans_of(run)]
+        record = records[0] if len(records) == 1 else _merged(records)
+        if run in self._index.given_ids:
+            record["id"] = self._index.given_ids[run]
+        return normalise(record)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _record(self, path: Path | None, place: Place) -> Any:
+        if path is None:
+            return self._spool.get(place)
+        offset, length = place
+        try:
+            if self._file is None or path is not self._path:
+                self.close()
+                self._path, self._file = path, path.open("rb", buffering=0)
+            self._file.seek(offset)
+            return decode(self._file.read(length))
+        except (OSError, ValueError) as error:
+            raise BadInput(f"{path} changed while it was being read. Try again.") from error
 
 
 def _merged(records: list[Json]) -> Json:

@@ -1,24 +1,22 @@
 """Counts runs, sorts a sample of them into groups, and profiles and scans each group."""
 
 import json
-import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import batched
 from typing import Any
 
 from ..common.display import counted
-from .exports import Export
 from .masking import mask, masked_field, preview
 from .reading.kinds import is_resume
 from .reading.reader import Reader
 from .reading.roles import Reading
 from .records import FieldProfile, Group, Inspection, Run, ToolCount
+from .sample import SAMPLE_SIZE as SAMPLE_SIZE
+from .sample import in_batches, sample_of
 from .scan import Checks, Flagged, children_read, findings_in, scan
 from .stop_reasons import says_why_it_stopped
 from .thread_count import threads_in
 
-SAMPLE_SIZE = 1000
 MAX_NAMED_GROUPS = 12
 MAX_FIELDS = 40
 FIELD_EXAMPLE_LENGTH = 80
@@ -29,7 +27,7 @@ _TYPES = {str: "text", bool: "bool", int: "number", float: "number", list: "list
 
 def survey_runs(runs: Iterable[Run], checks: Checks) -> tuple[Inspection, list[Run]]:
     """Also returns the runs that were scanned. The catalogue's `inspect_runs` supplies the checks."""
-    total, sample = _sample(runs)
+    total, sample = sample_of(runs)
     parts = _split(sample)
     groups, all_flagged, readings = [], [], []
     for members, input_keys in parts:
@@ -53,9 +51,12 @@ def survey_runs(runs: Iterable[Run], checks: Checks) -> tuple[Inspection, list[R
 
 def readers_of(runs: Iterable[Run]) -> Iterator[Reader]:
     """Every run in its group, largest group first. A long source is taken in batches, and never held whole."""
-    for batch in batched(runs, SAMPLE_SIZE):
-        for members, _ in _split(batch):
-            yield Reader(members)
+    for batch in in_batches(runs):
+        yield from readers_of_batch(batch)
+
+
+def readers_of_batch(runs: Sequence[Run]) -> list[Reader]:
+    return [Reader(members) for members, _ in _split(runs)]
 
 
 def tools_in(readings: Iterable[Reading]) -> list[ToolCount]:
@@ -88,20 +89,6 @@ def _roots_show_enough(runs: Sequence[Run]) -> bool:
     if not any(says_why_it_stopped(run["outputs"]) for run in runs):
         return False
     return any(reading.own_calls or reading.places("context") for reading in Reader(runs).readings)
-
-
-def _sample(runs: Iterable[Run]) -> tuple[int, list[Run]]:
-    """Uniform, the same each time, and in the source's order."""
-    chance = random.Random(0)
-    if isinstance(runs, Export):
-        return len(runs), list(runs.pick(sorted(chance.sample(range(len(runs)), min(len(runs), SAMPLE_SIZE)))))
-    kept: dict[int, tuple[int, Run]] = {}
-    total = 0
-    for total, run in enumerate(runs, start=1):
-        slot = total - 1 if total <= SAMPLE_SIZE else chance.randrange(total)
-        if slot < SAMPLE_SIZE:
-            kept[slot] = total, run
-    return total, [run for _, run in sorted(kept.values(), key=lambda pair: pair[0])]
 
 
 def _split(runs: Sequence[Run]) -> list[tuple[list[Run], list[str]]]:

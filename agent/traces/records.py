@@ -12,7 +12,7 @@ type Run = dict[str, Any]
 Always: `id`, `name`, `run_type` (lower case), `inputs` (a dict), `outputs` (a dict or None), `error` (text or None).
 Where known: `trace_id`, `parent_run_id`, `start_time` and `end_time` (ISO text), `tags`, `extra`, `total_tokens`,
 `feedback_stats`, `pending` (still running), and on a root `children`: all its descendants, flat, in starting order.
-A root has `children_unread` where its source stopped fetching child runs before it came to this one's.
+A root has `children_unread` where there was no room or time to read its children: see `Source.with_children`.
 """
 
 

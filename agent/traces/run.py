@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from ..common.records import Json
@@ -42,7 +43,7 @@ def normalise(raw: Json) -> Run:
     if metadata := _decoded(raw.get("metadata") or raw.get("custom_metadata"), dict):
         extra = {"metadata": metadata} | (extra or {})
     known = {
-        "trace_id": raw.get("trace_id") and canonical_id(raw["trace_id"]),
+        "trace_id": trace_of(raw, run_id),
         "parent_run_id": parent_id,
         "start_time": _iso(raw.get("start_time")),
         "end_time": _iso(raw.get("end_time")),
@@ -69,13 +70,27 @@ def lineage(raw: Json) -> tuple[str | None, str | None]:
         parent = parent or _id_in(above.rpartition(".")[2])
     if parent == own:
         parent = None
-    return canonical_id(own) if own else None, canonical_id(parent) if parent else None
+    return canonical_id(own) if own else None, _shared(canonical_id(parent)) if parent else None
+
+
+def trace_of(raw: Json, run_id: str | None) -> str | None:
+    trace = raw.get("trace_id")
+    if not trace:
+        return None
+    return run_id if trace == run_id else _shared(canonical_id(trace))
 
 
 def canonical_id(written: object) -> str:
     """A UUID is the same in either letter case. Any other id is kept as it is."""
     text = str(written)
-    return text.lower() if UUID_TEXT.fullmatch(text) else text
+    lower = text.lower()
+    return lower if lower != text and UUID_TEXT.fullmatch(text) else text
+
+
+@lru_cache(maxsize=4096)
+def _shared(run_id: str) -> str:
+    """One copy of an id that many runs name."""
+    return run_id
 
 
 def with_children(roots: Iterable[Run], descendants: Iterable[Run]) -> list[Run]:

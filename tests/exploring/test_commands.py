@@ -17,7 +17,7 @@ def test_inspect_counts_tools_and_threads(cli):
 
 
 def test_runs_counts_every_match_and_lists_some(cli, monkeypatch):
-    monkeypatch.setattr("evalsmith.traces.inspection.SAMPLE_SIZE", 5)
+    monkeypatch.setattr("evalsmith.traces.sample.SAMPLE_SIZE", 5)
     found = cli("runs", "--traces", export(library_runs()), "--finding", "failed_tool", "--limit", 2, "--json").json
     assert (found["matched"], [run["id"] for run in found["runs"]]) == (3, [run_id(0), run_id(4)])
     assert found["runs"][0]["answer"] == "You're welcome."

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...common.records import Json
-from ..run import UNANSWERED, canonical_id, lineage, thread_of
+from ..run import UNANSWERED, lineage, thread_of, trace_of
 from . import values_in
 from .columns import RUN_KEYS, exchange_keys
 from .envelopes import CHILD_KEYS, is_patch, runs_in, typed
 from .foreign import ForeignFormat, platform_of
+from .locations import Located, Locations
 from .logs import Log, LogIds
 from .loose_messages import LooseMessages
 from .spool import Place, Spool
@@ -22,15 +23,6 @@ from .values import Parsed
 MAX_NOTED_LINES = 10
 
 _TIME_FIELDS = ("start_time", "end_time")
-
-
-class Located(NamedTuple):
-    id: str | None
-    parent: str | None
-    trace: str | None
-    file: Path | None
-    """None means the spool."""
-    place: Place
 
 
 class _LoneTurn(NamedTuple):
@@ -57,7 +49,7 @@ class FileContents:
 
     def __init__(self, path: Path, spool: Spool, ids: LogIds) -> None:
         self.path, self._spool = path, spool
-        self._runs: list[Located] = []
+        self._runs = Locations()
         self._logged: list[Located] = []
         self._not_runs, self._not_logged = SkippedLines(), SkippedLines()
         self._log = Log(path.stem, ids)
@@ -72,8 +64,9 @@ class FileContents:
         for thread, messages in self._loose.conversations():
             self.unasked_conversations += not self._add_logged(self._log.runs_of(thread, messages))
         self._turn_equal_times_round()
-        self._runs = [self._dated(each) for each in self._runs]
-        self._logged = [self._dated(each) for each in self._logged if each.id not in self._log.superseded]
+        self._logged = [each for each in self._logged if each.id not in self._log.superseded]
+        self.records = self._runs or Locations(self._logged)
+        self._settle_dates()
 
     @property
     def unanswered_endings(self) -> int:
@@ -84,27 +77,24 @@ class FileContents:
         return bool(self._logged) and not self._runs
 
     @property
-    def records(self) -> list[Located]:
-        return self._runs or self._logged
-
-    @property
     def skipped(self) -> SkippedLines:
         return self._not_logged if self.is_log else self._not_runs
 
     def _take(self, parsed: Parsed) -> None:
-        if not self._runs and not self._logged and (platform := platform_of(parsed.value)):
+        has_runs = bool(self._runs.ids)
+        if not has_runs and not self._logged and (platform := platform_of(parsed.value)):
             raise ForeignFormat(self.path, platform)
         records = _runs_in_row(parsed.value) if parsed.is_row else list(runs_in(parsed.value))
         # A log's record can have an id and an end too, as a run's patch has.
-        may_be_logged = not self._runs and all(map(is_patch, records))
+        may_be_logged = not has_runs and all(map(is_patch, records))
         if may_be_logged and self._take_logged(parsed):
             self._not_runs.add(parsed)
         elif records:
             for record in records:
                 if parsed.span and record is parsed.value:
-                    self._runs.append(_located(record, self.path, parsed.span))
+                    self._runs.add(*_ids_of(record), self.path, parsed.span)
                 else:
-                    self._runs.append(self._spooled(record))
+                    self._runs.add(*self._spooled(record))
         else:
             self._not_runs.add(parsed)
             self._not_logged.add(parsed)
@@ -136,14 +126,19 @@ class FileContents:
                 for position, record in zip(positions, reversed(records), strict=True):
                     self._logged[position] = record
 
-    def _dated(self, located: Located) -> Located:
-        if located.file or located.place not in self._undated:
-            return located
-        record = self._spool.get(located.place)
-        for key in _TIME_FIELDS:
-            if isinstance(record.get(key), str):
-                record[key] = self.times.iso(record[key]) or record[key]
-        return located._replace(place=self._spool.put(record))
+    def _settle_dates(self) -> None:
+        """Only the whole file shows how its times are written."""
+        if not self._undated:
+            return
+        for row, file in enumerate(self.records.files):
+            place = self.records.place(row)
+            if file or place not in self._undated:
+                continue
+            record = self._spool.get(place)
+            for key in _TIME_FIELDS:
+                if isinstance(record.get(key), str):
+                    record[key] = self.times.iso(record[key]) or record[key]
+            self.records.move(row, self._spool.put(record))
 
     def _spooled(self, record: Json) -> Located:
         own = {key: value for key, value in record.items() if key not in CHILD_KEYS}
@@ -151,7 +146,7 @@ class FileContents:
         for key in _TIME_FIELDS:
             if self.times.note(own.get(key)):
                 self._undated.add(place)
-        return _located(record, None, place)
+        return Located(*_ids_of(record), None, place)
 
 
 def _runs_in_row(row: Json) -> list[Json]:
@@ -161,6 +156,7 @@ def _runs_in_row(row: Json) -> list[Json]:
     return list(runs_in(typed(row)))
 
 
-def _located(record: Json, file: Path | None, place: Place) -> Located:
-    trace = canonical_id(record["trace_id"]) if record.get("trace_id") else None
-    return Located(*lineage(record), trace, file, place)
+def _ids_of(record: Json) -> tuple[str | None, str | None, str | None]:
+    """Its own, its parent's and its trace's."""
+    own, parent = lineage(record)
+    return own, parent, trace_of(record, own)

@@ -24,14 +24,14 @@ def read(path: Path) -> Iterator[Parsed]:
         batches = pyarrow.parquet.ParquetFile(path).iter_batches(batch_size=_BATCH_ROWS)
         rows = chain.from_iterable(batch.to_pylist() for batch in batches)
         for number, row in enumerate(rows, start=1):
-            row |= {column: _opened(row[column]) for column in _JSON_COLUMNS if column in row}
-            yield Parsed(number, fault=TOO_DEEP) if is_too_deep(row) else Parsed(number, row)
+            opened = {column: _opened(row[column]) for column in _JSON_COLUMNS if isinstance(row.get(column), str)}
+            yield Parsed(number, fault=TOO_DEEP) if is_too_deep(opened) else Parsed(number, row | opened)
     except pyarrow.ArrowException as error:
         raise BadInput(f"Cannot read {path} as Parquet: {error}") from error
 
 
-def _opened(cell: Any) -> Any:
+def _opened(cell: str) -> Any:
     try:
-        return decode(cell.encode()) if isinstance(cell, str) else cell
+        return decode(cell.encode())
     except (ValueError, RecursionError):
         return cell

@@ -1,5 +1,6 @@
 """What every format yields, and the limits and decoding that they share."""
 
+import gc
 import json
 from typing import Any, NamedTuple
 
@@ -38,15 +39,13 @@ def decode(line: bytes) -> Any:
 
 
 def is_too_deep(value: Any) -> bool:
+    """Of plain JSON. `get_referents` opens all the dicts and lists of a level at once, far faster than a loop."""
     level = [value]
-    for _ in range(MAX_DEPTH + 1):
-        containers = [item for item in level if isinstance(item, (dict, list))]
-        if not containers:
+    for _ in range(MAX_DEPTH):
+        level = gc.get_referents(*level)
+        if not level:
             return False
-        level = []
-        for container in containers:
-            level.extend(container.values() if isinstance(container, dict) else container)
-    return True
+    return any(isinstance(item, dict | list) for item in level)
 
 
 def without_lone_surrogates(value: Any) -> Any:
