@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Option
 
+from ...common.background import in_background
+from ...common.together import result_of
 from ...errors import BadInput
 from .options import (
     AsJson,
@@ -92,7 +94,13 @@ def mcp(
     from ...settings import Settings
     from ..mcp.server import build_server
 
-    build_server(Settings.load(folder.resolve())).run()
+    try:
+        settings = Settings.load(folder.resolve())
+    except BadInput as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(error.exit_code) from None
+    # On this thread, the server would answer Ctrl-C only after its next line of input.
+    result_of(in_background(build_server(settings).run))
 
 
 @commands.command()
