@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import BadInput
 from ..evaluators import files
+from ..evaluators.adapt.python.carrying import Carried
 from ..evaluators.cases import Case, cases_beside
 from ..evaluators.remark import Remark
 from ..evaluators.shutdowns import ends_soon, shutdown_date
@@ -16,16 +17,16 @@ from ..sources import Source, open_source
 from ..sources.labelled import with_every_label
 from ..sources.nothing import NoRuns
 from ..sources.wholes import refuse_on_a_dataset
-from ..traces.masking import preview
 from ..traces.reading.reader import Reader
 from ..traces.records import Run
 from ..workspace.definitions import Definition, define
 from .child_advice import may_need_children
 from .choices import fitted, is_catalogue_name, listing_of, narrowed, own_filter
 from .engine import Backtest
+from .given_labels import GivenLabels, labels_from, require_a_known_run
 from .hosted_labels import gather
 from .label_store import LabelStore, sheet_beside
-from .labels import Labels, read_given_labels
+from .labels import Labels
 
 TRACES_FOR_ADVICE = 3
 
@@ -89,13 +90,13 @@ def _with_some_children(evaluator: Evaluator, source: Source, runs: list[Run]) -
 
 def set_up_file(
     settings: Settings,
-    file: str | Path,
+    file: str | Path | Carried,
     *,
     project: str | None = None,
     traces: str | Path | None = None,
     dataset: str | None = None,
     function: str | None = None,
-    labels: str | Path | None = None,
+    labels: GivenLabels | None = None,
     pass_at: float | None = None,
     limit: int | None = None,
     filter: str | None = None,
@@ -107,17 +108,20 @@ def set_up_file(
         raise BadInput("The limit must be at least 1.")
     if pass_at is not None and not math.isfinite(pass_at):
         raise BadInput("The score that passes must be a finite number.")
-    path = settings.folder / file
-    cases = cases_beside(path, function)
+    if isinstance(file, Carried):
+        path, function = file.file, file.name
+    else:
+        path = settings.folder / file
+    cases = cases_beside(path, function) if path else []
     is_named = bool(project or traces or dataset or settings.project)
     for_dataset = bool(dataset) if is_named else any(case.reference_outputs for case in cases)
-    if is_catalogue_name(file, path):
+    if not isinstance(file, Carried) and is_catalogue_name(file, settings.folder / file):
         source = open_source(settings, project, traces, dataset)
         evaluator, warnings = fitted(str(file), source, filter), list[Remark]()
     else:
-        evaluator, warnings = files.load(path, function=function, for_dataset=for_dataset)
+        evaluator, warnings = _loaded(file, settings.folder, function, for_dataset=for_dataset)
         source = open_source(settings, project, traces, dataset) if is_named or not cases else NoRuns(for_dataset)
-    listed = listing_of(path, function, source.target)
+    listed = listing_of(path, function, source.target) if path else None
     if listed:
         evaluator = evaluator.with_grading(pass_at=listed.pass_at, better=listed.better, failing=listed.failing)
     evaluator = evaluator.with_grading(pass_at=pass_at, better=better, failing=failing or None)
@@ -127,7 +131,7 @@ def set_up_file(
         filter = listed_filter
         warnings.append(Remark(kind="filter", message=f"Its filter in rules.yaml chose the runs: {filter}."))
     source = narrowed(source, filter, evaluator.scope, calls_model=evaluator.calls_model, listed=listed)
-    given = read_given_labels(settings.folder / labels) if labels else None
+    given = labels_from(labels, settings.folder)
     definition = define(source.api, settings, evaluator) if source.api else None
     test = set_up(
         settings,
@@ -143,10 +147,17 @@ def set_up_file(
     )
     if test.selection.is_empty and (is_filter_given or not cases):
         raise BadInput(source.why_empty)
-    if given and given.given and not any(run["id"] in given.given for run in test.selection.runs):
-        example = preview(next(iter(given.given)), 60)
-        raise BadInput(
-            f"No label in {labels} is of one of these runs; its first run id is {example!r}. "
-            "Check its run_id column, and name the project or export that the labels are from."
-        )
+    if given:
+        require_a_known_run(given, labels, (run["id"] for run in test.selection.runs))
     return test
+
+
+def _loaded(
+    file: str | Path | Carried, folder: Path, function: str | None, *, for_dataset: bool
+) -> tuple[Evaluator, list[Remark]]:
+    if not isinstance(file, Carried):
+        return files.load(folder / file, function=function, for_dataset=for_dataset)
+    named_for = file.file or Path(f"{file.name}.py")
+    return files.parse(
+        file.source, named_for.with_suffix(".py"), name=None, prefix="", function=function, for_dataset=for_dataset
+    )
