@@ -39,10 +39,8 @@ def checked[**P, R](function: Callable[P, R]) -> Callable[P, R]:
 
 
 def require_type(name: str, value: object, hint: Any) -> None:
-    choices = _choices(hint)
-    if not any(_fits(value, choice) for choice in choices):
-        wanted = " or ".join(_in_words(choice) for choice in choices if choice is not NoneType)
-        raise BadInput(f"{name} must be {wanted}, but this is {kind_of(value)}.")
+    if not _fits(value, hint):
+        raise BadInput(f"{name} must be {_in_words(hint)}, but this is {kind_of(value)}.")
 
 
 def kind_of(value: object) -> str:
@@ -59,20 +57,28 @@ def _choices(hint: Any) -> list[Any]:
 
 
 def _fits(value: object, hint: Any) -> bool:
+    return any(_is_one(value, choice) for choice in _choices(hint))
+
+
+def _is_one(value: object, hint: Any) -> bool:
     kind = get_origin(hint) or hint
     if kind is Literal:
         if isinstance(value, str) and value not in get_args(hint):
             raise BadInput(f"Expected {_in_words(hint)}, not {value!r}.")
         return isinstance(value, str)
     if kind is Sequence:
-        return isinstance(value, list | tuple | set) and all(isinstance(item, get_args(hint)) for item in value)
+        return isinstance(value, list | tuple | set) and all(_fits(item, *get_args(hint)) for item in value)
     return isinstance(value, _ALSO_TAKEN.get(kind, kind))
 
 
 def _in_words(hint: Any) -> str:
+    return " or ".join(_one_in_words(choice) for choice in _choices(hint) if choice is not NoneType)
+
+
+def _one_in_words(hint: Any) -> str:
     kind = get_origin(hint) or hint
     if kind is Literal:
         return " or ".join(map(repr, get_args(hint)))
     if kind is Sequence:
-        return f"a list of {get_args(hint)[0].__name__}"
+        return f"a list in which each item is {_in_words(*get_args(hint))}"
     return _WORDS.get(kind.__name__, f"a {kind.__name__}")
