@@ -1,91 +1,63 @@
-"""One experiment: a trial first, then every example."""
+"""One experiment: a trial first, then every example, then the hosted scores and the gate."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
-from statistics import fmean
-from typing import Self
+from typing import TYPE_CHECKING
 
 from langsmith import Client, tracing_context
+from langsmith.evaluation._runner import ExperimentResults
 from langsmith.schemas import Example
 
 from ..backtest.allowance import Allowance, Quote, quote_for
 from ..backtest.results import Score
 from ..common import progress
-from ..common.records import Data, Json
-from ..errors import BadInput
-from ..evaluators.scales import Better
+from ..common.records import Json
+from ..errors import BadInput, InfrastructureError
+from ..evaluators.spec import Evaluator
 from ..settings import Settings
-from ..traces.masking import mask
 from ..traces.records import Run
-from ..workspace.api import Api
 from ..workspace.connection import connect
 from ..workspace.datasets import example_run
 from ..workspace.experiments import run_experiment
-from ..workspace.rules import is_on, list_rules
 from ..workspace.targets import Target, find_target
 from .agents import Agent
+from .lineup import line_up
 from .loading import described
-from .scorers import Scorer, fields_of_example, scorers_in, trajectory_scorer
+from .request import ExperimentRequest
+from .scorers import Scorer, fields_of_example, scorers_for, trajectory_scorer
+from .summary import ScoreSummary, Summary
 from .trial import first_trial
+
+if TYPE_CHECKING:  # an experiment that has no use for these does not pay to import them
+    from .gate import Gate, GateResult
+    from .hosted_scores import HostedScores
 
 KNOWN_CASES = 2
 
 
-class ScoreSummary(Data):
-    name: str
-    mean: float | None
-    scored: int
-    crashes: list[str]
-    better: Better = "higher"
-    value_counts: dict[str, int] = {}
-    """By category. Categories have no mean."""
-
-    @classmethod
-    def of(cls, scorer: Scorer) -> Self:
-        return cls(
-            name=scorer.name,
-            mean=fmean(scorer.scores) if scorer.scores else None,
-            scored=len(scorer.scores) + len(scorer.values),
-            crashes=scorer.crashes,
-            better=scorer.better,
-            value_counts=dict(Counter(map(mask, scorer.values)).most_common()),
-        )
-
-
-class Summary(Data):
-    experiment: str
-    url: str | None
-    examples: int
+@dataclass(frozen=True)
+class FinishedRuns:
+    results: ExperimentResults
     failures: list[str]
-    """Why the agent failed, once for each example that it failed on."""
-    scores: list[ScoreSummary]
-    attached: list[str]
-    """Evaluators that LangSmith runs by itself."""
-    skipped: list[str]
-    """Those given as files that were not run, because one of that name is attached."""
 
 
 class Experiment:
-    def __init__(
-        self, settings: Settings, client: Client, spec: str, dataset: str, files: Sequence[Path], matches: Sequence[str]
-    ) -> None:
-        self._client, api = client, connect(settings)
+    def __init__(self, settings: Settings, client: Client, request: ExperimentRequest) -> None:
+        self._client, self._api, self._request = client, connect(settings), request
         self._model, self.allowance = settings.model, Allowance()
-        target = find_target(api, "dataset", dataset)
-        scorers = [scorer for path in files for scorer in scorers_in(settings, settings.folder / path, self.allowance)]
+        target = find_target(self._api, "dataset", request.dataset)
         self._examples = examples_of(client, target)
         self._plain = [fields_of_example(example) for example in self._examples]
-        self._agent = Agent(spec, settings.folder, [example["outputs"] or {} for example in self._plain])
-        scorers += [trajectory_scorer(mode, self._agent.expected_trajectory, settings.folder) for mode in matches]
-        self._attached = attached_to(api, target)
-        self._scorers = [scorer for scorer in scorers if scorer.name not in self._attached]
-        self._skipped = [scorer.name for scorer in scorers if scorer.name in self._attached]
-        if len({scorer.name for scorer in self._scorers}) < len(self._scorers):
-            raise BadInput("Two of the evaluators have the same name, so their scores would be mixed.")
+        self._agent = Agent(request.agent, settings.folder, [example["outputs"] or {} for example in self._plain])
         self.trial = first_trial(self._agent, self._plain, settings)
+        sample = example_run(self.trial.example, self.trial.outputs)
+        self._lineup = line_up(self._api, target, request, sample, self._fit)
+        self._scorers = scorers_for(settings, self._lineup.local, self.allowance)
+        for key, mode in self._lineup.trajectories.items():
+            self._scorers.append(trajectory_scorer(key, mode, self._agent.expected_trajectory, settings.folder))
+        self._gate = self._gate_on(target) if request.has_gate else None
 
     def quote(self, *, with_known_cases: bool = False) -> Quote:
         runs = [example_run(example, self.trial.outputs | (example["outputs"] or {})) for example in self._plain]
@@ -95,9 +67,13 @@ class Experiment:
         """Each scorer's score for the reference itself, and for an output whose fields are all empty."""
         good = self.trial.outputs | (self.trial.example["outputs"] or {})
         bad = {key: type(value)() for key, value in good.items()}
-        return {scorer.name: (self._try(scorer, good), self._try(scorer, bad)) for scorer in self._scorers}
+        scores = {scorer.name: (self._try(scorer, good), self._try(scorer, bad)) for scorer in self._scorers}
+        for key, (score, _) in scores.items():
+            if self._gate and isinstance(score, str):
+                self._gate.expect_categories(key)
+        return scores
 
-    def run(self, prefix: str | None, concurrency: int) -> Summary:
+    def run(self) -> FinishedRuns:
         failures: list[str] = []
         finished = count(1)
 
@@ -110,17 +86,49 @@ class Experiment:
             finally:
                 progress.report(f"Running examples: {next(finished)} of {len(self._examples)}")
 
-        options = {"experiment_prefix": prefix, "max_concurrency": concurrency}
-        results = run_experiment(self._client, agent, self._examples, self._scorers, **options)
-        return Summary(
-            experiment=results.experiment_name,
-            url=results.url,
-            examples=len(results),
-            failures=failures,
-            scores=[ScoreSummary.of(scorer) for scorer in self._scorers],
-            attached=self._attached,
-            skipped=self._skipped,
+        options = {"experiment_prefix": self._request.prefix, "max_concurrency": self._request.concurrency}
+        return FinishedRuns(run_experiment(self._client, agent, self._examples, self._scorers, **options), failures)
+
+    def conclude(self, finished: FinishedRuns) -> tuple[Summary, "GateResult | None"]:
+        """Call it once the client is closed, since LangSmith can score only the runs that it has been sent."""
+        hosted = self._hosted_scores(finished.results) if self._lineup.attached else {}
+        scores = [ScoreSummary.of(scorer.name, scorer.marks, scorer.better) for scorer in self._scorers]
+        for key, each in hosted.items():
+            scores.append(ScoreSummary.of(key, each.marks, each.notes.better, hosted=True, missing=each.missing))
+        summary = Summary(
+            experiment=finished.results.experiment_name,
+            url=finished.results.url,
+            examples=len(finished.results),
+            failures=finished.failures,
+            scores=scores,
+            attached=[evaluator.name for evaluator in self._lineup.attached],
+            skipped=self._lineup.skipped,
+            edits=self._lineup.edits,
         )
+        if not self._gate:
+            return summary, None
+        marks = {key: each.marks for key, each in hosted.items()} | {each.name: each.marks for each in self._scorers}
+        return summary, self._gate.decide(marks, {key: each.missing for key, each in hosted.items()})
+
+    def _fit(self, name: str) -> Evaluator:
+        from .ready_made import fitted_to
+
+        return fitted_to(name, self._plain, self.trial.outputs)
+
+    def _gate_on(self, dataset: Target) -> "Gate":
+        from .gate import Gate
+
+        return Gate(self._api, dataset, self._request, self._lineup, self._plain)
+
+    def _hosted_scores(self, results: ExperimentResults) -> dict[str, "HostedScores"]:
+        from .hosted_scores import ExampleRun, await_scores
+
+        runs = [ExampleRun(str(row["run"].id), str(row["example"].id), row["run"].error) for row in results]
+        try:
+            return await_scores(self._api, self._lineup.attached, str(results.experiment_id), runs, self._request.wait)
+        except InfrastructureError as error:
+            message = f"{results.experiment_name} ran, but its scores could not be read from LangSmith: {error}"
+            raise InfrastructureError(message) from None
 
     def _try(self, scorer: Scorer, outputs: Json) -> Score | str | None:
         with suppress(Exception, SystemExit), tracing_context(enabled=False):  # the experiment itself reports crashes
@@ -133,15 +141,6 @@ def examples_of(client: Client, dataset: Target) -> list[Example]:
     if not (examples := list(client.list_examples(dataset_id=dataset.id))):
         raise BadInput(f"The dataset {dataset.name!r} has no examples.")
     return examples
-
-
-def attached_to(api: Api, dataset: Target) -> list[str]:
-    """The names of the evaluators that LangSmith runs by itself on each experiment."""
-    return [
-        rule["display_name"]
-        for rule in list_rules(api, dataset)
-        if is_on(rule) and (rule.get("evaluator_id") or rule.get("code_evaluators") or rule.get("evaluators"))
-    ]
 
 
 def quote_judges(model: str, scorers: Sequence[Scorer], runs: Sequence[Run], *, with_known_cases: bool) -> Quote:

@@ -21,10 +21,12 @@ from ..errors import BadInput
 from ..traces.masking import preview
 
 MAX_CONCURRENCY = 64
+JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 
 def load_object(spec: str, folder: Path) -> Any:
     """`module:object`, or `path/to/file.py:object`."""
+    refuse_javascript(spec, folder)
     place, _, attribute = spec.rpartition(":")
     if not place or not attribute:
         raise BadInput(f"{spec!r} is not MODULE:OBJECT, as in agent:graph.")
@@ -34,6 +36,19 @@ def load_object(spec: str, folder: Path) -> Any:
         return attrgetter(attribute)(module)
     except AttributeError:
         raise BadInput(f"{place} has no {attribute!r}.") from None
+
+
+def refuse_javascript(spec: str, folder: Path) -> None:
+    place = spec.rpartition(":")[0] or spec
+    module = folder / place.replace(".", "/").lstrip("/")
+    if Path(f"{module}.py").is_file() or (module / "__init__.py").is_file():
+        return
+    has_script = any(Path(f"{module}{suffix}").is_file() for suffix in JAVASCRIPT_SUFFIXES)
+    if has_script or place.lower().endswith(JAVASCRIPT_SUFFIXES):
+        raise BadInput(
+            f"{place} is a JavaScript or TypeScript agent, and evalsmith runs only Python ones. Run its experiment "
+            "with LangSmith's JavaScript SDK: evaluators that you `evalsmith upload` to the dataset will score it."
+        )
 
 
 def load_file(path: Path, folder: Path) -> dict[str, Any]:

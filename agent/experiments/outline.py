@@ -2,28 +2,23 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from ..backtest.allowance import Allowance, Quote
 from ..common.files import read_text
-from ..common.records import Data, fingerprint
+from ..common.records import fingerprint
 from ..errors import BadInput
 from ..settings import Settings
 from ..workspace.connection import connect
 from ..workspace.datasets import example_run
 from ..workspace.experiments import sdk_client
 from ..workspace.targets import find_target
-from .experiment import attached_to, examples_of, quote_judges
-from .scorers import fields_of_example, scorers_in
-
-
-class ExperimentRequest(Data):
-    agent: str
-    dataset: str
-    files: list[Path]
-    matches: list[str]
-    prefix: str | None
-    concurrency: int
+from .experiment import examples_of, quote_judges
+from .gate import Gate
+from .lineup import line_up
+from .loading import refuse_javascript
+from .ready_made import stand_in_for
+from .request import ExperimentRequest
+from .scorers import fields_of_example, scorers_for
 
 
 @dataclass(frozen=True)
@@ -37,19 +32,19 @@ class Outline:
 
 
 def outline_of(settings: Settings, request: ExperimentRequest) -> Outline:
+    refuse_javascript(request.agent, settings.folder)
     if not re.fullmatch(r"[\w.][\w./\\ -]*:[\w.]+", request.agent):
         raise BadInput(f"{request.agent!r} is not MODULE:OBJECT, as in agent:graph.")
-    paths = [settings.folder / file for file in request.files]
-    files_fingerprint = fingerprint(*map(read_text, paths))
-    # Loading a Python file would run it, and it cannot be a judge.
-    others = [path for path in paths if path.suffix.lower() != ".py"]
-    scorers = [scorer for path in others for scorer in scorers_in(settings, path, Allowance())]
     api = connect(settings)
     target = find_target(api, "dataset", request.dataset)
     with sdk_client(settings, uploads=False) as client:
         examples = [fields_of_example(example) for example in examples_of(client, target)]
-    attached = attached_to(api, target)
     runs = [example_run(example, example["outputs"] or {}) for example in examples]
-    local = [scorer for scorer in scorers if scorer.name not in attached]
-    quote = quote_judges(settings.model, local, runs, with_known_cases=True)
-    return Outline(request, len(examples), attached, quote, files_fingerprint)
+    lineup = line_up(api, target, request, runs[0], stand_in_for)
+    if request.has_gate:
+        Gate(api, target, request, lineup, examples)  # nobody is asked to approve a gate that it would refuse
+    judges = [each for each in lineup.local if each.evaluator.calls_model]
+    quote = quote_judges(settings.model, scorers_for(settings, judges, Allowance()), runs, with_known_cases=True)
+    paths = [settings.folder / file for file in request.files]
+    files_fingerprint = fingerprint(*(read_text(path) for path in paths if path.exists()))
+    return Outline(request, len(examples), [each.name for each in lineup.attached], quote, files_fingerprint)

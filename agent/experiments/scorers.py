@@ -1,7 +1,7 @@
 """Evaluator files as scorers for a local experiment. Each gives the score that it would give uploaded."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,8 @@ from ..backtest.judge.checks import check_mapping
 from ..backtest.judge.runner import JudgeRunner
 from ..backtest.results import Result, Score
 from ..backtest.sandbox import metric_of, score_runs
-from ..common.files import read_text
 from ..common.records import Json
 from ..errors import BadInput
-from ..evaluators import files
-from ..evaluators.adapt import function_names
 from ..evaluators.catalogue.entries import trajectories
 from ..evaluators.judge_prompt import JudgePrompt
 from ..evaluators.scales import Better
@@ -27,7 +24,9 @@ from ..settings import Settings
 from ..traces.records import Run
 from ..traces.run import hosted_view
 from ..workspace.datasets import example_run
+from .lineup import LocalEvaluator
 from .loading import described, load_file, settled
+from .marks import ExampleMark, Marks
 
 type ScoreAndComment = tuple[Score | str | None, str]
 """A score or a category, and the comment."""
@@ -58,45 +57,47 @@ class Scorer(RunEvaluator):
     folder: Path
     judge: JudgeRunner | None = None
     better: Better = "higher"
-    scores: list[Score] = field(default_factory=list)
-    values: list[str] = field(default_factory=list)
-    crashes: list[str] = field(default_factory=list)
+    marks: Marks = field(default_factory=dict)
 
     def evaluate_run(self, run: Any, example: Any = None, evaluator_run_id: Any = None) -> EvaluationResult:
         plain = example_run(fields_of_example(example), None if run.error else run.outputs, run.error)
         try:
-            score, comment = self.score(plain, run, example)
+            said, comment = self.score(plain, run, example)
+            mark = ExampleMark(None, said, comment) if isinstance(said, str) else ExampleMark(said, None, comment)
         except (Exception, SystemExit) as error:
-            score, comment = None, described(error, self.folder)
-            self.crashes += [] if run.error else [comment]  # the agent's failure is reported already
-        if isinstance(score, str):
-            self.values.append(score)
-            return EvaluationResult(key=self.name, value=score, comment=comment or None)
-        if score is not None:
-            self.scores.append(score)
-        return EvaluationResult(key=self.name, score=score, comment=comment or None)
+            mark = ExampleMark(comment=described(error, self.folder), fault="evaluator")
+        self.marks[plain["id"]] = mark.after_crash(run.error) if run.error else mark
+        extra = {"error": True} if mark.fault else None
+        return EvaluationResult(
+            key=self.name, score=mark.score, value=mark.value, comment=mark.comment or None, extra=extra
+        )
 
 
 def fields_of_example(example: Any) -> Json:
     return {name: getattr(example, name) for name in ("id", "inputs", "outputs", "metadata")}
 
 
-def scorers_in(settings: Settings, path: Path, allowance: Allowance) -> list[Scorer]:
-    if path.suffix.lower() == ".py":
-        source = read_text(path)
-        defined = load_file(path, settings.folder)
-        adapted = {name: files.load(path, function=name, for_dataset=True)[0] for name in function_names(source)}
-        return [
-            Scorer(each.name, _calling(defined[name]), settings.folder, better=each.better)
-            for name, each in adapted.items()
-        ] or _none_in(path)
-    evaluator, _ = files.load(path, for_dataset=True)
+def scorers_for(settings: Settings, evaluators: Sequence[LocalEvaluator], allowance: Allowance) -> list[Scorer]:
+    python_files = dict.fromkeys(each.path for each in evaluators if each.function)
+    defined = {path: load_file(path, settings.folder) for path in python_files}
+    scorers = []
+    for each in evaluators:
+        if each.function:
+            score = _calling(defined[each.path][each.function])
+            scorers.append(Scorer(each.key, score, settings.folder, better=each.evaluator.better))
+        else:
+            scorers.append(_sandboxed_or_judged(settings, each, allowance))
+    return scorers
+
+
+def _sandboxed_or_judged(settings: Settings, local: LocalEvaluator, allowance: Allowance) -> Scorer:
+    evaluator, path = local.evaluator, local.path
     if not isinstance(evaluator, Judge):
 
         def sandboxed(run: Run, *_: object) -> ScoreAndComment:
             return _verdict(score_runs(evaluator, [run]))
 
-        return [Scorer(evaluator.name, sandboxed, settings.folder, better=evaluator.better)]
+        return Scorer(local.key, sandboxed, settings.folder, better=evaluator.better)
     if evaluator.scope is not RUN:
         raise BadInput(f"{path} judges {evaluator.scope.plural}, and an experiment scores one run for each example.")
     if not settings.has_model:
@@ -109,17 +110,17 @@ def scorers_in(settings: Settings, path: Path, allowance: Allowance) -> list[Sco
     def grade(run: Run, *_: object) -> ScoreAndComment:
         return (None, "The run errored.") if run["error"] else _verdict(judge.score([run]))
 
-    return [Scorer(evaluator.name, grade, settings.folder, judge, evaluator.better)]
+    return Scorer(local.key, grade, settings.folder, judge, evaluator.better)
 
 
-def trajectory_scorer(mode: str, key: str | None, folder: Path) -> Scorer:
+def trajectory_scorer(name: str, mode: str, key: str | None, folder: Path) -> Scorer:
     if key is None:
         raise BadInput("No example lists the tools that it expects. Add them to its outputs, as `trajectory`.")
 
     def match(run: Run, *_: object) -> ScoreAndComment:
         return TRAJECTORY_CHECKS[mode]((run["outputs"] or {}).get(key), run["reference_outputs"].get(key))
 
-    return Scorer(f"trajectory-{mode}", match, folder)
+    return Scorer(name, match, folder)
 
 
 def _calling(decorated: Any) -> Callable[[Run, Any, Any], ScoreAndComment]:
@@ -153,7 +154,3 @@ def _verdict(results: list[Result]) -> ScoreAndComment:
     if results[0].outcome == "crashed":
         raise RuntimeError(results[0].comment)
     return results[0].reply, results[0].comment
-
-
-def _none_in(path: Path) -> list[Scorer]:
-    raise BadInput(f"{path} has no evaluator: define a function that takes (run, example).")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ..backtest.results import Score
 from ..common.display import Block, Facts, Table, Text, counted
-from ..experiments.experiment import ScoreSummary, Summary
+from ..experiments.summary import ScoreSummary, Summary
 from ..experiments.trial import Trial
 from ..traces.masking import preview
 
@@ -58,6 +58,12 @@ def summary_view(summary: Summary) -> list[Block]:
     if summary.attached:
         blocks.append(Text(text=f"Attached to the dataset, so LangSmith runs them: {', '.join(summary.attached)}."))
     if summary.skipped:
-        advice = "If you have edited a file since, send it with `evalsmith upload --replace`."
-        blocks.append(Text(text=f"So your file was not run for {', '.join(summary.skipped)}. {advice}", tone="warning"))
+        blocks.append(Text(text=f"Not run here as well, being the same as attached: {', '.join(summary.skipped)}."))
+    for attached, local in summary.edits.items():
+        text = f"Your {attached} differs from the attached one, so it ran here as {local}."
+        blocks.append(Text(text=f"{text} To attach a file in its place, use `evalsmith upload --replace`."))
+    for each in summary.scores:
+        if each.missing:
+            text = f"LangSmith has not scored {counted(each.missing, 'example')} for {each.name}."
+            blocks.append(Text(text=f"{text} Any later scores will be on the experiment's page.", tone="warning"))
     return blocks

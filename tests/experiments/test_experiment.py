@@ -72,8 +72,8 @@ def test_nested_tool_calls_are_recorded_in_order_and_uploaded_scores_equal_local
     local_scores = scores()
     assert cli("upload", "same.py", "--dataset", sample_app.DATASET, "--yes").code == 0
     hosted = cli(*command)
-    assert (hosted.json["attached"], means(hosted), scores()) == (["same"], {}, local_scores)
-    assert "your file was not run for same" in hosted.text
+    assert (hosted.json["attached"], means(hosted), scores()) == (["same"], {"same": 5 / 7}, local_scores)
+    assert "being the same as attached: same" in hosted.text
 
 
 @pytest.mark.parametrize("name", ["plain", "awaited", "traced", "listed"])

@@ -132,28 +132,43 @@ def experiment(
     agent: Annotated[str, Argument(metavar="MODULE:OBJECT", help="A function, an async function or a graph.")],
     dataset: Annotated[str, Option(metavar="NAME", help="A LangSmith dataset.")],
     evaluator: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Runs here, outside the sandbox. Repeatable.")
+        list[Path] | None,
+        Option(metavar="FILE", help="Or a ready-made one's name. Python runs outside the sandbox. Repeatable."),
     ] = None,
     trajectory: Annotated[list[Match] | None, Option(help="Match the tools called with those expected.")] = None,
+    minimum: Annotated[
+        list[str] | None,
+        Option("--min", metavar="KEY=X", help="Exit with 1 if this score's mean is worse than X. Repeatable."),
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="EXPERIMENT", help="Exit with 1 if a score is worse than in this one (name or id).")
+    ] = None,
+    strict: Annotated[bool, Option("--strict", help="With --baseline, one worse example is enough to fail.")] = False,
+    wait: Annotated[
+        int, Option(metavar="SECONDS", min=0, max=3600, help="The longest wait for attached evaluators' scores.")
+    ] = 300,
     prefix: Annotated[str | None, Option(metavar="TEXT", help="Starts the experiment's name.")] = None,
     concurrency: Annotated[int, Option(metavar="N", min=1, max=64, help="Examples at a time.")] = 8,
     yes: Annotated[bool, Option("--yes", "-y", help="Run judges that cost over $1 without asking.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run an agent and evaluators on a dataset."""
+    from ...experiments.request import ExperimentRequest, minimums_in
     from ..commands.experiment import experiment
 
     def command(screen: "Screen", settings: "Settings") -> int:
-        return experiment(
-            screen,
-            settings,
-            agent,
-            dataset,
+        request = ExperimentRequest(
+            agent=agent,
+            dataset=dataset,
             files=evaluator or [],
-            matches=trajectory or [],
+            matches=[match.value for match in trajectory or []],
             prefix=prefix,
             concurrency=concurrency,
-            yes=yes,
+            minimums=minimums_in(minimum or []),
+            baseline=baseline,
+            strict=strict,
+            wait=wait,
         )
+        return experiment(screen, settings, request, yes=yes)
 
     perform(as_json, command)

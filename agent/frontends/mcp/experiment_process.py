@@ -18,13 +18,15 @@ from ...common import progress
 from ...common.display import Block, Text, counted
 from ...errors import EvalsmithError, InfrastructureError
 from ...experiments.experiment import Experiment
+from ...experiments.gate import GateResult
 from ...experiments.outline import Outline
 from ...settings import Settings
 from ...views.experiments import known_cases_view, summary_view, trial_view
+from ...views.gate import gate_view
 from ...workspace.experiments import sdk_client
 
-type Ended = tuple[list[Block], str, str | None]
-"""What to show, and the experiment's name and address."""
+type Ended = tuple[list[Block], str, str | None, GateResult | None]
+"""What to show, the experiment's name and address, and how its gate ended."""
 
 
 def run_apart(settings: Settings, outline: Outline) -> Ended:
@@ -49,19 +51,22 @@ def run_apart(settings: Settings, outline: Outline) -> Ended:
 
 
 def _run(settings: Settings, outline: Outline) -> Ended:
-    asked = outline.request
     with sdk_client(settings) as client:
-        prepared = Experiment(settings, client, asked.agent, asked.dataset, asked.files, asked.matches)
+        prepared = Experiment(settings, client, outline.request)
         prepared.allowance.grant(outline.quote)
         _require_room(prepared, with_known_cases=True)
         known_cases = prepared.known_cases()
         _require_room(prepared, with_known_cases=False)  # those calls have measured the judges
-        summary = prepared.run(asked.prefix, asked.concurrency)
+        finished = prepared.run()
+    summary, gate = prepared.conclude(finished)
     blocks: list[Block] = [Text(text=f"{summary.experiment} ran {counted(summary.examples, 'example')}.")]
     if prepared.allowance.was_reached:
         blocks.append(Text(text=f"{prepared.allowance.stopped(settings.model)} Some examples are unscored."))
-    blocks += [*summary_view(summary), *trial_view(prepared.trial), *known_cases_view(known_cases)]
-    return blocks, summary.experiment, summary.url
+    blocks += summary_view(summary)
+    if gate:
+        blocks += gate_view(gate)
+    blocks += [*trial_view(prepared.trial), *known_cases_view(known_cases)]
+    return blocks, summary.experiment, summary.url, gate
 
 
 def _require_room(prepared: Experiment, *, with_known_cases: bool) -> None:

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import Elicit, ElicitationResult, Resolve
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
 from ...backtest.allowance import Allowance
 from ...common.display import Facts, counted
 from ...common.records import fingerprint
 from ...experiments.loading import MAX_CONCURRENCY
-from ...experiments.outline import ExperimentRequest, Outline, outline_of
+from ...experiments.outline import Outline, outline_of
+from ...experiments.request import LONGEST_WAIT_SECONDS, USUAL_WAIT_SECONDS, ExperimentRequest
 from ...settings import Settings
 from ...steps.questions import Question
 from .dialog import Consent, Dialog
@@ -22,6 +23,12 @@ from .jobs import Pages
 from .results import Experimented, paged
 from .spending import amount
 from .tools import Call, Tools, can_elicit
+
+
+class GatedExperiment(Experimented):
+    gate: Literal["passed", "failed", "incomplete"] | None = Field(
+        default=None, description="Incomplete: scores never came from LangSmith, which is no pass"
+    )
 
 
 def experiment_tool(tools: Tools) -> Callable[..., Any]:
@@ -34,10 +41,22 @@ def experiment_tool(tools: Tools) -> Callable[..., Any]:
         trajectory: list[str] | None,
         prefix: str | None,
         concurrency: int,
+        minimums: dict[str, float] | None,
+        baseline: str | None,
+        strict: bool,
+        wait: int,
     ) -> Outline:
-        files, matches = [Path(file) for file in evaluators or []], trajectory or []
         request = ExperimentRequest(
-            agent=agent, dataset=dataset, files=files, matches=matches, prefix=prefix, concurrency=concurrency
+            agent=agent,
+            dataset=dataset,
+            files=[Path(file) for file in evaluators or []],
+            matches=trajectory or [],
+            prefix=prefix,
+            concurrency=concurrency,
+            minimums=minimums or {},
+            baseline=baseline,
+            strict=strict,
+            wait=wait,
         )
         with tools.as_tool_errors():
             return await asyncio.to_thread(outline_of, settings, request)
@@ -51,14 +70,24 @@ def experiment_tool(tools: Tools) -> Callable[..., Any]:
         dataset: str,
         outline: Annotated[Outline, Resolve(look_ahead)],
         said: Annotated[ElicitationResult[Consent], Resolve(ask_person)],
-        evaluators: Annotated[list[str] | None, Field(description="Paths of evaluator files")] = None,
+        evaluators: Annotated[list[str] | None, Field(description="Evaluator files, or ready-made names")] = None,
         trajectory: Annotated[
             list[Literal["exact", "in-order", "any-order"]] | None,
             Field(description="Ways to match the tools called with those that each example expects"),
         ] = None,
         prefix: Annotated[str | None, Field(description="Starts the experiment's name")] = None,
         concurrency: Annotated[int, Field(ge=1, le=MAX_CONCURRENCY)] = 8,
-    ) -> Experimented:
+        minimums: Annotated[
+            dict[str, FiniteFloat] | None, Field(description="A gate: the worst mean that passes, by evaluator")
+        ] = None,
+        baseline: Annotated[
+            str | None, Field(description="A gate: an earlier experiment's name or id, to compare by example")
+        ] = None,
+        strict: Annotated[bool, Field(description="One example worse than in the baseline fails the gate")] = False,
+        wait: Annotated[
+            int, Field(ge=0, le=LONGEST_WAIT_SECONDS, description="Seconds, for attached evaluators' scores")
+        ] = USUAL_WAIT_SECONDS,
+    ) -> GatedExperiment:
         """Run the user's agent and evaluators on a LangSmith dataset, and record an experiment there. The user is shown
         what would run, be written and be spent, and nothing runs without their approval."""
         if not can_elicit(ctx):
@@ -67,10 +96,13 @@ def experiment_tool(tools: Tools) -> Callable[..., Any]:
             return _not_run(refusal, outline)
 
         def work() -> Pages:
-            blocks, name, url = run_apart(settings, outline)
-            return lambda page: Experimented(**paged(blocks, page).model_dump(), experiment=name, url=url)
+            blocks, name, url, gate = run_apart(settings, outline)
+            status = gate.status if gate else None
+            return lambda page: GatedExperiment(
+                **paged(blocks, page).model_dump(), experiment=name, url=url, gate=status
+            )
 
-        return await tools.result(ctx, Experimented, tools.jobs.add(work))
+        return await tools.result(ctx, GatedExperiment, tools.jobs.add(work))
 
     return experiment
 
@@ -104,7 +136,7 @@ def _judges_price(settings: Settings, outline: Outline) -> str:
     return f"{outline.quote.text} They stop at {amount(settings.model, allowance.limit)}."
 
 
-def _not_run(why: str, outline: Outline) -> Experimented:
+def _not_run(why: str, outline: Outline) -> GatedExperiment:
     asked = outline.request
     command = ["evalsmith", "experiment", asked.agent, f"--dataset={asked.dataset}"]
     command += [f"--evaluator={file}" for file in asked.files]
@@ -112,8 +144,15 @@ def _not_run(why: str, outline: Outline) -> Experimented:
     command += [f"--concurrency={asked.concurrency}"]
     if asked.prefix:
         command.append(f"--prefix={asked.prefix}")
+    command += [f"--min={key}={minimum}" for key, minimum in asked.minimums.items()]
+    if asked.baseline:
+        command.append(f"--baseline={asked.baseline}")
+    if asked.strict:
+        command.append("--strict")
+    if asked.wait != USUAL_WAIT_SECONDS:
+        command.append(f"--wait={asked.wait}")
     step = (
         "Do not call experiment again unless the user asks, and never run it for them in a shell. If they want it, "
         f"ask them to run `{shlex.join(command)}` in a terminal in this project's folder."
     )
-    return Experimented(text="No experiment was run.", rejected=why, next=step)
+    return GatedExperiment(text="No experiment was run.", rejected=why, next=step)

@@ -1,0 +1,45 @@
+"""An earlier experiment's results, read back from LangSmith."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from ..common import progress
+from ..errors import BadInput
+from ..workspace.api import Api
+from ..workspace.experiments import experiment_feedback, find_experiment
+from ..workspace.runs import ROOTS_ONLY, roots_matching
+from ..workspace.score_notes import ScoreNotes
+from ..workspace.targets import Target
+from .marks import ExampleMark, mark_in, newest_rows
+
+type Repeats = dict[str, list[ExampleMark]]
+"""By the example's id. An experiment may have run each example several times."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    marks: dict[str, Repeats]
+    """By key."""
+    keys_held: list[str]
+
+
+def read_baseline(
+    api: Api, dataset: Target, name_or_id: str, meanings: Mapping[str, ScoreNotes], example_ids: Collection[str]
+) -> Baseline:
+    experiment = find_experiment(api, dataset, name_or_id)
+    progress.report(f"Reading the baseline {experiment.name}")
+    runs = roots_matching(api, experiment, ROOTS_ONLY)
+    runs = [run for run in runs if run.get("reference_example_id") in example_ids]
+    if not runs:
+        raise BadInput(f"The baseline {experiment.name} has no finished run on any example that {dataset.name} holds.")
+    rows = newest_rows(experiment_feedback(api, experiment.id))
+    marks: dict[str, Repeats] = {key: defaultdict(list) for key in meanings}
+    for key, notes in meanings.items():
+        for run in runs:
+            if run["error"]:
+                marks[key][run["reference_example_id"]].append(ExampleMark().after_crash(run["error"]))
+            elif row := rows.get((key, run["id"])):
+                marks[key][run["reference_example_id"]].append(mark_in(row, notes))
+    return Baseline(experiment.name, marks, sorted({key for key, _ in rows}))

@@ -1,0 +1,143 @@
+"""Decides whether an experiment is good enough. What would leave it without evidence is refused before it runs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from ..common.display import counted
+from ..common.records import Data, Json
+from ..errors import BadInput
+from ..traces.masking import preview
+from ..workspace.api import Api
+from ..workspace.targets import Target
+from .baseline import Baseline, read_baseline
+from .checks import GateCheck, check_baseline, check_minimum, numbers_before
+from .lineup import Lineup
+from .marks import ExampleMark, Marks
+from .paired import fewest_pairs
+from .request import ExperimentRequest
+from .yardstick import Yardstick, is_unordered
+
+INPUTS_LENGTH = 100
+NO_ORDER = "gives categories, and none is marked as bad. List those under `failing` (in code, `# failing: a, b`)."
+
+
+class GateResult(Data):
+    status: Literal["passed", "failed", "incomplete"]
+    """Incomplete: nothing failed, but some scores never came from LangSmith."""
+    baseline: str | None
+    strict: bool
+    checks: list[GateCheck]
+    missing: dict[str, int]
+    """How many scores never came, for each key that therefore was not checked."""
+    not_compared: dict[str, str]
+    """Why, for each key that was not held to the baseline."""
+
+
+class Gate:
+    def __init__(
+        self, api: Api, dataset: Target, request: ExperimentRequest, lineup: Lineup, examples: Sequence[Json]
+    ) -> None:
+        self._request, self._lineup, self._meanings = request, lineup, lineup.meanings
+        self._inputs = {str(example["id"]): example["inputs"] for example in examples}
+        self._sampled = {key for each in lineup.attached if not each.scores_all for key in each.keys}
+        self._baseline: Baseline | None = None
+        self._compared: list[str] = []
+        self._not_compared: dict[str, str] = {}
+        if request.strict and request.baseline is None:
+            raise BadInput("A strict gate compares each example with a baseline. Name one with --baseline.")
+        if not self._meanings:
+            raise BadInput("A gate needs scores, and nothing would give any. Add --evaluator or --trajectory.")
+        for key, minimum in request.minimums.items():
+            self._require_usable(key, minimum)
+        if request.baseline is not None:
+            self._baseline = read_baseline(api, dataset, request.baseline, self._meanings, self._inputs)
+            self._choose_keys(self._baseline)
+
+    def expect_categories(self, key: str) -> None:
+        """Code shows that it gives categories only when it is tried."""
+        if key in self._request.minimums and not self._meanings[key].failing:
+            raise BadInput(f"{key} {NO_ORDER}")
+
+    def decide(self, marks: Mapping[str, Marks], missing: Mapping[str, int]) -> GateResult:
+        """Both are by key."""
+        gated = [*self._request.minimums, *self._compared]
+        missing = {key: count for key, count in missing.items() if count and key in gated}
+        checks = [self._minimum(key, marks[key]) for key in self._request.minimums if key not in missing]
+        checks += [self._comparison(key, marks[key]) for key in self._compared if key not in missing]
+        status: Literal["passed", "failed", "incomplete"] = "incomplete" if missing else "passed"
+        return GateResult(
+            status="failed" if any(check.reasons for check in checks) else status,
+            baseline=self._baseline.name if self._baseline else None,
+            strict=self._request.strict,
+            checks=checks,
+            missing=missing,
+            not_compared=self._not_compared,
+        )
+
+    def _minimum(self, key: str, marks: Marks) -> GateCheck:
+        if is_unordered(self._meanings[key], marks.values()):
+            return GateCheck(key=key, kind="minimum", reasons=[f"It {NO_ORDER}"])
+        return check_minimum(key, self._meanings[key], marks, self._request.minimums[key], self._describe)
+
+    def _comparison(self, key: str, marks: Marks) -> GateCheck:
+        assert self._baseline
+        notes, earlier = self._meanings[key], self._baseline.marks[key]
+        if is_unordered(notes, marks.values()):
+            return GateCheck(key=key, kind="baseline", reasons=[f"It {NO_ORDER}"])
+        keys, strict = len(self._compared), self._request.strict
+        return check_baseline(key, notes, marks, earlier, self._describe, keys=keys, strict=strict)
+
+    def _describe(self, example_id: str) -> str:
+        return preview(self._inputs[example_id], INPUTS_LENGTH)
+
+    def _require_usable(self, key: str, minimum: float) -> None:
+        if key not in self._meanings:
+            raise BadInput(f"No evaluator here scores {key!r}. The keys are: {', '.join(self._meanings)}.")
+        if key in self._sampled:
+            raise BadInput(f"The rule of {key} scores only a sample of the runs. A gate needs a sampling rate of 1.")
+        if any(each.key == key and each.evaluator.categories for each in self._lineup.local):
+            self.expect_categories(key)
+        notes = self._meanings[key]
+        bounds = (0, 1) if notes.failing else notes.bounds
+        if bounds and not bounds[0] <= minimum <= bounds[1]:
+            raise BadInput(
+                f"The mean of {key} is from {bounds[0]:g} to {bounds[1]:g}, so {minimum:g} cannot be its limit."
+            )
+
+    def _choose_keys(self, baseline: Baseline) -> None:
+        for key, notes in self._meanings.items():
+            earlier = _all_marks(baseline, key)
+            is_held = any(mark.is_scored for mark in earlier)
+            if key in self._sampled:
+                self._not_compared[key] = "its rule scores only a sample of the runs"
+            elif is_unordered(notes, earlier):
+                self._not_compared[key] = "none of its categories is marked as failing"
+            elif key in self._lineup.edits.values() and not is_held:
+                self._not_compared[key] = "it is a local version, which the baseline did not run"
+            elif key in self._request.minimums and not is_held:
+                self._not_compared[key] = "the baseline has no score for it, so only its minimum applies"
+            elif not is_held:
+                raise BadInput(
+                    f"The baseline {baseline.name} has no score for {key}; its keys are: "
+                    f"{', '.join(baseline.keys_held) or 'none'}. Run a new baseline with {key}, or hold {key} to --min."
+                )
+            else:
+                self._compared.append(key)
+        if not self._compared:
+            causes = "; ".join(f"{key}: {why}" for key, why in self._not_compared.items())
+            raise BadInput(f"Nothing can be compared with the baseline {baseline.name} ({causes}).")
+        for key in self._compared:
+            self._require_enough(baseline, key)
+
+    def _require_enough(self, baseline: Baseline, key: str) -> None:
+        stick = Yardstick.of(self._meanings[key], _all_marks(baseline, key))
+        held, needed = len(numbers_before(stick, baseline.marks[key])), fewest_pairs(len(self._compared))
+        if held < needed:
+            raise BadInput(
+                f"The baseline {baseline.name} has {key} for {counted(held, 'example')}, and it takes {needed} to "
+                "show any drop. Add examples and run a new baseline, or use --min."
+            )
+
+
+def _all_marks(baseline: Baseline, key: str) -> list[ExampleMark]:
+    return [mark for repeats in baseline.marks[key].values() for mark in repeats]

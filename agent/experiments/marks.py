@@ -1,0 +1,49 @@
+"""What one evaluator made of each example, whether it ran here or in LangSmith, now or earlier."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from ..common.records import Json
+from ..evaluators.scales import Score
+from ..workspace.score_notes import ScoreNotes
+from ..workspace.scores import feedback_error
+
+
+class ExampleMark(NamedTuple):
+    """With no score, category or fault, the evaluator does not apply to the example."""
+
+    score: Score | None = None
+    value: str | None = None
+    comment: str = ""
+    fault: Literal["agent", "evaluator"] | None = None
+    """Which of them failed. An evaluator may still have scored a run that crashed."""
+
+    @property
+    def is_scored(self) -> bool:
+        return self.score is not None or self.value is not None
+
+    def after_crash(self, error: str) -> "ExampleMark":
+        return self._replace(fault="agent", comment=error.strip().partition("\n")[0])
+
+
+type Marks = dict[str, ExampleMark]
+"""By the example's id."""
+
+
+def mark_in(row: Json, notes: ScoreNotes) -> ExampleMark:
+    """Of a feedback row."""
+    if error := feedback_error(row):
+        return ExampleMark(comment=error, fault="evaluator")
+    score, value, comment = row.get("score"), row.get("value"), row.get("comment") or ""
+    if score is None:
+        return ExampleMark(value=None if value is None else str(value), comment=comment)
+    if not notes.is_in_range(score):
+        return ExampleMark(comment=f"Its score, {score:g}, is outside its range.", fault="evaluator")
+    return ExampleMark(score, comment=comment)
+
+
+def newest_rows(rows: Iterable[Json]) -> dict[tuple[str, str], Json]:
+    """By key and run id, without what people entered in LangSmith's own pages."""
+    automatic = [row for row in rows if (row.get("feedback_source") or {}).get("type") != "app"]
+    automatic.sort(key=lambda row: row.get("created_at") or "")
+    return {(row["key"], row.get("run_id") or ""): row for row in automatic}
