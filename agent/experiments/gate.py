@@ -44,9 +44,9 @@ class Gate:
         self._compared: list[str] = []
         self._not_compared: dict[str, str] = {}
         if request.strict and request.baseline is None:
-            raise BadInput("A strict gate compares each example with a baseline. Name one with --baseline.")
+            raise BadInput("A strict gate compares each example with a baseline, and none is named.")
         if not self._meanings:
-            raise BadInput("A gate needs scores, and nothing would give any. Add --evaluator or --trajectory.")
+            raise BadInput("A gate needs scores, and nothing would give any. Name an evaluator or a trajectory match.")
         for key, minimum in request.minimums.items():
             self._require_usable(key, minimum)
         if request.baseline is not None:
@@ -119,7 +119,7 @@ class Gate:
             elif not is_held:
                 raise BadInput(
                     f"The baseline {baseline.name} has no score for {key}; its keys are: "
-                    f"{', '.join(baseline.keys_held) or 'none'}. Run a new baseline with {key}, or hold {key} to --min."
+                    f"{', '.join(baseline.keys_held) or 'none'}. Run a new baseline with {key}, or give it a minimum."
                 )
             else:
                 self._compared.append(key)
@@ -135,7 +135,7 @@ class Gate:
         if held < needed:
             raise BadInput(
                 f"The baseline {baseline.name} has {key} for {counted(held, 'example')}, and it takes {needed} to "
-                "show any drop. Add examples and run a new baseline, or use --min."
+                "show any drop. Add examples and run a new baseline, or use a minimum."
             )
 
 

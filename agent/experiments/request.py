@@ -1,13 +1,10 @@
 """What a person asks of an experiment, on the command line or through an IDE."""
 
-import math
-from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import FiniteFloat
 
 from ..common.records import Data
-from ..errors import BadInput
 
 USUAL_WAIT_SECONDS = 300
 LONGEST_WAIT_SECONDS = 3600
@@ -33,20 +30,3 @@ class ExperimentRequest(Data):
     @property
     def has_gate(self) -> bool:
         return bool(self.minimums) or self.baseline is not None or self.strict
-
-
-def minimums_in(options: Sequence[str]) -> dict[str, float]:
-    """Each is KEY=X."""
-    minimums: dict[str, float] = {}
-    for option in options:
-        key, _, text = option.rpartition("=")
-        try:
-            number = float(text)
-        except ValueError:
-            number = math.nan
-        if not key or not math.isfinite(number):
-            raise BadInput(f"--min takes an evaluator's name and a number, as in correct=0.8, and not {option!r}.")
-        if key in minimums:
-            raise BadInput(f"--min is given twice for {key}. Keep one.")
-        minimums[key] = number
-    return minimums

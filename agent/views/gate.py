@@ -70,7 +70,7 @@ def _examples(check: GateCheck, title: str) -> list[Block]:
         for cells in (columns, *rows):
             del cells[2]
     if len(check.worse) > EXAMPLES_SHOWN:
-        title += f": the worst {EXAMPLES_SHOWN} of {len(check.worse):,} (--json lists all)"
+        title += f": the worst {EXAMPLES_SHOWN} of {len(check.worse):,}"
     return [Table(title=title, columns=columns, rows=rows)]
 
 
@@ -80,7 +80,7 @@ def _rule(gate: GateResult) -> str:
     return (
         "A comparison fails if its whole interval is on the worse side of zero, if crashes and evaluator errors grew "
         f"by over {FLAKY_SHARE:.0%} of the examples, or if many examples lost their score. "
-        "With --strict, one worse example fails it."
+        "A strict gate would fail on one worse example."
     )
 
 
@@ -89,7 +89,7 @@ def _verdict(gate: GateResult) -> list[Block]:
     for key, count in gate.missing.items():
         lines.append(
             f"The gate could not check {key}: {counted(count, 'score')} never came from LangSmith. That says nothing "
-            "of your agent. Allow longer with --wait, or look at the rule's logs in LangSmith."
+            "of your agent. Allow a longer wait, or look at the rule's logs in LangSmith."
         )
     if not lines:
         return [Text(text="The gate passed.", tone="good")]

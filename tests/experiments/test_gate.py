@@ -140,7 +140,7 @@ def test_a_gate_that_would_lack_evidence_starts_no_experiment(run, workspace):
         ("--evaluator right.py --min right=1 --min right=0", "sums", "twice"),
         ("--evaluator kind.py --min kind=80", "sums", "from 0 to 1"),
         ("--evaluator topic.py --min topic=1", "sums", "none is marked as bad"),
-        ("--evaluator right.py --strict", "sums", "--baseline"),
+        ("--evaluator right.py --strict", "sums", "none is named"),
         ("--evaluator right.py --baseline=", "sums", "is empty"),
         (f"--baseline {base}", "sums", "A gate needs scores"),
         (f"--evaluator right.py --baseline {few}", "sums", "not an experiment on the dataset sums"),

@@ -153,8 +153,8 @@ def experiment(
     as_json: AsJson = False,
 ) -> None:
     """Run an agent and evaluators on a dataset."""
-    from ...experiments.request import ExperimentRequest, minimums_in
-    from ..commands.experiment import experiment
+    from ...experiments.request import ExperimentRequest
+    from ..commands.experiment import experiment, minimums_in
 
     def command(screen: "Screen", settings: "Settings") -> int:
         request = ExperimentRequest(

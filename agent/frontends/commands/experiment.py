@@ -1,10 +1,12 @@
 """The `experiment` command."""
 
 import logging
+import math
+from collections.abc import Sequence
 
 from ...backtest.allowance import AllowanceReached
 from ...common.display import counted
-from ...errors import EvaluatorFault, InfrastructureError
+from ...errors import BadInput, EvaluatorFault, InfrastructureError
 from ...experiments.experiment import Experiment
 from ...experiments.request import ExperimentRequest
 from ...settings import Settings
@@ -52,3 +54,20 @@ def experiment(screen: Screen, settings: Settings, request: ExperimentRequest, *
         return GATE_EXIT_CODES[gate.status]
     is_broken = any(each.crashes and not each.scored for each in summary.scores if not each.hosted)
     return EvaluatorFault.exit_code if is_broken else 0
+
+
+def minimums_in(options: Sequence[str]) -> dict[str, float]:
+    """Each is KEY=X."""
+    minimums: dict[str, float] = {}
+    for option in options:
+        key, _, text = option.rpartition("=")
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+        if not key or not math.isfinite(number):
+            raise BadInput(f"--min takes an evaluator's name and a number, as in correct=0.8, and not {option!r}.")
+        if key in minimums:
+            raise BadInput(f"--min is given twice for {key}. Keep one.")
+        minimums[key] = number
+    return minimums
