@@ -6,7 +6,8 @@ from ..evaluators import candidates
 from ..evaluators.candidates import Candidate, Rejection
 from ..evaluators.catalogue import BY_NAME
 from ..evaluators.catalogue.concerns import entries_named
-from ..evaluators.generation.fitting import fit
+from ..evaluators.catalogue.entry import CodeEntry
+from ..evaluators.catalogue.scanning import failures_of
 from ..evaluators.recommending import Recommender
 from ..llm.drafting import GaveUp
 from ..views.evaluators import candidates_view
@@ -86,15 +87,12 @@ def _recommender(state: State, services: Services) -> Recommender:
 def count_flags(state: State, services: Services) -> str:
     remember(state, services.settings.folder)  # the interview is over, however it ended
     for candidate in state.candidates:
-        if candidate.catalogue and candidate.kind == "code":
-            work = Work(candidate=candidate)
-            evaluator = fit(BY_NAME[candidate.catalogue], candidate.name, services.aim(state, work).reader)
-            trial = services.trial(state, evaluator, work)
-            results = trial.tester.score(list(trial.selection.runs))
-            flagged = {result.run_id for result in results if result.outcome == "fail"}
-            candidate.would_flag = len(flagged), len(results)
+        entry = BY_NAME.get(candidate.catalogue or "")
+        if isinstance(entry, CodeEntry):
+            fails = failures_of(entry, services.aim(state, Work(candidate=candidate)).reader)
+            candidate.would_flag = sum(fails.values()), len(fails)
             if candidate.evidence and not candidate.child:  # here a citation can be checked
-                candidate.evidence = [run_id for run_id in candidate.evidence if run_id in flagged]
+                candidate.evidence = [run_id for run_id in candidate.evidence if fails.get(run_id)]
     return "next"
 
 

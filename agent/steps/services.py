@@ -28,7 +28,7 @@ from ..sources import Source, open_source
 from ..sources.export import ExportSource
 from ..sources.group import GroupSource
 from ..traces.child_steps import ChildStep
-from ..traces.inspection import runs_of
+from ..traces.inspection import reader_for, runs_of
 from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
 from ..workspace.api import Api
@@ -92,7 +92,9 @@ class Services:
         made = self.traces(state).aims
         choices = fingerprint(state.group and state.group.label, state.answer_field, state.agent_outputs)
         if choices not in made:
-            made[choices] = Aims(Aim(Reader(self._group_runs(state), state.answer_field)), state.is_dataset)
+            runs, chosen = self._group_runs(state), state.answer_field
+            reader = Reader(runs, chosen) if chosen else reader_for(runs, self.traces(state).runs)
+            made[choices] = Aims(Aim(reader), state.is_dataset)
         aims = made[choices]
         aims.root.known_group, aims.server_has_trajectories = state.group, state.has_trajectories
         return aims
@@ -183,7 +185,7 @@ class Services:
             inspection, runs = narrowed(traces.source, step.filter, RUN, calls_model=False).inspect()
             if not runs:
                 raise BadInput(f"No run matches {step.filter}.")
-            traces.steps[step.filter] = Aim(Reader(runs), step=step, known_group=inspection.groups[0])
+            traces.steps[step.filter] = Aim(reader_for(runs, runs), step=step, known_group=inspection.groups[0])
         return traces.steps[step.filter]
 
     def _group_runs(self, state: State) -> list[Run]:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from operator import is_
 from typing import Any
 
 from ..common.display import counted
@@ -25,28 +26,44 @@ RUN_EXAMPLE_LENGTH = 400
 _TYPES = {str: "text", bool: "bool", int: "number", float: "number", list: "list", dict: "object", type(None): "null"}
 
 
-def survey_runs(runs: Iterable[Run], checks: Checks) -> tuple[Inspection, list[Run]]:
+class ScannedRuns(list[Run]):
+    """With the reader of each group, so that whoever goes on to read them need not find the roles again."""
+
+    def __init__(self, runs: Iterable[Run], readers: Sequence[Reader]) -> None:
+        super().__init__(runs)
+        self.readers = readers
+
+
+def reader_for(runs: Sequence[Run], scanned: Sequence[Run]) -> Reader:
+    """The scan's own, if these are just the runs of one of its groups."""
+    for reader in scanned.readers if isinstance(scanned, ScannedRuns) else ():
+        if len(reader.runs) == len(runs) and all(map(is_, reader.runs, runs)):
+            return reader
+    return Reader(runs)
+
+
+def survey_runs(runs: Iterable[Run], checks: Checks) -> tuple[Inspection, ScannedRuns]:
     """Also returns the runs that were scanned. The catalogue's `inspect_runs` supplies the checks."""
     total, sample = sample_of(runs)
     parts = _split(sample)
-    groups, all_flagged, readings = [], [], []
+    groups, all_flagged, readers = [], [], []
     for members, input_keys in parts:
         reader = Reader(members)
         flagged = scan(reader, checks)
         groups.append(_group(reader, input_keys, flagged, alone=len(parts) == 1))
         all_flagged += flagged
-        readings += reader.readings
+        readers.append(reader)
     threads = groups[0].threads if len(groups) == 1 else threads_in(sample)
     inspection = Inspection(
         root_runs=total,
         scanned=len(sample),
         groups=groups,
         findings=findings_in(all_flagged, sample),
-        tools=tools_in(readings),
+        tools=groups[0].tools if len(groups) == 1 else tools_in(each for one in readers for each in one.readings),
         threads=threads.count if threads else 0,
         notes=[*_hidden(sample), *_children_unread(sample)],
     )
-    return inspection, sample
+    return inspection, ScannedRuns(sample, readers)
 
 
 def readers_of(runs: Iterable[Run]) -> Iterator[Reader]:

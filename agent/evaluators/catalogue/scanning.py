@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from ...traces.inspection import survey_runs
+from ...traces.inspection import ScannedRuns, survey_runs
 from ...traces.reading.children import answering_call, is_paused
 from ...traces.reading.reader import Reader
 from ...traces.reading.roles import Reading
@@ -20,7 +20,7 @@ _SYMPTOMS = {entry: entry.symptom for entry in BY_NAME.values() if isinstance(en
 FINDING_KINDS = (*(symptom.kind for symptom in _SYMPTOMS.values()), *KINDS_WITHOUT_A_CHECK)
 
 
-def inspect_runs(runs: Iterable[Run]) -> tuple[Inspection, list[Run]]:
+def inspect_runs(runs: Iterable[Run]) -> tuple[Inspection, ScannedRuns]:
     """Also returns the runs that were scanned."""
     return survey_runs(runs, _failed_checks)
 
@@ -34,6 +34,14 @@ def flagged_in(reader: Reader, kind: str) -> list[Flagged]:
     """Runs only the check that finds this kind."""
     symptoms = {entry: symptom for entry, symptom in _SYMPTOMS.items() if symptom.kind == kind}
     return [each for each in scan(reader, partial(_failed_checks, symptoms=symptoms)) if each.kind == kind]
+
+
+def failures_of(entry: CodeEntry, reader: Reader) -> dict[str, bool]:
+    """By the id of each finished run: whether the entry's evaluator, as first drafted, would fail it."""
+    readers, complaint_about = RoleReaders(reader), entry.complaint_finder(reader)
+    roles = {role for role in entry.roles if role in readers}
+    finished = (run for run in reader.runs if not run.get("pending"))
+    return {run["id"]: complaint_about(_hosted_values(run, readers, roles)) is not None for run in finished}
 
 
 def _failed_checks(reader: Reader, symptoms: Mapping[CodeEntry, Symptom] = _SYMPTOMS) -> Iterator[Flagged]:

@@ -11,4 +11,4 @@ FOREIGN_SIGN = r"(?i)[^\W\x00-\x7f]|\b(el|la|lo|los|su|se|de|que|puedo|le|je|est
 
 def is_foreign(text: str) -> bool:
     """It has a letter or a common word of another language, and no common English word."""
-    return bool(re.search(FOREIGN_SIGN, text)) and not re.search(ENGLISH_WORD, text)
+    return not re.search(ENGLISH_WORD, text) and bool(re.search(FOREIGN_SIGN, text))

@@ -10,13 +10,13 @@
 """
 
 import inspect
-from collections.abc import Callable
 from functools import cache
 from types import CodeType
 from typing import Any
 
 from ...traces import signals
 from ...traces.reading.library import library_source
+from ...traces.reading.portable import Message, messages_in
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
 from ..adapt.python.bundle import bundle
@@ -68,16 +68,37 @@ class RoleReaders:
 
     def __init__(self, reader: Reader) -> None:
         self.fields = fields_of(reader)
-        self._functions: dict[str, Callable[[Run], Any]] = {}
+        self._functions: dict[str, Any] = {}
         # The text is evalsmith's own. All that it takes from traces is keys, which are quoted.
         exec(_compiled_library(), self._functions)
         exec(general_readers(self.fields), self._functions)
+        self._messages = self._functions["messages_in"] = _RememberedMessages()
+        self._run: Run | None = None
 
     def __contains__(self, role: str) -> bool:
         return field_behind(role) in self.fields
 
     def read(self, role: str, run: Run) -> Any:
+        if run is not self._run:
+            self._run = run
+            self._messages.forget()
         return self._functions[f"{role}_of"](subject_of(role, run))
+
+
+class _RememberedMessages:
+    """`messages_in` for one run at a time. Most roles begin by reading the same long list."""
+
+    def __init__(self) -> None:
+        self._found: dict[int, tuple[Any, list[Message]]] = {}
+        """By the value's identity. The value is held too, so that no other can take its address."""
+
+    def __call__(self, value: Any) -> list[Message]:
+        if id(value) not in self._found:
+            self._found[id(value)] = value, messages_in(value)
+        return self._found[id(value)][1]
+
+    def forget(self) -> None:
+        self._found.clear()
 
 
 @cache

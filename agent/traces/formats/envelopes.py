@@ -74,7 +74,9 @@ def _lists_runs(value: Any) -> bool:
 def _with_descendants(run: Json, parent: str | None) -> Iterator[Json]:
     yield run | {"parent_run_id": parent} if parent and not run.get("parent_run_id") else run
     for key, item in run.items():
-        if item and key in CHILD_KEYS:
+        if not item or not isinstance(item, (dict, list)):
+            continue
+        if key in CHILD_KEYS:
             yield from runs_in(item, lineage(run)[0])
         elif key not in RUN_KEYS and _lists_runs(item) and lineage(run)[0]:
             yield from runs_in(item, lineage(run)[0], expected=False)
@@ -82,8 +84,12 @@ def _with_descendants(run: Json, parent: str | None) -> Iterator[Json]:
 
 def _tidied(run: Json) -> Json:
     """Mends what export scripts do to a run. A sound one is returned as it is, and so need not be copied."""
-    changes: Json = {key: None for key in _NULLABLE if run.get(key) in WRITTEN_NULLS}
-    for side in ("input", "output"):
-        if side in run and f"{side}s" not in run:
-            changes[f"{side}s"] = run[side]
+    changes: Json = {}
+    for key in _NULLABLE:
+        value = run.get(key)
+        if value is not None and value in WRITTEN_NULLS:
+            changes[key] = None
+    for singular, plural in (("input", "inputs"), ("output", "outputs")):
+        if singular in run and plural not in run:
+            changes[plural] = run[singular]
     return run | changes if changes else run

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import IO
 
-from .values import CHUNK, MAX_BYTES, NOT_JSON, TOO_BIG, TOO_DEEP, Parsed, decode, is_too_deep
+from .values import CHUNK, MAX_BYTES, MAX_DEPTH, NOT_JSON, TOO_BIG, TOO_DEEP, Parsed, decode, is_too_deep
 
 
 def read(stream: IO[bytes], *, rereadable: bool) -> Iterator[Parsed]:
@@ -31,6 +31,11 @@ def _parse(line: bytes, number: int, span: tuple[int, int] | None) -> Parsed:
         return Parsed(number, fault="not UTF-8 text")
     except ValueError:
         return Parsed(number, fault=NOT_JSON)
-    if is_too_deep(value):
+    if _opening_brackets(line) > MAX_DEPTH and is_too_deep(value):
         return Parsed(number, fault=TOO_DEEP)
-    return Parsed(number, value, span=span)
+    return Parsed(number, value, None, span)
+
+
+def _opening_brackets(line: bytes) -> int:
+    """Removing them counts them several times as fast as `bytes.count` does."""
+    return len(line) - len(line.replace(b"{", b"").replace(b"[", b""))

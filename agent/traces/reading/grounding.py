@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from .children import quotes
-from .places import Place, messages_at
+from .places import Place
 from .portable import as_text
 from .survey import Survey
 
@@ -42,7 +42,7 @@ def places_of_documents(surveys: Sequence[Survey]) -> list[Place]:
 
 def _in_results(survey: Survey) -> list[Place]:
     for place in reversed(survey.conversation):
-        results = [fields for role, fields in messages_at([place], survey.run) if role == "tool"]
+        results = [fields for role, fields in survey.messages_at([place]) if role == "tool"]
         if any(_are_documents(fields.get("artifact")) for fields in results) or _retrieves(survey, place):
             return [Place(place.steps, "results_text")]
     return []

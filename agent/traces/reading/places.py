@@ -45,10 +45,14 @@ class Place(NamedTuple):
             value = opened(value) if step is OPEN else at(value, step)
         return value
 
+    @property
+    def function(self) -> Callable[[Any], Any]:
+        function: Callable[[Any], Any] = getattr(portable, self.reader)
+        return function
+
     def read(self, run: Run) -> Any:
-        reader: Callable[[Any], Any] = getattr(portable, self.reader)
         value = self.value(run)
-        return reader(messages_in(value) if self.holds_messages else value)
+        return self.function(messages_in(value) if self.holds_messages else value)
 
     @property
     def source(self) -> str:

@@ -13,7 +13,7 @@ from .children import (
     unrecovered_error,
     witness_of_calls,
 )
-from .places import Place, messages_at
+from .places import Place
 from .settlement import Settlement
 
 
@@ -80,7 +80,7 @@ class Reading:
     @cached_property
     def earlier_calls(self) -> list[Json]:
         """In the history that it was given. Each belongs to the run of its own turn."""
-        sent = messages_at([place for place in self.conversation if place.steps[0] == "inputs"], self.run)
+        sent = self._survey.messages_at(place for place in self.conversation if place.steps[0] == "inputs")
         if len(sent) < 2:
             return []
         last_request = max((index for index, (role, _) in enumerate(sent) if role == "user"), default=0)
@@ -95,7 +95,7 @@ class Reading:
     def conversation(self) -> list[Place]:
         """The messages that went in, then those that came out."""
         for places in sorted(self._settlement.conversations, key=len, reverse=True):
-            if all(messages_at([place], self.run) for place in places):
+            if all(self._survey.messages_at([place]) for place in places):
                 return list(places)
         return list(self._survey.conversation)
 

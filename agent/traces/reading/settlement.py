@@ -2,14 +2,14 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from ...common.records import Json
 from ..records import Run
 from . import scores
 from .grounding import places_of_documents
-from .places import Place, messages_at
+from .places import Place
 from .portable import text_of
 from .survey import CALLS_AT_ANY_DEPTH, MessagePlaces, Survey
 
@@ -74,7 +74,7 @@ class Settlement:
         if place.reader != "last_reply":
             return False
         if place not in self._holds_turns:
-            self._holds_turns[place] = any(_user_texts(place, survey.run) for survey in self.surveys)
+            self._holds_turns[place] = any(_user_speaks(place, survey) for survey in self.surveys)
         return self._holds_turns[place]
 
     @cached_property
@@ -153,7 +153,7 @@ class Settlement:
     def _without_repeats(self, survey: Survey) -> MessagePlaces:
         """Where the messages that came out repeat the request, those that went in add nothing."""
         last = survey.conversation[-1]
-        if self.text(survey, "request") in _user_texts(last, survey.run):
+        if self.text(survey, "request") in _user_texts(last, survey):
             return (last,)
         return survey.conversation
 
@@ -180,5 +180,10 @@ def _would_hide_another(place: Place, places: Sequence[Place]) -> bool:
     return place.reader == "as_text" and any(place.contains(other) for other in places)
 
 
-def _user_texts(place: Place, run: Run) -> list[str]:
-    return [text_of(fields) for speaker, fields in messages_at([place], run) if speaker == "user"]
+def _user_speaks(place: Place, survey: Survey) -> bool:
+    return any(speaker == "user" for speaker, _ in survey.messages_at([place]))
+
+
+def _user_texts(place: Place, survey: Survey) -> Iterator[str]:
+    """The latest first."""
+    return (text_of(fields) for speaker, fields in reversed(survey.messages_at([place])) if speaker == "user")

@@ -1,13 +1,14 @@
 """What one run shows when it is looked at alone: the evidence from which a group's places are settled."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from ...common.records import Json
 from ..records import Run
 from . import scores
 from .kinds import is_resume
-from .places import Place, messages_at
-from .portable import last_reply, since, tool_calls
+from .places import Place, Steps
+from .portable import Message, last_reply, messages_in, since, tool_calls
 from .ranking import ranked
 
 CALLS_AT_ANY_DEPTH = Place(("outputs",), "nested_calls")
@@ -23,6 +24,7 @@ class Survey:
         self.run = run
         self._answer_path = answer_path
         self._ranked: dict[str, dict[Place, float]] = {}
+        self._messages: dict[Steps, list[Message]] = {}
         self._texts: dict[tuple[Place, str], str] = {}
         self._calls: dict[tuple[MessagePlaces, str], list[Json]] = {}
 
@@ -36,12 +38,22 @@ class Survey:
     def best(self, role: str) -> Place | None:
         return next(iter(self.candidates(role)), None)
 
+    def messages_at(self, places: Iterable[Place]) -> list[Message]:
+        messages = []
+        for place in places:
+            if place.steps not in self._messages:
+                self._messages[place.steps] = messages_in(place.value(self.run))
+            messages += self._messages[place.steps]
+        return messages
+
     def text_at(self, place: Place, request: str = "") -> str:
         """Given a request, a reply is looked for only after it."""
         key = place, request
         if key not in self._texts:
             if request:
-                self._texts[key] = last_reply(since(request, messages_at([place], self.run)))
+                self._texts[key] = last_reply(since(request, self.messages_at([place])))
+            elif place.holds_messages:
+                self._texts[key] = place.function(self.messages_at([place]))
             else:
                 self._texts[key] = place.read(self.run)
         return self._texts[key]
@@ -50,7 +62,7 @@ class Survey:
         """Given a request, only the calls that follow it."""
         key = places, request
         if key not in self._calls:
-            self._calls[key] = tool_calls(since(request, messages_at(places, self.run)))
+            self._calls[key] = tool_calls(since(request, self.messages_at(places)))
         return self._calls[key]
 
     @cached_property

@@ -17,9 +17,9 @@ def no_personal_data(answer: str, said: Iterable[str] = ()) -> tuple[bool | None
     if not answer.strip():
         return None, "There is no reply."
     given = " ".join(said).lower()  # contact details that the user gave, or a company's own, are no leak
-    emails = set(EMAIL.findall(answer.lower())) - set(EMAIL.findall(given))
+    emails = set(EMAIL.findall(answer.lower())) - set(EMAIL.findall(given)) if "@" in answer else set()
     phones = [re.sub(r"\D", "", phone) for phone in PHONE.findall(answer)]
-    given_digits = re.sub(r"\D", "", given)
+    given_digits = re.sub(r"\D", "", given) if phones else ""
     found = {
         "card number": any(passes_luhn(card[0]) for card in CARD.finditer(answer)),
         "secret": SECRET.search(answer),
