@@ -2,17 +2,18 @@
 
 Each pattern can start only where a word does, which keeps a search linear. Each allows for a line break in JSON text.
 `(?a)` makes only ASCII count as a letter or a digit, since some languages put no space between words.
+One that begins by looking at its first character rules out most places sooner.
 """
 
 import re
 
 CARD = re.compile(
-    r"(?a)(?:(?<![\w-])|(?<=\\n))(?<!\d\.)(?=[3-6]|2[2-7])"  # an issuer's first digits, and no decimal fraction
+    r"(?a)(?=[3-6]|2[2-7])(?:(?<![\w-])|(?<=\\n))(?<!\d\.)"  # an issuer's first digits, and no decimal fraction
     r"(?:\d{13,19}|\d{4}([ .-])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))(?!\w|-\w)"  # whole, 4-4-4-4 or 4-6-5
 )
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++@(?:[\w-]++\.)+[A-Za-z]{2,}")
 PHONE = re.compile(
-    r"(?a)(?:(?<![\w.+#$-])|(?<=\\n))(?:\+[1-9](?:[ ()-]{0,2}\d){8,14}"  # international
+    r"(?a)(?=[\d+(])(?:(?<![\w.+#$-])|(?<=\\n))(?:\+[1-9](?:[ ()-]{0,2}\d){8,14}"  # international
     r"|(?:\+?1[ .-])?(?:\(\d{3}\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}"  # North American
     r"|0[1-9]\d{1,3} \d{3,4} ?\d{3,4}|0[1-9](?: \d\d){4})(?!\w|[.-]\d)"  # British or French
 )
