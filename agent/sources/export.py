@@ -18,7 +18,7 @@ from ..traces.pace import DAY, WEEK, Week, daily_pace, sittings
 from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
 from ..traces.run import moment, thread_of
-from ..traces.sample import SAMPLE_SIZE, in_batches
+from ..traces.sample import SAMPLE_SIZE, in_batches, positions_drawn
 from ..traces.thread import conversation_of
 from ..workspace.runs import SUCCEEDED
 from ..workspace.targets import Target
@@ -35,7 +35,7 @@ class ExportSource(Source):
         """`project` is the one that it was exported from, if that is known."""
         self._export, self._project = Export(path), project
         self._filtered: FilteredRuns | None = None
-        self._scanned = SAMPLE_SIZE
+        self._was_short_of_room = False
         self._held_readers: list[Reader] = []
 
     @property
@@ -102,7 +102,7 @@ class ExportSource(Source):
     def inspect(self) -> tuple[Inspection, list[Run]]:
         progress.report(f"Reading {self._export.path}")
         inspection, sample = inspect_runs(self.roots())
-        self._scanned = inspection.scanned
+        self._was_short_of_room = inspection.scanned < min(inspection.root_runs, SAMPLE_SIZE)
         inspection.skipped_lines = self._export.skipped_lines
         inspection.notes = [*self._export.notes, *inspection.notes]
         return inspection, sample
@@ -124,7 +124,7 @@ class ExportSource(Source):
         """An export has no live traffic, so its own last week stands in. `sample` is a part of what was scanned."""
         # A sample of the roots shows neither how many turns share a thread, nor how many children a filter picks.
         is_sampled = unit is RUN and not self._filtered
-        runs = sample if is_sampled else self._roots_alone()
+        runs = self._in_full(sample) if is_sampled else self._roots_alone()
         scored = (run for run in runs if run.get("start_time") and not (run.get("error") and SUCCEEDED in matching))
         if unit is RUN:
             starts = [moment(run["start_time"]) for run in scored]
@@ -136,4 +136,12 @@ class ExportSource(Source):
         end = max(starts)
         in_week, in_day = (sum(start > end - span for start in starts) for span in (WEEK, DAY))
         pace = daily_pace(Week(end, min(starts), in_week, in_day, starts))
-        return pace * max(len(self._export) / self._scanned, 1) if pace and is_sampled else pace
+        return pace * max(len(self._export) / SAMPLE_SIZE, 1) if pace and is_sampled else pace
+
+    def _in_full(self, sample: Sequence[Run]) -> Iterable[Run]:
+        """With the runs of the same names that the scan had no room for. A few dozen starts would give a poor pace."""
+        if not self._was_short_of_room:
+            return sample
+        names = {run["name"] for run in sample}
+        drawn = self._export.pick(sorted(positions_drawn(len(self._export))), with_children=False)
+        return (run for run in drawn if run["name"] in names)

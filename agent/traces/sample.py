@@ -42,6 +42,11 @@ def sample_of(runs: Iterable[Run]) -> tuple[int, list[Run]]:
     return _drawn_in_passing(runs)
 
 
+def positions_drawn(total: int) -> list[int]:
+    """In the order in which a sample takes them, for as long as it has room."""
+    return random.Random(0).sample(range(total), min(total, SAMPLE_SIZE))
+
+
 def in_batches(runs: Iterable[Run]) -> Iterator[list[Run]]:
     """Every run, in lists that are each no larger than a sample."""
     batch: list[Run] = []
@@ -58,7 +63,7 @@ def in_batches(runs: Iterable[Run]) -> Iterator[list[Run]]:
 
 def _drawn(total: int, roots_at: Picking, traces_at: Picking) -> list[Run]:
     """Roots in a random order until there is no more room, and then their children in the same way."""
-    order = random.Random(0).sample(range(total), min(total, SAMPLE_SIZE))
+    order = positions_drawn(total)
     sample = dict(zip(order, _while_there_is_room(roots_at(order), _share_of), strict=False))
     parents = [position for position, root in sample.items() if root.get("children_unread")]
     traces = _while_there_is_room(traces_at(parents), lambda trace: _share_of(trace.get("children")))

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from support import script
 
 from evalsmith.evaluators.catalogue.scanning import inspect_runs
 from evalsmith.sources.export import ExportSource
@@ -106,7 +107,13 @@ def test_the_pace_is_of_the_whole_export():
     source = ExportSource(exported(root(n, 5000) for n in range(900)))
     scanned = source.inspect()[1]
     assert len(scanned) < 200
-    assert source.runs_per_day("", scanned) == pytest.approx(144, rel=0.35)
+    assert source.runs_per_day("", scanned) == pytest.approx(144, rel=0.01)
+
+
+def test_a_conversation_backtests_as_many_as_it_is_asked_to(cli):
+    path = exported(root(n, 20_000) for n in range(200))
+    ran = cli("chat", "--traces", path, "--json", "--script", script(project=None, after_backtest="sample 150"))
+    assert len(json.loads(ran.out)["backtest"]["results"]) == 150
 
 
 def test_batches_hold_every_run_and_few_at_once():
