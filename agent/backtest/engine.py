@@ -26,6 +26,7 @@ from .label_warnings import LABEL_WARNINGS, label_warnings
 from .labels import Labels
 from .planted import Planting
 from .results import Report, Result, graded
+from .sandbox import as_it_would_arrive
 from .tester import Improvement, Quote, Tester
 from .verdict import decide
 
@@ -135,7 +136,7 @@ class Backtest:
 
     @cached_property
     def _case_runs(self) -> list[Run]:
-        runs = [case.as_run(f"case-{number}") for number, case in enumerate(self.cases, start=1)]
+        runs = [as_it_would_arrive(case.as_run(f"case-{number}")) for number, case in enumerate(self.cases, start=1)]
         return [{"reference_outputs": {}} | run for run in runs] if self.for_dataset else runs
 
     def _gather_evidence(self, report: Report, sample: Sequence[Run]) -> None:

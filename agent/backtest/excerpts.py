@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from ..evaluators.scales import Better
@@ -41,13 +42,11 @@ def worst_of(
 
 
 def comparison_of(before: Sequence[Result], after: Sequence[Result], readings: Sequence[Reading]) -> Comparison:
-    now = {result.run_id: result for result in after}
     by_id = {reading.run["id"]: reading for reading in readings}
+    now = {result.run_id: result for result in after if result.run_id in by_id}
     changed = [old for old in before if old.differs_from(now[old.run_id])]
     examples = [
-        ChangedVerdict(
-            before=old.model_copy(update={"comment": ""}), after=_excerpt(now[old.run_id], by_id[old.run_id])
-        )
+        ChangedVerdict(before=replace(old, comment=""), after=_excerpt(now[old.run_id], by_id[old.run_id]))
         for old in changed[:CHANGES_SHOWN]
     ]
     return Comparison(compared=len(before), changed=len(changed), examples=examples)
@@ -61,7 +60,7 @@ def _can_be_poor(result: Result) -> bool:
 def _excerpt(result: Result, reading: Reading, score: Rescoring | None = None) -> Excerpt:
     passages = transcript_of(reading)
     return Excerpt(
-        result=result.model_copy(update={"comment": preview(result.comment, SHOWN_CHARACTERS)}),
+        result=replace(result, comment=preview(result.comment, SHOWN_CHARACTERS)),
         request=preview(masked_role(reading, "request"), SHOWN_CHARACTERS),
         answer=preview(masked_role(reading, "answer"), SHOWN_CHARACTERS),
         turn=selected(passages, offending_turn(reading, passages, result, score), TURN_CHARACTERS),

@@ -35,8 +35,9 @@ def unusable_labels(labels: Labels, found: Set[str]) -> Iterator[Remark]:
 
 def label_warnings(report: Report, labels: Labels, selection: Selection) -> Iterator[Remark]:
     beyond = labels.given.keys() & set(selection.beyond_limit)
-    yield from unusable_labels(labels, beyond | {result.run_id for result in report.results})
-    used = [labels.given[result.run_id] for result in report.results if result.run_id in labels.given]
+    labelled = [result.run_id for result in report.results if result.run_id in labels.given]
+    yield from unusable_labels(labels, beyond | set(labelled))
+    used = [labels.given[run_id] for run_id in labelled]
     if hosted := sum(label.is_from_langsmith for label in used):
         message = f"{hosted:,} of {counted(len(used), 'label')} came from corrections and reviews in LangSmith."
         yield Remark(kind="hosted_labels", message=f"{message} Those were not drawn at random.")

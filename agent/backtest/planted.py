@@ -16,7 +16,8 @@ type _Tried = list[tuple[Result, Result]]
 class Planting:
     def __init__(self, report: Report, readings: Sequence[Reading], score: Scoring, runs_each: int) -> None:
         self._report, self._score, self._runs_each = report, score, runs_each
-        self._before = {result.run_id: result for result in report.results}
+        sampled = {reading.run["id"] for reading in readings}
+        self._before = {result.run_id: result for result in report.results if result.run_id in sampled}
         self._readings = readings
 
     def plant_defects(self, defects: Sequence[Alteration]) -> None:

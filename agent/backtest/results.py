@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
 
-from pydantic import computed_field, field_serializer
+from pydantic import PlainSerializer, computed_field
 
 from ..common.records import Data
 from ..errors import EvaluatorFault
@@ -23,21 +24,28 @@ SAME_SCORE_WITHIN = 0.1
 type Verdict = Literal["broken", "wrong", "untested", "passed"]
 
 
-class Result(Data):
+def _masked_category(value: str | None) -> str | None:
+    """Code can make a category of anything in a run."""
+    return value and mask(value)
+
+
+@dataclass(slots=True)
+class Result:
+    """No pydantic model, which would take seven times the memory: a backtest can hold a million."""
+
     run_id: str
     outcome: Outcome
     score: Score | None = None
-    value: str | None = None
+    value: Annotated[str | None, PlainSerializer(_masked_category)] = None
     """Its category. It then has no score."""
     key: str | None = None
     """The feedback key, where the evaluator names one."""
     comment: str = ""
     """The evaluator's comment, or why it crashed."""
 
-    @field_serializer("value")
-    def _masked_value(self, value: str | None) -> str | None:
-        """Code can make a category of anything in a run."""
-        return value and mask(value)
+    def model_copy(self, *, update: dict[str, Any]) -> "Result":
+        """As on the records that hold it."""
+        return replace(self, **update)
 
     @property
     def reply(self) -> Score | str | None:
@@ -231,7 +239,7 @@ class Report(Data):
         return [result.run_id for result in self.results if result.outcome == "fail"]
 
     def count(self, *outcomes: Outcome) -> int:
-        return sum(result.outcome in outcomes for result in self.results)
+        return sum(1 for result in self.results if result.outcome in outcomes)
 
     def poor_results(self) -> list[Result]:
         """Those that failed. With no threshold, the numbers short of the best given, or all if they are level."""

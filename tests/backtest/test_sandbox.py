@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from evalsmith.backtest.sandbox import Metric, metric_of, process, score_runs, scoring
+from evalsmith.backtest.results import Report
+from evalsmith.backtest.sandbox import Metric, encoding, metric_of, process, score_runs, scoring
 from evalsmith.errors import InfrastructureError
 from evalsmith.evaluators.spec import CodeEvaluator
 
@@ -100,7 +101,8 @@ def test_a_comment_with_half_a_surrogate_pair_can_be_stored():
         python('return {"score": 1, "comment": "\\ud83d"}'),
         javascript('return {score: 1, comment: "😀"[0]}'),
     ):
-        assert '"score":1' in score_runs(evaluator, runs(1))[0].model_dump_json()
+        report = Report(name="check", kind="code", results=score_runs(evaluator, runs(1)))
+        assert '"score":1' in report.model_dump_json()
 
 
 def test_files_are_out_of_reach(tmp_path):
@@ -179,7 +181,7 @@ def test_an_evaluator_that_always_exits_is_given_up_on(monkeypatch):
 
 
 def test_an_oversized_run_is_left_out(monkeypatch):
-    monkeypatch.setattr(scoring, "MAX_RUN_BYTES", 1000)
+    monkeypatch.setattr(encoding, "MAX_RUN_BYTES", 1000)
     results = score_runs(python("return True"), [*runs(1, outputs={"text": "x" * 1000}), *runs(1)] * 2)
     assert [result.outcome for result in results] == ["crashed", "pass"] * 2
 
@@ -201,11 +203,12 @@ def test_a_runtime_folder_that_others_can_write_is_refused(monkeypatch, tmp_path
 def test_a_busy_worker_dies_with_its_parent_and_leaves_no_runs_behind():
     # The worker gets the parent's standard error, which therefore closes only when both have ended.
     script = """
-import subprocess, time
+import marshal, subprocess, time
 subprocess.DEVNULL = None
 from evalsmith.backtest.sandbox.process import Worker
 worker = Worker()
-worker.start({"language": "python", "source": "while True: pass", "watch": False}, ["[0, [{}]]"])
+job = {"language": "python", "source": "while True: pass", "watch": False, "in_batches": True}
+worker.start(job, [marshal.dumps([0, [{}]])])
 print(worker._invocations, flush=True)
 time.sleep(60)
 """

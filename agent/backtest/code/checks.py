@@ -41,7 +41,7 @@ def check_code(
     report.warnings += language.static_warnings(evaluator.source)
 
     sampler = Sampler(evaluator.source)
-    faults = _score_all(report, evaluator, sampler.passing(runs))
+    faults, seconds = _score_all(report, evaluator, sampler.passing(runs))
     evaluator = _settle_verdicts(report, evaluator)
     _report_run_faults(report, evaluator, faults, sampler, for_dataset=for_dataset)
     sample = sampler.sample(report.results)
@@ -54,7 +54,7 @@ def check_code(
         if not _has_problem(report, "hang"):
             _check_keys(report, probed)
             check_categories(report, evaluator, probed)
-            check_stability(report, evaluator, sample)
+            check_stability(report, evaluator, sample, seconds / len(report.results))
             if not _has_problem(report, "unstable"):
                 check_data_use(report, evaluator, sample, probed, cases, for_dataset=for_dataset)
             _check_spread(report, evaluator, sample)
@@ -79,14 +79,15 @@ def _has_problem(report: Report, kind: str) -> bool:
     return any(problem.kind == kind for problem in report.problems)
 
 
-def _score_all(report: Report, evaluator: CodeEvaluator, runs: Iterable[Run]) -> list[tuple[Fault, str]]:
-    """Fills in the results, and returns each fault with its run's id."""
-    faults = []
+def _score_all(report: Report, evaluator: CodeEvaluator, runs: Iterable[Run]) -> tuple[list[tuple[Fault, str]], float]:
+    """Fills in the results. Returns each fault with its run's id, and the seconds that the evaluator took."""
+    faults, seconds = [], 0.0
     for call in call_each(evaluator, map(Invocation, runs)):
         report.results.append(call.result)
+        seconds += call.seconds
         if call.fault:
             faults.append((call.fault, call.result.run_id))
-    return faults
+    return faults, seconds
 
 
 def _settle_verdicts(report: Report, evaluator: CodeEvaluator) -> CodeEvaluator:

@@ -1,7 +1,6 @@
 """Checks that an evaluator gives a run the same result every time."""
 
 import math
-import time
 from itertools import cycle, islice
 
 from ...evaluators.remark import Remark
@@ -9,7 +8,7 @@ from ...evaluators.spec import CodeEvaluator
 from ...traces.masking import mask
 from ...traces.records import Run
 from ..results import Report, Result
-from ..sandbox import Invocation, call_each, score_runs
+from ..sandbox import Invocation, call_each
 from .sample import Sample
 
 MAX_REPEATS = 400
@@ -19,8 +18,9 @@ CLOCK_SHIFTS = [1.7**step + 0.37 * step for step in range(32, 0, -1)]
 FEW_CLOCK_SHIFTS = CLOCK_SHIFTS[::8]
 
 
-def check_stability(report: Report, evaluator: CodeEvaluator, sample: Sample) -> None:
-    pairs = [(sample.results[again.run_id], again) for again in _score_again(evaluator, sample.runs)]
+def check_stability(report: Report, evaluator: CodeEvaluator, sample: Sample, seconds_each: float) -> None:
+    results = _score_again(evaluator, sample.runs, seconds_each)
+    pairs = [(sample.results[again.run_id], again) for again in results if again != sample.results[again.run_id]]
     for first, again in pairs:
         if not _is_same_result(first, again):
             message = f"It gives different results for the same run: {_shown(first)}, then {_shown(again)}."
@@ -34,16 +34,13 @@ def check_stability(report: Report, evaluator: CodeEvaluator, sample: Sample) ->
             return
 
 
-def _score_again(evaluator: CodeEvaluator, runs: list[Run]) -> list[Result]:
+def _score_again(evaluator: CodeEvaluator, runs: list[Run], seconds_each: float) -> list[Result]:
     """In another order, then many times over, then on other days. A slow evaluator gets fewer repeats."""
-    started = time.monotonic()
-    reordered = score_runs(evaluator, [*reversed(runs), *runs])
-    seconds_each = (time.monotonic() - started) / len(reordered)
-    repeats = min(MAX_REPEATS, int(REPEAT_SECONDS / seconds_each))
+    repeats = MAX_REPEATS if seconds_each * MAX_REPEATS <= REPEAT_SECONDS else int(REPEAT_SECONDS / seconds_each)
     shifts = CLOCK_SHIFTS if repeats > len(CLOCK_SHIFTS) else FEW_CLOCK_SHIFTS
-    invocations = [Invocation(run) for run in islice(cycle(runs), repeats)]
+    invocations = [Invocation(run) for run in (*reversed(runs), *runs, *islice(cycle(runs), repeats))]
     invocations += [Invocation(run, clock_shift) for run, clock_shift in zip(cycle(runs), shifts)]
-    return reordered + [call.result for call in call_each(evaluator, invocations)]
+    return [call.result for call in call_each(evaluator, invocations)]
 
 
 def _is_same_result(first: Result, again: Result) -> bool:

@@ -1,17 +1,28 @@
-"""Runs inside WebAssembly, sent as text: loads the evaluator, and writes one line for each call of it."""
+"""Runs inside WebAssembly: loads the evaluator, and writes one line for each call of it."""
 
 import io
+import marshal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
-from json import dumps, loads
+from json import JSONEncoder, dumps, encoder
 from types import CodeType, ModuleType
 from typing import Any
 
 FILE = "<evaluator>"
 MAX_REPLY_LENGTH = 2**20
+BATCH_SECONDS = 0.02
+READ_BYTES = 2**18
+LENGTH_BYTES = 4
 _REAL_TIME = dict(vars(time))
+
+_clock_shift = 0.0
+_being_encoded: dict[int, Any] = {}
+_encode = vars(encoder)["c_make_encoder"](
+    _being_encoded, JSONEncoder().default, encoder.encode_basestring_ascii, None, ":", ",", False, False, True
+)
+"""What `dumps` builds anew at each call, which costs more than most evaluators do."""
 
 
 class Unwatched:
@@ -31,31 +42,45 @@ class _Muted(io.TextIOBase):
         return len(text)
 
 
-def serve(source: str, invocations: str, watcher_type: type[Unwatched]) -> None:
-    emit, watcher, entry_point = sys.stdout.write, watcher_type(), None
-    code = cache(watcher.compile)
+def serve(source: str, compiled: str | None, path: str, watcher_type: type[Unwatched], in_batches: bool) -> str | None:
+    """Returns the evaluator's compiled code, which saves compiling it if it is given back as `compiled`."""
+    global _clock_shift
+    emit, clock, watcher, entry_point = sys.stdout.write, time.monotonic, watcher_type(), None
+    code = marshal.loads(bytes.fromhex(compiled)) if compiled else None
     sys.stdout = sys.stderr = _Muted()
-    with open(invocations, "rb") as file:  # noqa: PTH123 - importing pathlib would slow every start
-        lines = file.read().decode().split("\n")
-    for line in filter(None, lines):
+    batch, sent_at = [], clock()
+    for invocation in _invocations(path):
         try:
-            clock_shift, arguments = loads(line)
+            clock_shift, arguments = marshal.loads(invocation)
             if clock_shift:
-                _set_clock(clock_shift)
+                _clock_shift = clock_shift
+                _replace_the_clock()
             if clock_shift or entry_point is None:
-                entry_point = _load(code(source), clock_shift)
+                code = code or watcher.compile(source)
+                entry_point = _load(code, clock_shift)
             reply = _serialized(watcher.call(entry_point, arguments))
         except BaseException as error:
             described = f"{type(error).__name__}: {error}"[:300].rstrip(": ")
             reply = dumps({"fault": ["crash", described, _line_of(error)], **watcher.seen()})
-        emit(reply + "\n")
+        batch.append(reply + "\n")
+        if not in_batches or clock() - sent_at > BATCH_SECONDS:
+            emit("".join(batch))
+            batch, sent_at = [], clock()
+    emit("".join(batch))
+    return marshal.dumps(code).hex() if code and not compiled else None
+
+
+def _invocations(path: str) -> Iterator[bytes]:
+    with open(path, "rb", buffering=READ_BYTES) as file:  # noqa: PTH123 - importing pathlib would slow every start
+        while length := file.read(LENGTH_BYTES):
+            yield file.read(int.from_bytes(length))
 
 
 def _load(code: CodeType, clock_shift: float) -> Any:
     module = sys.modules["evaluator"] = ModuleType("evaluator")  # dataclasses look their module up
     vars(module)["print"] = lambda *values, **options: None  # printing a run is not reading it
     if clock_shift:  # elsewhere the hash of a text, and so the order of a set, differs from one process to the next
-        vars(module)["set"] = _reordered_set(clock_shift)
+        vars(module)["set"] = _reordered_set()
         vars(module)["hash"] = lambda value: hash((value, clock_shift) if isinstance(value, str) else value)
     exec(code, vars(module))
     return module.perform_eval
@@ -67,9 +92,10 @@ def _lenient(base: type, **members: Any) -> Any:
     return kind(base.__name__, (base,), members)
 
 
-def _reordered_set(clock_shift: float) -> Any:
+@cache
+def _reordered_set() -> Any:
     def rank(item: Any) -> int:
-        return hash((item, clock_shift)) if isinstance(item, str) else 0
+        return hash((item, _clock_shift)) if isinstance(item, str) else 0
 
     def iterate(self: set[Any]) -> Any:
         return iter(sorted(set.__iter__(self), key=rank))
@@ -79,7 +105,8 @@ def _reordered_set(clock_shift: float) -> Any:
 
 def _serialized(reply: dict[str, Any]) -> str:
     try:
-        text = dumps(reply)
+        _being_encoded.clear()
+        text = "".join(_encode(reply, 0))
     except (TypeError, ValueError) as error:
         return dumps({"fault": ["bad_result", f"what it returned is not JSON: {error}"]})
     return text if len(text) <= MAX_REPLY_LENGTH else dumps({"fault": ["bad_result", "it returned over 1 MB"]})
@@ -97,12 +124,14 @@ def _line_of(error: BaseException) -> int | None:
     return line
 
 
-def _set_clock(clock_shift: float) -> None:
+@cache
+def _replace_the_clock() -> None:
+    """With one that is `_clock_shift` ahead."""
     import _datetime  # type: ignore[import-not-found]
     import datetime
 
     def now() -> float:
-        return float(_REAL_TIME["time"]() + clock_shift)
+        return float(_REAL_TIME["time"]() + _clock_shift)
 
     def at_now(convert: Callable[..., Any]) -> Callable[..., Any]:
         return lambda seconds=None: convert(now() if seconds is None else seconds)

@@ -53,7 +53,7 @@ def metric_of(returned: object) -> Metric:
     if key is not None and (not isinstance(key, str) or not key.strip() or key in RESERVED_NAMES):
         raise ValueError(f"{reprlib.repr(key)} cannot be a metric's key")
     comment = items.get("comment") or items.get("reasoning") or ""
-    return Metric(key and storable(key), score, storable(str(comment)), value)
+    return Metric(key and sys.intern(storable(key)), score, storable(str(comment)), value)
 
 
 def _category(text: str) -> str:

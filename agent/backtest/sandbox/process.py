@@ -18,6 +18,7 @@ from ...errors import InfrastructureError
 
 START_SECONDS = 120
 WORKERS = 2
+LENGTH_BYTES = 4
 
 
 class Stopped(Exception):
@@ -25,10 +26,10 @@ class Stopped(Exception):
 
 
 class Worker:
-    def __init__(self) -> None:
-        self._invocations = Path(tempfile.mkdtemp(dir=_runtime_folder()), "invocations.jsonl")
+    def __init__(self, *options: str) -> None:
+        self._invocations = Path(tempfile.mkdtemp(dir=_runtime_folder()), "invocations")
         self._process = subprocess.Popen(
-            [sys.executable, "-P", Path(__file__).with_name("worker.py"), self._invocations],
+            [sys.executable, "-P", Path(__file__).with_name("worker.py"), self._invocations, *options],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -63,9 +64,12 @@ class Worker:
         else:
             self.close()
 
-    def start(self, job: Json, invocations: Sequence[str]) -> None:
+    def start(self, job: Json, invocations: Sequence[bytes]) -> None:
         try:
-            self._invocations.write_text("\n".join(invocations))
+            with self._invocations.open("wb", buffering=2**18) as file:
+                for invocation in invocations:
+                    file.write(len(invocation).to_bytes(LENGTH_BYTES))
+                    file.write(invocation)
             self._jobs.write(json.dumps(job).encode() + b"\n")
             self._jobs.flush()
             self.line(START_SECONDS)
@@ -97,6 +101,13 @@ class Worker:
 
 
 _idle: list[Worker] = []
+
+
+def start_early(file: Path) -> None:
+    """Has a worker get ready for this evaluator file, on another core, while the runs are read."""
+    if file.suffix.lower() not in (".yaml", ".yml") and not _idle:
+        with suppress(InfrastructureError, OSError):  # it is reported if a worker turns out to be needed
+            _idle.append(Worker() if file.suffix.lower() in (".js", ".ts") else Worker("--python"))
 
 
 @atexit.register

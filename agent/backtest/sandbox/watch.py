@@ -195,8 +195,10 @@ def _trace(frame: FrameType, event: str, argument: Any) -> Any:
 
 
 class Watcher:
-    def compile(self, source: str) -> CodeType:
+    def __init__(self) -> None:
         vars(builtins).update(__merged__=_merged, __dumped__=_dumped, __copied__=deepcopy)
+
+    def compile(self, source: str) -> CodeType:
         return compile(ast.fix_missing_locations(_WatchedCopies().visit(ast.parse(source))), WATCHED_FILE, "exec")
 
     def call(self, function: Callable[..., Any], arguments: list[Any]) -> dict[str, Any]:

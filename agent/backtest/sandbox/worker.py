@@ -1,6 +1,6 @@
 """A disposable process: jobs come in on standard input, and one line per call goes out on standard output.
 
-A job's invocations are in a file, one to a line, which WebAssembly reads six times as fast as text sent to it.
+A job's invocations are in a file, each after its length, which WebAssembly reads far faster than text sent to it.
 It is run by path and imports nothing of evalsmith, so that it starts quickly.
 """
 
@@ -10,7 +10,8 @@ import queue
 import shutil
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -18,17 +19,30 @@ from typing import Any, BinaryIO
 
 MEMORY_BYTES = 256 * 2**20
 SCRATCH_BYTES = 2**20
+BATCH_SECONDS = 0.02
+LENGTH_BYTES = 4
+EVALUATORS_KEPT = 16
 
 type Emit = Callable[[bytes], None]
 
 
+_compiled_evaluators: dict[tuple[str, bool], str] = {}
+"""By source, and whether it is watched. What the sandbox compiled is only ever handed back to it, never read here."""
+
+
 def run_python(job: dict[str, Any], invocations: Path, emit: Emit) -> None:
-    files = ["guest.py", "watch.py"] if job["watch"] else ["guest.py"]
-    program = "\n".join(map(_text, files))
-    watcher = "Watcher" if job["watch"] else "Unwatched"
     sandbox = _python_sandbox(invocations.parent, emit)
+    files = ["guest.py", "watch.py"] if job["watch"] else ["guest.py"]
+    guest = "".join(_guest_program(sandbox, name) for name in files)
+    watcher = "Watcher" if job["watch"] else "Unwatched"
+    evaluator = job["source"], job["watch"]
+    arguments = f"{job['source']!r}, {_compiled_evaluators.get(evaluator)!r}, '/job/{invocations.name}'"
     emit(b"ready\n")
-    sandbox.execute(f"{program}\nserve({job['source']!r}, '/job/{invocations.name}', {watcher})")
+    compiled = sandbox.execute(f"{guest}result = serve({arguments}, {watcher}, {job['in_batches']})").result
+    if isinstance(compiled, str):
+        if len(_compiled_evaluators) >= EVALUATORS_KEPT:
+            _compiled_evaluators.clear()
+        _compiled_evaluators[evaluator] = compiled
 
 
 def run_javascript(job: dict[str, Any], invocations: Path, emit: Emit) -> None:
@@ -38,11 +52,29 @@ def run_javascript(job: dict[str, Any], invocations: Path, emit: Emit) -> None:
     context.set_memory_limit(MEMORY_BYTES)
     call = context.eval(_text("guest.js"))(job["source"], job["watch"])
     emit(b"ready\n")
-    for line in invocations.read_text().splitlines():
-        emit(call(line).encode() + b"\n")
+    batch, sent_at = [], time.monotonic()
+    for invocation in _invocations(invocations):
+        batch.append(call(invocation.decode()).encode() + b"\n")
+        if not job["in_batches"] or time.monotonic() - sent_at > BATCH_SECONDS:
+            emit(b"".join(batch))
+            batch, sent_at = [], time.monotonic()
+    emit(b"".join(batch))
 
 
 ENGINES = {"python": run_python, "javascript": run_javascript}
+
+
+def _invocations(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while length := file.read(LENGTH_BYTES):
+            yield file.read(int.from_bytes(length))
+
+
+@cache
+def _guest_program(sandbox: Any, name: str) -> str:
+    """A line that runs this file. It is compiled once, in an interpreter that no evaluator has run in."""
+    compiling = f"import marshal; result = marshal.dumps(compile({_text(name)!r}, {name!r}, 'exec')).hex()"
+    return f"import marshal; exec(marshal.loads(bytes.fromhex({sandbox.execute(compiling).result!r})))\n"
 
 
 @cache
@@ -67,7 +99,7 @@ def _listen(jobs: BinaryIO, lines: queue.SimpleQueue[bytes], invocations: Path) 
     os._exit(0)  # The pipe closes however the parent ends, and the main thread may be in an endless loop.
 
 
-def main(invocations: Path) -> None:
+def main(invocations: Path, expects_python: bool) -> None:
     jobs, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # WebAssembly code inherits the standard streams, so they must lead nowhere.
     for stream in (0, 1):
@@ -81,6 +113,8 @@ def main(invocations: Path) -> None:
             replies.flush()
 
     try:
+        if expects_python:
+            _guest_program(_python_sandbox(invocations.parent, emit), "guest.py")
         while True:
             job = json.loads(lines.get())
             ENGINES[job["language"]](job, invocations, emit)
@@ -90,4 +124,4 @@ def main(invocations: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), expects_python="--python" in sys.argv)
