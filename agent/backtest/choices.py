@@ -3,11 +3,11 @@
 import re
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import BadInput
 from ..evaluators.catalogue import BY_NAME
 from ..evaluators.fields import fields_of
-from ..evaluators.rules_file import RuleEntry, read_rules
 from ..evaluators.spec import Evaluator
 from ..evaluators.units import RUN, Unit, unit_of
 from ..sources import Source
@@ -16,6 +16,9 @@ from ..traces.inspection import SAMPLE_SIZE, readers_of
 from ..workspace.rule_filters import project_filter
 from ..workspace.targets import Target
 from .child_advice import advice_on_roles
+
+if TYPE_CHECKING:
+    from ..evaluators.rules_file import RuleEntry
 
 
 def is_catalogue_name(file: str | Path, path: Path) -> bool:
@@ -45,7 +48,7 @@ def fitted(name: str, source: Source, narrowing: str | None) -> Evaluator:
 
 
 def narrowed(
-    source: Source, narrowing: str | None, unit: Unit, *, calls_model: bool, listed: RuleEntry | None = None
+    source: Source, narrowing: str | None, unit: Unit, *, calls_model: bool, listed: "RuleEntry | None" = None
 ) -> Source:
     """The filter, and the trace filter of the `listed` entry, mean what they would in a rule that `upload` makes."""
     has_traces = source.target.kind == "project" and not isinstance(source, NoRuns)
@@ -55,11 +58,13 @@ def narrowed(
     return source.matching(project_filter(narrowing, skips_errors=calls_model, unit=unit), trace_filter)
 
 
-def listing_of(path: Path, function: str | None, target: Target) -> RuleEntry | None:
+def listing_of(path: Path, function: str | None, target: Target) -> "RuleEntry | None":
     """The file's entry in the `rules.yaml` beside it: the one for this target, if it has several."""
     rules = path.with_name("rules.yaml")
     if not (path.is_file() and rules.is_file()):
         return None
+    from ..evaluators.rules_file import read_rules
+
     entries = [entry for entry in read_rules(rules) if (rules.parent / entry.file).resolve() == path.resolve()]
     entries = [entry for entry in entries if function is None or entry.function in (None, function)]
     for_target = [entry for entry in entries if target.name in (entry.project, entry.dataset)]
@@ -67,7 +72,7 @@ def listing_of(path: Path, function: str | None, target: Target) -> RuleEntry | 
     return next(iter(for_target or of_its_kind or entries), None)
 
 
-def own_filter(listed: RuleEntry | None, evaluator: Evaluator) -> str | None:
+def own_filter(listed: "RuleEntry | None", evaluator: Evaluator) -> str | None:
     """None for the filter that every rule gets by default."""
     usual = project_filter(None, skips_errors=evaluator.calls_model, unit=evaluator.scope)
     return listed.filter if listed and listed.filter != usual else None

@@ -20,7 +20,6 @@ from . import agreement
 from .case_results import case_results, check_expectations
 from .code.tester import CodeTester
 from .excerpts import comparison_of, worst_of
-from .judge.tester import JudgeTester
 from .label_store import LabelStore
 from .label_warnings import LABEL_WARNINGS, label_warnings
 from .labels import Labels
@@ -57,6 +56,8 @@ class Backtest:
     @cached_property
     def tester(self) -> Tester:
         if isinstance(self.evaluator, Judge):
+            from .judge.tester import JudgeTester
+
             return JudgeTester(self.evaluator, self.selection.reader, self.settings, self.hosted_model)
         return CodeTester(self.evaluator, self.selection.reader, self.for_dataset, self._case_runs)
 

@@ -9,7 +9,7 @@ from ..common.arguments import require_type
 from ..errors import BadInput
 from ..traces.masking import preview
 from ..traces.run import canonical_id
-from .labels import _VERDICTS, Label, Labels, read_given_labels
+from .labels import VERDICT_BY_WORD, Label, Labels, read_given_labels
 
 type GivenLabels = str | Path | Mapping[Any, str | bool]
 """A dict's keys are run ids, as text or UUIDs."""
@@ -39,7 +39,7 @@ def _from_mapping(given: Mapping[Any, str | bool]) -> Labels:
     contradictory = set()
     for key, said in given.items():
         require_type("Each key of labels", key, str | UUID | int)
-        run_id, verdict = canonical_id(key), _VERDICTS.get(str(said).strip().lower())
+        run_id, verdict = canonical_id(key), VERDICT_BY_WORD.get(str(said).strip().lower())
         if verdict is None:
             raise BadInput(
                 f'The label of run {preview(run_id, 60)} must be "pass", "fail", True or False, '

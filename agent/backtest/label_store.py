@@ -4,8 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-
-from filelock import FileLock
+from typing import TYPE_CHECKING
 
 from ..common.files import private_folder
 from ..common.records import fingerprint
@@ -13,6 +12,9 @@ from ..errors import BadInput
 from ..evaluators.cases import has_several_evaluators
 from ..evaluators.spec import Evaluator, slug
 from .labels import Label, Labels, edit_sheet, read_labels, write_stored
+
+if TYPE_CHECKING:
+    from filelock import FileLock
 
 LONGEST_STEM = 200
 
@@ -144,7 +146,9 @@ class LabelStore:
     def _path(self, stem: str) -> Path:
         return self.root / ".evalsmith" / "labels" / f"{stem}.csv"
 
-    def _lock(self) -> FileLock:
+    def _lock(self) -> "FileLock":
+        from filelock import FileLock
+
         return FileLock(private_folder(self.root, "labels") / "labels.lock")
 
 

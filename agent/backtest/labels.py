@@ -21,7 +21,7 @@ _HEADINGS = {
     "origin": ("label_origin",),
 }
 """What each column may be called, the likeliest first."""
-_VERDICTS = {
+VERDICT_BY_WORD = {
     **dict.fromkeys(("pass", "good", "1", "1.0", "true", "yes"), "pass"),
     **dict.fromkeys(("fail", "bad", "0", "0.0", "false", "no"), "fail"),
 }
@@ -141,7 +141,7 @@ def _labels_in(where: str, rows: Rows) -> Iterator[tuple[str, Label]]:
         run_id, word = _run_id(cells), cells["label"].lower()
         if word in ("", *_HEADINGS["label"]):  # not labelled yet, or the header again
             continue
-        if word not in _VERDICTS or not run_id:
+        if word not in VERDICT_BY_WORD or not run_id:
             raise BadInput(
                 f"{where}, row {number}: expected a run id and pass or fail, found {run_id!r} and {word!r}. "
                 "These do too: good or bad, 1 or 0, true or false, yes or no."
@@ -149,7 +149,7 @@ def _labels_in(where: str, rows: Rows) -> Iterator[tuple[str, Label]]:
         note = cells.get("note", "").removeprefix("'") if version else ""  # only ours are known to be masked
         draws = parse_draws(cells.get("drawn", ""))
         origin = cells["origin"] if cells.get("origin") in (*FROM_LANGSMITH, LOCAL_CORRECTION) else ""
-        yield run_id, Label(_VERDICTS[word], draws, cells.get("at", ""), note or None, origin)
+        yield run_id, Label(VERDICT_BY_WORD[word], draws, cells.get("at", ""), note or None, origin)
 
 
 def _header(rows: Rows) -> tuple[int, dict[str, int]] | None:

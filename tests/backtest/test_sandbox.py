@@ -6,12 +6,13 @@ import subprocess
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 
 import pytest
 
 from evalsmith.backtest.results import Report
-from evalsmith.backtest.sandbox import Metric, encoding, metric_of, process, score_runs, scoring
+from evalsmith.backtest.sandbox import Invocation, Metric, call_each, encoding, metric_of, process, score_runs, scoring
 from evalsmith.errors import InfrastructureError
 from evalsmith.evaluators.spec import CodeEvaluator
 
@@ -172,6 +173,34 @@ def test_it_stops_at_the_first_hang(evaluator, monkeypatch):
     assert first.outcome == "pass"
     assert "did not finish" in hung.comment
     assert sum("not run" not in result.comment for result in rest) < process.WORKERS
+
+
+def test_a_slow_call_within_the_limit_is_no_hang(monkeypatch):
+    monkeypatch.setattr(scoring, "SECONDS_PER_BATCH", 0.1)
+    evaluator = python(
+        'import time\nend = time.time() + 0.3\nwhile run["id"] == "1" and time.time() < end: pass\nreturn True'
+    )
+    assert outcomes(evaluator) == ["pass"] * 3
+
+
+def test_a_run_arrives_as_json_would_bring_it():
+    shared = [1]
+    evaluator = python('run["inputs"]["a"].append(2)\nreturn {"score": 1, "comment": repr(run["outputs"])}')
+    (odd,) = score_runs(evaluator, runs(1, inputs={"a": []}, outputs={1: (2,), "day": date(2026, 1, 2), "n": 2**70}))
+    assert odd.comment == repr({"1": [2], "day": "2026-01-02", "n": 2**70})
+    (call,) = call_each(evaluator, map(Invocation, runs(1, inputs={"a": shared}, outputs={"b": shared})))
+    assert call.result.comment == "{'b': [1]}"
+
+
+def test_javascript_gets_text_with_line_separators_whole():
+    evaluator = javascript('return run.outputs.t == "é\\u2028\\n"')
+    assert score_runs(evaluator, runs(1, outputs={"t": "é\u2028\n"}))[0].score is True
+
+
+def test_one_evaluator_leaves_nothing_for_the_next():
+    leaving = python('import json, sys\njson.left = 1\nsys.modules["__main__"].serve = None\nreturn True')
+    looking = python('import json\nreturn not hasattr(json, "left")')
+    assert [outcomes(each, 1) for each in (leaving, looking, leaving, looking)] == [["pass"]] * 4
 
 
 def test_an_evaluator_that_always_exits_is_given_up_on(monkeypatch):

@@ -7,10 +7,9 @@ import uuid
 from functools import partial
 from pathlib import Path
 
+from bench.generated import write_runs
+from bench.timing import compare, process, row
 from support import NOT_EMPTY, PROGRAM, multiply, write
-
-from .generated import write_runs
-from .timing import compare, process, row
 
 PEERS = Path(__file__).with_name("peers.py")
 MOST_MEGABYTES = 400

@@ -85,6 +85,8 @@ class Reads:
 
     def absent_fields(self, source: str) -> Remark | None:
         """Leaves out evalsmith's own readers, which try every known message format by design."""
+        if not self._absent:
+            return None
         library = library_lines()
         in_library = {number for number, text in enumerate(lines_of(source), 1) if text in library}
         absent = {path: line for path, line in self._absent.items() if line not in in_library}

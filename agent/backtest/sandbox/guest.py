@@ -62,6 +62,7 @@ def serve(source: str, compiled: str | None, path: str, watcher_type: type[Unwat
         except BaseException as error:
             described = f"{type(error).__name__}: {error}"[:300].rstrip(": ")
             reply = dumps({"fault": ["crash", described, _line_of(error)], **watcher.seen()})
+        arguments = None  # freeing a very deep run can abort, which must happen before its reply is sent
         batch.append(reply + "\n")
         if not in_batches or clock() - sent_at > BATCH_SECONDS:
             emit("".join(batch))

@@ -103,6 +103,10 @@ def backtest(
     as_json: AsJson = False,
 ) -> None:
     """Test an evaluator file on real runs."""
+    from ...backtest.sandbox import start_early
+
+    start_early(file)
+
     from ...backtest.setup import set_up_file
     from ..commands.backtest import backtest
 

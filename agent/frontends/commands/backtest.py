@@ -10,11 +10,8 @@ from ...common.files import write_whole
 from ...common.records import Json
 from ...errors import BadInput, EvaluatorFault
 from ...evaluators.files import save_draft
-from ...steps.intents import parse_label
-from ...steps.questions import LABEL_QUESTION
 from ...traces.masking import mask
 from ...views.backtest import masked_remarks, report_view, revealed_view, shared_view, unlabelled_view
-from ...views.backtest_page import backtest_page
 from ..terminal.screen import Screen
 from .consent import improve_with_consent, run_with_consent
 
@@ -37,9 +34,12 @@ def backtest(
     if revise and report.verdict != "broken":
         _revise(screen, test, yes=yes)
     if html:
+        from ...views.backtest_page import backtest_page
+
         write_whole(html, test.settings.without_keys(backtest_page(test, report)))
         screen.say(f"Wrote {html}.")
-    screen.report(document_of(report))
+    if screen.as_json:
+        screen.report(document_of(report))
     return 0 if report.is_fit else EvaluatorFault.exit_code
 
 
@@ -55,6 +55,9 @@ def document_of(report: Report) -> Json:
 
 
 def _label_round(screen: Screen, test: Backtest, report: Report) -> None:
+    from ...steps.intents import parse_label
+    from ...steps.questions import LABEL_QUESTION
+
     store, labels = test.label_store, test.labels.given
     drawn = round_of(test, report)
     screen.say(f"Each label is saved at once, in {store.homes[0].relative_to(store.root)}.\n", "quiet")
