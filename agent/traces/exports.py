@@ -35,6 +35,7 @@ LOG_NOTE = (
 )
 
 _NOTES_IN_A_REFUSAL = 3
+_READ_AHEAD = 2**16
 
 
 class Export:
@@ -172,7 +173,7 @@ class _RunReader:
         try:
             if self._file is None or path is not self._path:
                 self.close()
-                self._path, self._file = path, path.open("rb", buffering=0)
+                self._path, self._file = path, path.open("rb", buffering=_READ_AHEAD)
             self._file.seek(offset)
             return decode(self._file.read(length))
         except (OSError, ValueError) as error:

@@ -133,6 +133,15 @@ def test_any_run_is_found_by_its_id():
     assert export.find("r2") is None
 
 
+def test_parquet_gives_only_the_types_of_json():
+    pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    counts = pyarrow.array([[("parcels", 2)]], pyarrow.map_(pyarrow.string(), pyarrow.int64()))
+    columns = {"id": ["r0"], "run_type": ["chain"], "inputs": [b'{"question": "When?"}'], "outputs": counts}
+    parquet.write_table(pyarrow.table(columns), "runs.parquet")
+    [run] = Export(Path("runs.parquet"))
+    assert (run["inputs"], run["outputs"]) == ({"question": "When?"}, {"output": [["parcels", 2]]})
+
+
 @pytest.mark.parametrize("innermost", [[], {}, [1], {"key": "text"}])
 def test_the_limit_on_depth_is_exact(innermost):
     value = innermost

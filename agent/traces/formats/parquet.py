@@ -23,11 +23,20 @@ def read(path: Path) -> Iterator[Parsed]:
     try:
         batches = pyarrow.parquet.ParquetFile(path).iter_batches(batch_size=_BATCH_ROWS)
         rows = chain.from_iterable(batch.to_pylist() for batch in batches)
-        for number, row in enumerate(rows, start=1):
+        for number, row in enumerate(map(_in_json_types, rows), start=1):
             opened = {column: _opened(row[column]) for column in _JSON_COLUMNS if isinstance(row.get(column), str)}
             yield Parsed(number, fault=TOO_DEEP) if is_too_deep(opened) else Parsed(number, row | opened)
     except pyarrow.ArrowException as error:
         raise BadInput(f"Cannot read {path} as Parquet: {error}") from error
+
+
+def _in_json_types(value: Any) -> Any:
+    """A map comes as a list of tuples, and a binary column as bytes."""
+    if isinstance(value, dict):
+        return {key: _in_json_types(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_in_json_types(item) for item in value]
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
 def _opened(cell: str) -> Any:
