@@ -8,6 +8,7 @@ It also has `turns`, the number of roots, and `blank_turns`, the number of those
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from ..common.records import Json
 from .chat import Chat, chat_messages
@@ -96,8 +97,8 @@ def why_blank(roots: Sequence[Run]) -> str | None:
 
 
 def why_no_messages(roots: Sequence[Run]) -> str | None:
-    lacks = [sides_without_messages(root) for root in roots]
-    if not all(lacks):
+    lacks = list(takewhile(bool, map(sides_without_messages, roots)))
+    if len(lacks) < len(roots):
         return None
     always = [side for side in ("inputs", "outputs") if all(side in lack for lack in lacks)]
     where = " or ".join(always) or "inputs and outputs alike"

@@ -13,6 +13,7 @@ import inspect
 from functools import cache
 from types import CodeType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from ...traces import signals
 from ...traces.reading.library import library_source
@@ -25,6 +26,8 @@ from .source_text import without_annotations, without_relative_imports
 
 FROM_THE_EXAMPLE = ("reference", "expected")
 _DERIVED_FROM = {"said": "request", "results": "tools", "awaits_tool": "answer"}
+_VALUES_READ: WeakKeyDictionary[Reader, dict[int, dict[str, Any]]] = WeakKeyDictionary()
+"""By the identity of each of a reader's own runs, and by role. The scan, a proposal and a draft all ask for them."""
 
 
 def field_behind(role: str) -> str:
@@ -74,11 +77,19 @@ class RoleReaders:
         exec(general_readers(self.fields), self._functions)
         self._messages = self._functions["messages_in"] = _RememberedMessages()
         self._run: Run | None = None
+        self._reader = reader  # its runs must outlive their identities here
+        self._values = _VALUES_READ.setdefault(reader, {id(run): {} for run in reader.runs})
 
     def __contains__(self, role: str) -> bool:
         return field_behind(role) in self.fields
 
     def read(self, role: str, run: Run) -> Any:
+        known = self._values.get(id(run), {})
+        if role not in known:
+            known[role] = self._read(role, run)
+        return known[role]
+
+    def _read(self, role: str, run: Run) -> Any:
         if run is not self._run:
             self._run = run
             self._messages.forget()
