@@ -7,8 +7,7 @@ from functools import partial
 
 from .background import finished_soon, in_background
 
-AT_ONCE = 4
-"""At 150 ms a request, this is 27 a second. LangSmith allows 30 run queries a second, and 33 other calls."""
+AT_ONCE = 8
 
 
 def result_of[T](future: Future[T]) -> T:
@@ -20,6 +19,9 @@ def result_of[T](future: Future[T]) -> T:
 
 def side_by_side[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """The results in order. Of several errors, the earliest item's is raised, and no more work is begun."""
+    items = list(items)
+    if len(items) == 1:
+        return [work(items[0])]
     results: list[R] = []
     begun: deque[Future[R]] = deque()
     for item in items:
@@ -27,3 +29,7 @@ def side_by_side[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
             results.append(result_of(begun.popleft()))
         begun.append(in_background(partial(work, item)))
     return results + [result_of(future) for future in begun]
+
+
+def together[R](*works: Callable[[], R]) -> list[R]:
+    return side_by_side(lambda work: work(), works)

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
 from pathlib import Path
 
 from ..common.records import Json
+from ..common.together import side_by_side
 from ..errors import BadInput
 from ..evaluators.remark import Remark
 from ..evaluators.rules_file import RATE_DIGITS, RuleEntry, read_rules
@@ -14,6 +14,7 @@ from ..evaluators.spec import Evaluator
 from ..settings import Settings
 from ..workspace.api import Api
 from ..workspace.connection import connect
+from ..workspace.snapshot import one_snapshot
 from ..workspace.targets import Target, find_target
 from .plan import Plan
 from .rollout import GRADING, Rollout, graded
@@ -25,15 +26,18 @@ def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollou
     entries = read_rules(path)
     loaded = [entry.load(path.parent) for entry in entries]
     api = connect(settings)
-    find = cache(partial(find_target, api))
     rollouts = []
-    for entry, (evaluator, warnings) in zip(entries, loaded, strict=True):
-        target = find("dataset" if entry.dataset else "project", entry.target_name)
-        rollouts.append(of_entry(api, path.parent, entry, evaluator, target, warnings, dry_run=dry_run))
+    with one_snapshot():
+        for entry, (evaluator, warnings) in zip(entries, loaded, strict=True):
+            target = find_target(api, "dataset" if entry.dataset else "project", entry.target_name)
+            rollouts.append(of_entry(api, path.parent, entry, evaluator, target, warnings, dry_run=dry_run))
     places = Counter((each.base.evaluator.name, str(each.base.target)) for each in rollouts)
     for (name, place), count in places.items():
         if count > 1:
             raise BadInput(f"{path} lists {name} twice for the {place}. Remove one, or give it another name.")
+    # Unchanged code will be held to its labels. To read them here is to wait for many at once.
+    to_hold = [each for each in rollouts if each.stays_live and not each.base.evaluator.calls_model]
+    side_by_side(lambda each: each.labels, to_hold)
     return rollouts
 
 

@@ -9,7 +9,7 @@ from ..workspace.api import Api
 from ..workspace.definitions import Definition, saved_definition
 from ..workspace.evaluators import get_evaluator, list_evaluators, our_mark
 from ..workspace.prompts import OUR_DESCRIPTION, find_prompt
-from ..workspace.rules import is_automation, list_rules, target_of
+from ..workspace.rules import is_automation, list_rules, target_id_of, target_of
 from ..workspace.score_notes import ScoreNotes, notes_on
 from ..workspace.targets import Target
 
@@ -39,7 +39,7 @@ class Holding(Data):
 def find_holding(api: Api, name: str, kind: str, target: Target) -> tuple[Holding, Definition] | None:
     """The evaluator of this name that is attached to the target, or else one that evalsmith left unattached for it."""
     rules = list_rules(api)
-    here = [rule for rule in rules if target_of(rule).id == target.id and not is_automation(rule)]
+    here = [rule for rule in rules if target_id_of(rule) == target.id and not is_automation(rule)]
     named = _named(api, name, here)
     attached = [rule for rule in here if rule.get("evaluator_id") in named]
     if len(attached) > 1:

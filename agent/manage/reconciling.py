@@ -17,6 +17,7 @@ from ..workspace.evaluators import list_evaluators
 from ..workspace.routing_rules import routing_rules
 from ..workspace.rule_filters import project_filter
 from ..workspace.rules import list_rules, target_of
+from ..workspace.snapshot import one_snapshot
 from ..workspace.targets import find_target
 from .applying import of_entry
 from .expressing import Expressed, express
@@ -31,7 +32,8 @@ _UNUSABLE_STEMS = {"rules", "con", "prn", "aux", "nul"}  # the last four are dev
 def plan_pull(api: Api, folder: Path) -> PullPlan:
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is a file. Name a folder to write into.")
-    return _Puller(api, folder).run()
+    with one_snapshot():
+        return _Puller(api, folder).run()
 
 
 def _is_outdated(rollout: Rollout, entry: RuleEntry) -> bool:

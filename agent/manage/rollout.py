@@ -8,6 +8,9 @@ from pathlib import Path
 
 from ..backtest.cost import Bill, Economics
 from ..backtest.engine import Backtest
+from ..backtest.hosted_labels import collect
+from ..backtest.label_store import LabelStore, sheet_beside
+from ..backtest.labels import Labels
 from ..backtest.pricing import bill_for, economics_of
 from ..backtest.results import Report
 from ..backtest.setup import set_up
@@ -71,6 +74,19 @@ class Rollout:
     @property
     def is_needed(self) -> bool:
         return any(plan and plan.is_needed for plan in (self.plan, self.idle, self.routing))
+
+    @property
+    def stays_live(self) -> bool:
+        """It is attached and switched on, and nothing of it would change."""
+        plan = self.plan
+        return not plan.is_needed and bool(plan.rule and plan.rule.enabled)
+
+    @cached_property
+    def labels(self) -> Labels:
+        """With those given in LangSmith."""
+        store = LabelStore(self.api.settings.folder, self.base.evaluator, [sheet_beside(self.file, self.function)])
+        collect(self.api, self.base.target, self.base.evaluator, store)
+        return store.read()
 
     @cached_property
     def routing(self) -> QueuePlan | None:

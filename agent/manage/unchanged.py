@@ -2,8 +2,6 @@
 
 from ..backtest.allowance import Allowance, AllowanceReached
 from ..backtest.engine import Backtest
-from ..backtest.hosted_labels import collect
-from ..backtest.label_store import LabelStore, sheet_beside
 from ..backtest.labels import Labels
 from ..backtest.results import Report
 from ..backtest.setup import set_up
@@ -20,7 +18,7 @@ from .rollout import Rollout
 def require_fit_if_unchanged(rollout: Rollout, allowance: Allowance) -> str | None:
     """Gives the reason, if it has cases and could not be held to them. One that is paused harms nobody."""
     plan = rollout.plan
-    if plan.is_needed or not (plan.rule and plan.rule.enabled):
+    if not rollout.stays_live:
         return None
     cases = cases_beside(rollout.file, rollout.function)
     if not plan.evaluator.calls_model:
@@ -32,9 +30,7 @@ def require_fit_if_unchanged(rollout: Rollout, allowance: Allowance) -> str | No
 
 def _hold_code(rollout: Rollout, cases: list[Case]) -> None:
     evaluator, settings = rollout.base.evaluator, rollout.api.settings
-    store = LabelStore(settings.folder, evaluator, [sheet_beside(rollout.file, rollout.function)])
-    collect(rollout.api, rollout.base.target, evaluator, store)
-    labels = store.read()
+    labels = rollout.labels
     if not (cases or labels.given):
         return
     labelled = Selection(runs_named(rollout.source, evaluator, labels.given))

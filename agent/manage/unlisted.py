@@ -7,6 +7,7 @@ from ..workspace.api import Api
 from ..workspace.definitions import saved_definition
 from ..workspace.evaluators import delete_evaluator, list_evaluators, our_mark
 from ..workspace.rules import delete_rule, is_automation, is_on, list_rules, rules_of, target_of
+from ..workspace.snapshot import one_snapshot
 from ..workspace.targets import Target
 from .expressing import express
 from .inventory import stop_routing
@@ -28,6 +29,7 @@ class Unlisted(Data):
     is_difference: bool = False
 
 
+@one_snapshot()
 def find_unlisted(api: Api, rollouts: Sequence[Rollout]) -> list[Unlisted]:
     """Those that evalsmith made, and any other that a listed one is a renamed copy of."""
     plans = [each.base for each in rollouts]

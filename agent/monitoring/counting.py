@@ -11,6 +11,7 @@ from itertools import batched
 
 from ..common import progress
 from ..common.records import Json
+from ..common.together import side_by_side
 from ..evaluators.units import RUN
 from ..workspace.evaluators import our_mark
 from ..workspace.feedback import GivenScore, ProjectFeedback, given_in_statistics
@@ -36,18 +37,21 @@ def count_results(
 ) -> list[RuleTallies]:
     """`rules` are all of the project's, even where `only` some are counted."""
     users = Counter(key for live in rules for key in live.keys)
-    counts = [RuleTallies(live, _suits_statistics(feedback, live, users)) for live in only or rules]
 
     def add(counted: RuleTallies, given: GivenScore) -> None:
         if given.key not in counted.tallies:
             counted.tallies[given.key] = KeyTally(_meaning(feedback, counted.live, given.key), failures_kept)
         counted.tallies[given.key].add(given)
 
-    for counted in counts:
+    def count_unless_busy(live: LiveRule) -> RuleTallies:
+        counted = RuleTallies(live, _suits_statistics(feedback, live, users))
         if not counted.is_from_statistics:
             progress.report(f"Counting the scores of {counted.live.name}")
             for given in feedback.dated(filter(counted.live.gave, feedback.rows(counted.live.keys))):
                 add(counted, given)
+        return counted
+
+    counts = side_by_side(count_unless_busy, only or rules)
     if busy := {key: counted for counted in counts if counted.is_from_statistics for key in counted.live.keys}:
         for given in _from_statistics(feedback, {key: counted.live for key, counted in busy.items()}):
             add(busy[given.key], given)

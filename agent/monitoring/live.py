@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..common.records import Json
+from ..common.together import side_by_side, together
 from ..evaluators.units import Unit
 from ..manage.audited import Audited
 from ..workspace.definitions import Definition, inline_definition, saved_definition
@@ -46,15 +47,18 @@ def live_rules(feedback: ProjectFeedback) -> list[LiveRule]:
     api = feedback.api
     rules = list_rules(api, feedback.project)
     saved = {hosted["id"]: hosted for hosted in list_evaluators(api)} if rules else {}
-    found = []
-    for rule in rules:
+
+    def as_live(rule: Json) -> LiveRule | None:
         hosted = saved.get(rule.get("evaluator_id"), {})
         is_saved = hosted.get("code_evaluator") or (hosted.get("llm_evaluator") or {}).get("prompt_repo_handle")
         definition = saved_definition(api, hosted) if is_saved else inline_definition(api, rule)
-        if definition:
-            keys = Audited(api, rule, hosted, definition, None).keys
-            others = {other["id"] for other in rules} - {rule["id"]}
-            found.append(LiveRule(rule, hosted, definition, keys, rule_logs(api, rule["id"]), others))
+        if not definition:
+            return None
+        keys = Audited(api, rule, hosted, definition, None).keys
+        others = {other["id"] for other in rules} - {rule["id"]}
+        return LiveRule(rule, hosted, definition, keys, rule_logs(api, rule["id"]), others)
+
+    found = [live for live in side_by_side(as_live, rules) if live]
     _add_keys_in_use(feedback, found)
     return sorted(found, key=lambda live: live.name)
 
@@ -66,6 +70,7 @@ def _add_keys_in_use(feedback: ProjectFeedback, rules: list[LiveRule]) -> None:
         return
     logs = [log for live in code.values() for log in live.logs[:RUNS_ASKED_FOR_KEYS]]
     run_ids = sorted({log["run_id"] for log in logs if log.get("run_id")})
-    for row in [*feedback.one_page(), *feedback.rows_on(run_ids)]:
+    any_rows, their_rows = together(feedback.one_page, lambda: list(feedback.rows_on(run_ids)))
+    for row in [*any_rows, *their_rows]:
         if live := code.get(rule_named_in(row) or ""):
             live.keys.add(row["key"])

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 
 from ..common import progress
 from ..common.display import counted as in_words
+from ..common.together import side_by_side
 from ..errors import BadInput
 from ..evaluators.scales import MAX_CATEGORY_LENGTH
 from ..settings import Settings
@@ -44,6 +45,7 @@ def report_on(
     links = _links(feedback, rules)
     facets, spending = Facets(feedback), Spending(feedback)
     report = ProjectReport(project=target.name, link=links.project, days=days)
+    explained: list[tuple[Watched, LiveRule, KeyTally]] = []
     for counted in count_results(feedback, rules, FAILURES_SHOWN):
         live, tallies = counted.live, _with_results(counted)
         history.sight(live, feedback.until.date())
@@ -57,10 +59,13 @@ def report_on(
         cost = spending.of(live, max(watched.scored for watched in found))
         for watched, tally in zip(found, tallies.values(), strict=True):
             watched.cost = cost
-            watched.failures = failures_in(feedback, links, live, tally)
+            explained.append((watched, live, tally))
             if tally.has_verdicts:
                 watched.concentrations = facets.concentrations(tally, watched.change)
             watched.causes = causes_of(settings, feedback, history, live, watched, tally)
+    failures = side_by_side(lambda each: failures_in(feedback, links, *each[1:]), explained)
+    for (watched, _, _), latest in zip(explained, failures, strict=True):
+        watched.failures = latest
     if rules:
         try:
             history.write(settings.folder, target.id)

@@ -110,11 +110,13 @@ class ProjectSource(Source):
     def runs_per_day(self, matching: str, sample: Sequence[Run], unit: Unit = RUN) -> float | None:
         return Traffic(self.api, self.project, matching, unit=unit).runs_per_day(sample)
 
-    def recent(self, limit: int) -> list[Run]:
+    def recent(self, limit: int, *, is_sample: bool = False) -> list[Run]:
         if self.trace_filter:
             return self._recent_in_matching_traces(limit)
         try:
-            return runs.recent_runs(self.api, self.project, limit, matching=self.rule_filter, until=self.until)
+            return runs.recent_runs(
+                self.api, self.project, limit, matching=self.rule_filter, until=self.until, is_sample=is_sample
+            )
         except Refused as error:
             if self.rule_filter and error.status in (400, 422, 501):
                 raise UnreadableFilter(f"LangSmith cannot read the filter {self.rule_filter}. {error}") from None
@@ -128,5 +130,5 @@ class ProjectSource(Source):
 
     @cached_property
     def _roots(self) -> list[Run]:
-        roots = self.recent(SAMPLE_SIZE)
+        roots = self.recent(SAMPLE_SIZE, is_sample=True)
         return runs.add_children(self.api, self.project, roots, until=self.until) if needs_children(roots) else roots

@@ -13,10 +13,12 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_bef
 
 from ..common import progress
 from ..common.records import Json
+from ..common.together import side_by_side
 from ..errors import BadInput, InfrastructureError
 from ..settings import Settings, host_of
 from ..traces.run import moment
 from .failures import Refused, Unsettled, failure_of, unless
+from .pacing import Pacer
 
 __all__ = ["NO_SUCH_ROUTE", "PAGE_SIZE", "Api", "Refused", "Unsettled", "by_cursor", "unless"]
 
@@ -26,6 +28,7 @@ RETRY_SECONDS = 130
 """No attempt starts later than this. It leaves room for two whole minutes that a server asks us to wait."""
 TIMEOUT_SECONDS = 30
 PAGE_SIZE = 100
+MOST_PAGES_AHEAD = 4
 FOUND_IN_PLACE = "evalsmith_found_in_place"
 """Set by `create_once` on an object that someone else made first."""
 NO_SUCH_ROUTE = (400, 404, 405, 422, 501)
@@ -39,6 +42,7 @@ class Api:
         _check(settings)
         self.settings = settings
         self._missing_routes: set[str] = set()
+        self._pacer = Pacer()
         self._client = Langsmith(
             # This client reads neither LANGSMITH_ENDPOINT nor LANGSMITH_WORKSPACE_ID, and adds /api itself.
             base_url=re.sub(r"(/api(/v1)?)?/*$", "", settings.endpoint),
@@ -59,7 +63,8 @@ class Api:
         options = {"params": {name: value for name, value in query.items() if value is not None}}
         arguments = {"cast_to": type(None) if method == "DELETE" else object} | ({} if body is None else {"body": body})
         try:
-            reply = getattr(self._client, method.lower())(path, options=options, **arguments)
+            with self._pacer.turn_of(path):
+                reply = getattr(self._client, method.lower())(path, options=options, **arguments)
         except langsmith.APIStatusError as error:
             said = " ".join(self.settings.without_keys(error.response.text).split())[:300]
             retry_after = error.response.headers.get("Retry-After", "")
@@ -134,12 +139,21 @@ class Api:
         """Whether this v2 route has been found missing."""
         return path in self._missing_routes
 
-    def by_offset(self, path: str, **query: Any) -> Iterator[Json]:
-        for offset in count(0, PAGE_SIZE):
-            page = self.get(path, limit=PAGE_SIZE, offset=offset, **query)
-            yield from page
-            if len(page) < PAGE_SIZE:
-                return
+    def by_offset(self, path: str, most: int | None = None, /, **query: Any) -> Iterator[Json]:
+        """The longer a list has proved, the more of its pages are asked for at once."""
+
+        def page_at(offset: int) -> list[Json]:
+            page: list[Json] = self.get(path, limit=PAGE_SIZE, offset=offset, **query)
+            return page
+
+        offsets = count(0, PAGE_SIZE) if most is None else iter(range(0, most, PAGE_SIZE))
+        pages_read = 0
+        while ahead := list(islice(offsets, min(max(pages_read, 1), MOST_PAGES_AHEAD))):
+            for page in side_by_side(page_at, ahead):
+                yield from page
+                if len(page) < PAGE_SIZE:
+                    return
+            pages_read += len(ahead)
 
     def create_once(self, existing: Callable[[], list[Json]], path: str, body: Json) -> Json:
         """Creates the object unless `existing` finds it, and leaves exactly one.

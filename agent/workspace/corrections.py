@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..common.records import Json
+from ..common.together import together
 from .api import PAGE_SIZE, Api
 from .queues import review_key
 from .runs import LONGEST_WINDOW_DAYS, feedback
@@ -30,9 +31,11 @@ def feedback_to_search(api: Api, project: Target, name: str, key: str) -> Feedba
     first: list[Json] = api.get("/api/v1/feedback", session=project.id, key=[key, *answers], limit=PAGE_SIZE)
     if len(first) < PAGE_SIZE:
         return FeedbackRead(first, is_complete=True)
-    reviews = feedback(api, MOST_ANSWERS, session=project.id, key=answers)
-    by_people = feedback(api, MOST_ANSWERS, session=project.id, key=key, source=IN_THE_UI)
-    scores = _newest_scores(api, project, key)
+    reviews, by_people, scores = together(
+        lambda: feedback(api, MOST_ANSWERS, session=project.id, key=answers),
+        lambda: feedback(api, MOST_ANSWERS, session=project.id, key=key, source=IN_THE_UI),
+        lambda: _newest_scores(api, project, key),
+    )
     rows = {row["id"]: row for row in (*first, *reviews, *by_people, *scores)}
     is_complete = len(scores) < MOST_SCORES and max(len(reviews), len(by_people)) < MOST_ANSWERS
     return FeedbackRead(list(rows.values()), is_complete)

@@ -6,6 +6,7 @@ from ..errors import BadInput
 from .api import PAGE_SIZE, Api
 from .definitions import Definition, saved_definition
 from .score_notes import ScoreNotes, notes_on
+from .snapshot import is_in_snapshot, once_a_snapshot
 from .targets import Target
 
 PATH = "/api/v1/platform/evaluators"
@@ -14,12 +15,18 @@ RETENTION_CHOSEN = "evalsmith_retention_chosen"
 
 def list_evaluators(api: Api, name: str | None = None) -> list[Json]:
     """All of them, or all with exactly this name: LangSmith's own search is by substring."""
+    rows = _evaluators_containing(api, None if is_in_snapshot() else name)
+    return [row for row in rows if name in (None, row["name"])]
+
+
+@once_a_snapshot
+def _evaluators_containing(api: Api, name: str | None) -> list[Json]:
     rows: list[Json] = []
     while True:
         page = api.get(PATH, name_contains=name, limit=PAGE_SIZE, offset=len(rows))
         rows += page.get("evaluators") or []
         if not page.get("evaluators") or len(rows) >= page.get("total", float("inf")):
-            return [row for row in rows if name in (None, row["name"])]
+            return rows
 
 
 def get_evaluator(api: Api, evaluator_id: str) -> Json | None:

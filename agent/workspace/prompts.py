@@ -5,6 +5,7 @@ from urllib.parse import quote
 from ..common.records import Json
 from ..evaluators.manifest import read_manifest
 from .api import Api, Unsettled, unless
+from .snapshot import once_a_snapshot
 
 OUR_DESCRIPTION = "Rubric of an evaluator built with evalsmith."
 
@@ -14,6 +15,7 @@ def find_prompt(api: Api, handle: str) -> Json | None:
     return reply["repo"] if reply else None
 
 
+@once_a_snapshot
 def manifest_at(api: Api, handle: str, commit: str | None) -> Json | None:
     owned = handle if "/" in handle else f"-/{handle}"
     reply = api.find(f"/api/v1/commits/{quote(owned)}/{quote(commit or 'latest')}", include_model=True)

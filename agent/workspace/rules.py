@@ -8,6 +8,7 @@ from ..evaluators.units import RUN, UNITS, Unit, UnitName
 from .api import Api
 from .rule_notes import add_notes, noted_settings
 from .rule_permissions import RETENTION, SPEND_LIMIT, write_rule
+from .snapshot import once_a_snapshot
 from .targets import Target
 
 PATH = "/api/v1/runs/rules"
@@ -77,6 +78,7 @@ def standing_settings(rule: Json) -> Json:
     } | noted_settings(rule)
 
 
+@once_a_snapshot
 def list_rules(api: Api, target: Target | None = None) -> list[Json]:
     """In the spelling that writes use."""
     match = {f"{target.kind}_id": target.id} if target else {}
@@ -94,6 +96,10 @@ def target_of(rule: Json) -> Target:
     if rule.get("dataset_id"):
         return Target(kind="dataset", id=rule["dataset_id"], name=rule.get("dataset_name") or rule["dataset_id"])
     return Target(kind="project", id=rule["session_id"], name=rule.get("session_name") or rule["session_id"])
+
+
+def target_id_of(rule: Json) -> str:
+    return str(rule.get("dataset_id") or rule["session_id"])
 
 
 def unit_of(rule: Json) -> Unit:

@@ -12,6 +12,7 @@ from ..common.records import Data, Json
 from ..errors import BadInput
 from ..settings import AGENT_PREFIX
 from .api import NO_SUCH_ROUTE, Api, Refused
+from .snapshot import once_a_snapshot
 
 NAMES_COMPARED = 500
 ENVIRONMENTS = ("local", "development", "staging", "production")
@@ -42,6 +43,7 @@ def recent_names(api: Api, kind: TargetKind, limit: int) -> list[str]:
     return [row["name"] for row in islice(_rows(api, kind), limit)]
 
 
+@once_a_snapshot
 def find_target(api: Api, kind: TargetKind, name: str) -> Target:
     for row in _rows(api, kind, name=name):
         if row["name"] == name:

@@ -45,7 +45,7 @@ def test_each_kind_of_answer_becomes_a_label_that_was_not_drawn(workspace, ids, 
     for _ in range(more_scores):
         store.add_feedback(store.runs[ids[9]], key=KEY, score=1, feedback_source={"type": "auto_eval"})
     assert collected() == 4
-    assert sum(request.path.endswith("/feedback") for request in workspace.requests) == (9 if more_scores else 1)
+    assert sum(request.path.endswith("/feedback") for request in workspace.requests) == (10 if more_scores else 1)
     assert LABELS.read().by_run == {ids[0]: "pass", ids[1]: "fail", ids[2]: "fail", ids[4]: "pass"}
     assert collected() == 0 and not any(label.draws for label in LABELS.read().given.values())
 

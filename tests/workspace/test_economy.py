@@ -1,0 +1,86 @@
+"""How much is asked of LangSmith: how many requests, how many at once, and how many bytes."""
+
+import threading
+from types import SimpleNamespace
+
+import pytest
+from support import NOT_EMPTY, multiply, only, shop_runs, write
+
+from evalsmith import api
+from evalsmith.common.together import side_by_side
+from evalsmith.practice.rate_limits import RateLimits
+from evalsmith.settings import Settings
+from evalsmith.workspace import pacing, weighing
+from evalsmith.workspace.api import Api
+from evalsmith.workspace.run_query import QUERY_PATH
+from evalsmith.workspace.runs import feedback
+
+
+@pytest.fixture
+def many(workspace, cli):
+    assert cli("upload", write("e.py", NOT_EMPTY), "--project", "shop", "--sample-rate", 1, "--yes").code == 0
+    multiply(workspace.store, 19)
+    workspace.requests.clear()
+    return workspace
+
+
+def test_the_workspace_is_not_listed_for_each_evaluator(many, cli):
+    for command in (("pull", "all"), ("pull", "all"), ("apply", "all", "--check")):
+        many.requests.clear()
+        assert cli(*command).code == 0
+        assert sum(not request.path.endswith("/feedback") for request in many.requests) <= 6
+
+
+def test_a_report_waits_for_several_rules_at_once(many):
+    meeting = threading.Barrier(2, timeout=10)
+
+    def in_pairs(request, serve):
+        if request.path.endswith("/logs/v2"):
+            meeting.wait()
+        return serve()
+
+    many.intercept = in_pairs
+    assert (len(api.report("shop").evaluators), meeting.broken) == (20, False)
+
+
+def test_the_earliest_error_is_the_one_raised():
+    later_failed = threading.Event()
+
+    def fail(number):
+        if number == 0:
+            later_failed.wait(10)
+        later_failed.set()
+        raise ValueError(number)
+
+    with pytest.raises(ValueError, match="0"):
+        side_by_side(fail, range(2))
+
+
+@pytest.mark.parametrize(("rows", "most"), [(99, 2000), (400, 2000), (950, 2000), (950, 250)])
+def test_pages_read_ahead_give_each_row_once_and_in_order(workspace, rows, most):
+    run, client = next(iter(workspace.store.runs.values())), Api(Settings.load())
+    for number in range(rows):
+        workspace.store.add_feedback(run, key="k", score=number)
+    pages = [client.get("/api/v1/feedback", limit=100, offset=offset) for offset in range(0, rows, 100)]
+    workspace.requests.clear()
+    assert feedback(client, most) == [row for page in pages for row in page][:most]
+    assert all(int(only(request.query["offset"])) < most for request in workspace.requests)
+
+
+def test_a_burst_of_queries_is_never_refused(workspace, monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+    clock.monotonic = lambda: clock.now
+    clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
+    monkeypatch.setattr(pacing, "time", clock)
+    workspace.rate_limits, client = RateLimits(clock=clock.monotonic), Api(Settings.load())
+    for _ in range(320):
+        client.send("POST", QUERY_PATH, {"project_ids": [workspace.project], "page_size": 1})  # with no retry
+    assert clock.now == 10
+
+
+def test_a_project_of_large_runs_is_read_only_as_far_as_there_is_room(workspace, monkeypatch):
+    monkeypatch.setattr(weighing, "MOST_WEIGHT", 8_000_000)
+    large = [run | {"outputs": {"answer": "Yes.", "page": "word " * 20_000}} for run in shop_runs(200)]
+    workspace.store.add_runs(workspace.store.add_project("large"), large)
+    assert 60 < api.inspect("large").root_runs <= 80
+    assert max(request.body["page_size"] for request in workspace.requests if request.body) <= 80
