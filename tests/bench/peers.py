@@ -1,5 +1,6 @@
 """What each feature is compared with. Run as: python peers.py NAME ARGUMENT..."""
 
+import itertools
 import json
 import sys
 from pathlib import Path
@@ -48,6 +49,28 @@ def list_with_sdk():
 
     client = Langsmith(base_url=os.environ["LANGSMITH_ENDPOINT"])
     assert len(list(client.online_evaluators.list(limit=100))) == len(list(client.evaluators.list_v2(page_size=100)))
+
+
+def read_with_sdk(project):
+    """The newest thousand roots, whole."""
+    assert sum(1 for _ in itertools.islice(_roots(project, ["ID", "NAME", "INPUTS", "OUTPUTS", "ERROR"]), 1000))
+
+
+def scores_with_sdk(project):
+    """Every root's scores by the cheapest way, its statistics, and nothing of the rules or the failing runs."""
+    assert sum(bool(run.feedback_stats) for run in _roots(project, ["ID", "START_TIME", "FEEDBACK_STATS"]))
+
+
+def _roots(project, fields):
+    import os
+    from datetime import UTC, datetime, timedelta
+
+    from langsmith import Client, Langsmith
+
+    project_id = str(Client().read_project(project_name=project).id)
+    since = datetime.now(UTC) - timedelta(days=30)
+    runs = Langsmith(base_url=os.environ["LANGSMITH_ENDPOINT"]).runs
+    return runs.query_v2(project_ids=[project_id], is_root=True, min_start_time=since, selects=fields, page_size=1000)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,10 @@ def call(function):
     return Took(time.perf_counter() - began)
 
 
+def in_turn(*commands):
+    return lambda: Took(sum(command().seconds for command in commands))
+
+
 def compare(name, ours, against, theirs, most=None, *, repeats=3, megabytes=None):
     """The two take turns, so that a change in the machine's load falls on both."""
     pairs = [(ours(), theirs()) for _ in range(repeats)]
