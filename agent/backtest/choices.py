@@ -1,7 +1,6 @@
 """What a backtest's options, or a `rules.yaml` beside the file, choose: the evaluator, its direction and its runs."""
 
 import re
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,8 @@ from ..evaluators.spec import Evaluator
 from ..evaluators.units import RUN, Unit, unit_of
 from ..sources import Source
 from ..sources.nothing import NoRuns
-from ..traces.inspection import SAMPLE_SIZE, readers_of
+from ..traces.inspection import readers_of_batch
+from ..traces.sample import in_batches
 from ..workspace.rule_filters import project_filter
 from ..workspace.targets import Target
 from .child_advice import advice_on_roles
@@ -35,7 +35,7 @@ def fitted(name: str, source: Source, narrowing: str | None) -> Evaluator:
     entry = BY_NAME[name]
     unit = unit_of(entry.roles)
     source = narrowed(source, narrowing, unit, calls_model=entry.needs_a_model)
-    readers = list(readers_of(islice(source.roots(), SAMPLE_SIZE)))
+    readers = readers_of_batch(next(in_batches(source.roots()), []))
     if not readers:
         raise BadInput(source.why_empty)
     for reader in readers:

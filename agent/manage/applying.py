@@ -35,10 +35,15 @@ def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollou
     for (name, place), count in places.items():
         if count > 1:
             raise BadInput(f"{path} lists {name} twice for the {place}. Remove one, or give it another name.")
-    # Unchanged code will be held to its labels. To read them here is to wait for many at once.
-    to_hold = [each for each in rollouts if each.stays_live and not each.base.evaluator.calls_model]
-    side_by_side(lambda each: each.labels, to_hold)
+    side_by_side(Rollout.gather_labels, filter(_is_held_to_labels, rollouts))  # later, each would wait for the last
     return rollouts
+
+
+def _is_held_to_labels(rollout: Rollout) -> bool:
+    plan = rollout.plan
+    if plan.is_needed:
+        return not plan.only_pauses
+    return rollout.stays_live and not plan.evaluator.calls_model
 
 
 def of_entry(

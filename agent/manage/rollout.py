@@ -8,9 +8,8 @@ from pathlib import Path
 
 from ..backtest.cost import Bill, Economics
 from ..backtest.engine import Backtest
-from ..backtest.hosted_labels import collect
+from ..backtest.hosted_labels import Gathered, gather
 from ..backtest.label_store import LabelStore, sheet_beside
-from ..backtest.labels import Labels
 from ..backtest.pricing import bill_for, economics_of
 from ..backtest.results import Report
 from ..backtest.setup import set_up
@@ -58,6 +57,7 @@ class Rollout:
     report: Report | None = None
     ids: Json = field(default_factory=dict)
     """Of the evaluator and the rule, once written."""
+    _gathered: Gathered | None = field(default=None, init=False)
 
     @property
     def plan(self) -> Plan:
@@ -81,12 +81,15 @@ class Rollout:
         plan = self.plan
         return not plan.is_needed and bool(plan.rule and plan.rule.enabled)
 
-    @cached_property
-    def labels(self) -> Labels:
-        """With those given in LangSmith."""
-        store = LabelStore(self.api.settings.folder, self.base.evaluator, [sheet_beside(self.file, self.function)])
-        collect(self.api, self.base.target, self.base.evaluator, store)
-        return store.read()
+    @property
+    def label_store(self) -> LabelStore:
+        return LabelStore(self.api.settings.folder, self.base.evaluator, [sheet_beside(self.file, self.function)])
+
+    def gather_labels(self) -> Gathered:
+        """Stores those given in LangSmith, which is asked only once."""
+        if self._gathered is None:
+            self._gathered = gather(self.api, self.base.target, self.base.evaluator, self.label_store)
+        return self._gathered
 
     @cached_property
     def routing(self) -> QueuePlan | None:
@@ -117,7 +120,8 @@ class Rollout:
             function=self.function,
             definition=plan.definition,
             live=plan.previous if plan.edits_live_evaluator else None,
-            warnings=self.warnings,
+            warnings=[*self.warnings, *self.gather_labels().remarks],
+            collects_labels=False,
         )
         if test.selection.is_empty and plan.target.kind == "project":
             self._require_no_traffic()

@@ -30,7 +30,8 @@ def require_fit_if_unchanged(rollout: Rollout, allowance: Allowance) -> str | No
 
 def _hold_code(rollout: Rollout, cases: list[Case]) -> None:
     evaluator, settings = rollout.base.evaluator, rollout.api.settings
-    labels = rollout.labels
+    rollout.gather_labels()
+    labels = rollout.label_store.read()
     if not (cases or labels.given):
         return
     labelled = Selection(runs_named(rollout.source, evaluator, labels.given))

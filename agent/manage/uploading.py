@@ -10,12 +10,14 @@ from ..evaluators.rules_file import parse_rate
 from ..evaluators.units import RUN
 from ..settings import Settings
 from ..workspace.connection import connect
+from ..workspace.snapshot import one_snapshot
 from ..workspace.targets import find_target, target_by_id
 from .idle_plan import IdlePlan
 from .plan import Plan
 from .rollout import Rollout, graded
 
 
+@one_snapshot()
 def of_upload(
     settings: Settings,
     file: Path,
