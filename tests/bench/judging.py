@@ -40,16 +40,23 @@ def judges(_):
 
 def threads(server):
     judge = write("resolved.yaml", RESOLVED)
-    server.store.add_runs(server.store.add_project("helpdesk"), list(helpdesk.traces(1000)))
+    server.store.add_runs(server.store.add_project("helpdesk"), _as_turns(1000))
     sources = {
-        "20 threads among 200 runs": ("--traces", helpdesk.export_of(200), "--limit", 20),
-        "200 threads among 10,000 runs": ("--traces", helpdesk.export_of(10_000), "--limit", 200),
+        "20 threads among 200 runs": ("--traces", export(_as_turns(200), "few.jsonl"), "--limit", 20),
+        "200 threads among 10,000 runs": ("--traces", export(_as_turns(10_000), "many.jsonl"), "--limit", 200),
         "100 threads of a project": ("--project", "helpdesk", "--limit", 100),
     }
     with a_model(MODEL_DELAY) as model:
         model.otherwise = lambda body: {"comment": "read it", "resolved": len(str(body)) % 4 > 0}
         for name, source in sources.items():
             _beside_its_calls(f"`backtest`, {name}", ours("backtest", judge, *source, "--yes"), model)
+
+
+def _as_turns(count):
+    """LangSmith makes a thread only of runs that return `messages`."""
+    return [
+        run | {"outputs": {"messages": [run["outputs"]["choices"][0]["message"]]}} for run in helpdesk.traces(count)
+    ]
 
 
 def discover(_):
