@@ -118,7 +118,7 @@ class Backtest:
 
     def agrees_at_a_glance(self) -> bool:
         """Whether it gives every case and labelled run its verdict. One pass, with none of the checks."""
-        runs = [run for run in self.selection.runs if run["id"] in self.labels.given]
+        runs = list(self.selection.having(self.labels.given.keys()))
         expected = [case.expect for case in self.cases] + [self.labels.given[run["id"]].verdict for run in runs]
         grading = self.evaluator.grading
         if grading.pass_at is None:

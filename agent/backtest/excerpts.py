@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 from ..evaluators.scales import Better
 from ..sources.selection import Selection
@@ -34,8 +33,7 @@ def worst_of(
     # Among equals, runs already at hand save reading the source again.
     worst = heapq.nsmallest(WORST_SHOWN, poor, key=lambda result: (result.merit(better), result.run_id not in at_hand))
     wanted = {result.run_id for result in worst}
-    source = sample if wanted <= at_hand else selection.runs
-    runs = {run["id"]: run for run in islice((run for run in source if run["id"] in wanted), len(worst))}
+    runs = {run["id"]: run for run in (sample if wanted <= at_hand else selection.having(wanted))}
     return [
         _excerpt(result, selection.reader.read(runs[result.run_id]), score) for result in worst if result.run_id in runs
     ]

@@ -97,7 +97,7 @@ def _strata(frame: Sequence[Result], unscored: int) -> dict[str, str]:
 
 def _with_parts(test: Backtest, drawn: Sequence[Unlabelled]) -> list[Unlabelled]:
     wanted = {each.run_id for each in drawn}
-    parts = {run["id"]: _parts(test, run) for run in test.selection.runs if run["id"] in wanted}
+    parts = {run["id"]: _parts(test, run) for run in test.selection.having(wanted)}
     return [each.model_copy(update={"parts": parts[each.run_id]}) for each in drawn if each.run_id in parts]
 
 

@@ -1,7 +1,7 @@
 """Which runs a backtest gets."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -45,6 +45,10 @@ class Selection:
     def _is_named(self, place: Place) -> bool:
         keys = [re.escape(step) for step in place.steps[1:] if isinstance(step, str)]
         return bool(keys) and all(re.search(rf"""["'.]{key}\b""", self.evaluator_text) for key in keys)
+
+    def having(self, run_ids: Set[str]) -> Iterator[Run]:
+        """The runs with these ids. It reads no further than the last of them."""
+        return islice((run for run in self.runs if run["id"] in run_ids), len(run_ids))
 
     @cached_property
     def is_empty(self) -> bool:

@@ -214,7 +214,9 @@ def _outcome_counts(report: Report, results: Sequence[Result]) -> dict[str, int]
 def _score_counts(report: Report) -> dict[str, int]:
     scores = sorted(r.score for r in report.results if r.score is not None and not isinstance(r.score, bool))
     if len(set(scores)) <= BINS:
-        bins = Counter(_in_full(score) for score in scores)
+        bins: Counter[str] = Counter()
+        for score, count in Counter(scores).items():
+            bins[_in_full(score)] += count
     else:
         low, width = scores[0], (scores[-1] - scores[0]) / BINS
         starts = (low + width * min(int((score - low) / width), BINS - 1) for score in scores)

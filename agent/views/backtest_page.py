@@ -23,7 +23,7 @@ def backtest_page(test: Backtest, report: Report) -> str:
     sections = [section_of("Cases that it got wrong", (_case(test, case) for case in wrong), len(wrong))]
     groups = _groups(test, report)
     wanted = {result.run_id for results in groups.values() for result in results[:RUNS_A_SECTION]}
-    readings = {run["id"]: test.selection.reader.read(run) for run in test.selection.runs if run["id"] in wanted}
+    readings = {run["id"]: test.selection.reader.read(run) for run in test.selection.having(wanted)}
     turns = {excerpt.result.run_id: excerpt.turn for excerpt in report.worst}
     for title, results in groups.items():
         at_hand = [result for result in results if result.run_id in readings]
@@ -36,7 +36,9 @@ def _groups(test: Backtest, report: Report) -> dict[str, list[Result]]:
     """The results worth reading, by heading. None is under two."""
     disputes = {run.run_id for run in disputed(test, report)}
     with_turn = {excerpt.result.run_id for excerpt in report.worst}
-    ordered = sorted(report.results, key=lambda result: (result.merit(report.better), result.run_id not in with_turn))
+    ordered = [result for result in report.results if result.run_id in disputes or _is_listed(result)]
+    ordered.sort(key=lambda result: result.run_id not in with_turn)
+    ordered.sort(key=lambda result: result.merit(report.better))
     others = [result for result in ordered if result.run_id not in disputes]
     mistaken = [result for result in ordered if result.run_id in disputes]
     false_alarms = [result for result in mistaken if result.outcome == "fail"]
@@ -54,6 +56,10 @@ def _groups(test: Backtest, report: Report) -> dict[str, list[Result]]:
         if result.value is not None and result.outcome != "fail":
             groups.setdefault(f"Category: {mask(result.value)}", []).append(result)
     return groups
+
+
+def _is_listed(result: Result) -> bool:
+    return result.value is not None or result.outcome not in ("pass", "not_applicable")
 
 
 def _case(test: Backtest, case: CaseResult) -> FoldedRun:
