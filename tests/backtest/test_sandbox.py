@@ -236,7 +236,7 @@ import marshal, subprocess, time
 subprocess.DEVNULL = None
 from evalsmith.backtest.sandbox.process import Worker
 worker = Worker()
-job = {"language": "python", "source": "while True: pass", "watch": False, "in_batches": True}
+job = {"language": "python", "source": "while True: pass", "parts": [{"watch": False, "count": 1}], "in_batches": True}
 worker.start(job, [marshal.dumps([0, [{}]])])
 print(worker._invocations, flush=True)
 time.sleep(60)

@@ -4,7 +4,7 @@ A score that never varies may be right, where nothing in the traces is wrong, or
 reads tells the two apart.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ...evaluators.adapt import language_of
@@ -27,12 +27,13 @@ def check_data_use(
     evaluator: CodeEvaluator,
     sample: Sample,
     probed: list[Probed],
+    watched: Iterable[Call],
     cases: Sequence[Run],
     *,
     for_dataset: bool,
 ) -> None:
     search = _BlindnessSearch(evaluator, sample, probed, for_dataset)
-    calls = search.watch(evaluator.source)
+    calls = _unchanged(watched, sample)
     reads = Reads(calls, sample)
     problem = search.problem(calls)
     if problem and _tells_cases_apart(evaluator, sample, cases):
@@ -41,6 +42,11 @@ def check_data_use(
         report.problems.append(problem)
     elif warning := reads.absent_fields(evaluator.source):
         report.warnings.append(warning)
+
+
+def _unchanged(watched: Iterable[Call], sample: Sample) -> list[Call]:
+    """Watching is slower, and `type(run) is dict` can tell: a call that it changed shows nothing."""
+    return [call for call in watched if not call.fault and sample.scored_the_same(call.result)]
 
 
 def _tells_cases_apart(evaluator: CodeEvaluator, sample: Sample, cases: Sequence[Run]) -> bool:
@@ -62,9 +68,8 @@ class _BlindnessSearch:
         self.source = self.evaluator.source
 
     def watch(self, source: str) -> list[Call]:
-        """Watching is slower, and `type(run) is dict` can tell: a call that it changed shows nothing."""
         calls = call_each(self._with_source(source), map(Invocation, self.sample.runs), watch=True)
-        return [call for call in calls if not call.fault and self.sample.scored_the_same(call.result)]
+        return _unchanged(calls, self.sample)
 
     def problem(self, calls: list[Call]) -> Remark | None:
         if self.sample.score_varies or not self._covers_the_sample(calls):

@@ -11,14 +11,14 @@ from ...traces.masking import mask
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
 from ..results import Report
-from ..sandbox import Fault, Invocation, call_each
+from ..sandbox import Fault, Invocation, Part, call_each, call_in_parts
 from .blindness import check_data_use
 from .categories import check_categories
 from .faults import by_cause, cause_of, metrics_in, remark_on
 from .not_passed import advice_on_crash
-from .probes import Probed, run_probes
+from .probes import Probed, probes_for
 from .sample import Sample, Sampler
-from .stability import check_stability
+from .stability import check_stability, repeats_of
 
 KEYS_NAMED = 4
 
@@ -49,14 +49,21 @@ def check_code(
     if any(metrics_in(fault) for fault, _ in faults):
         report.results = []  # it is refused, which is not to have crashed
     elif sample.runs and not was_cut_short:
-        probed = run_probes(evaluator, reader or Reader(sample.runs), sample.runs)
+        probes = probes_for(evaluator, reader or Reader(sample.runs), sample.runs)
+        parts = [
+            Part([Invocation(probe.run) for probe in probes]),
+            Part([Invocation(run) for run in sample.runs], watch=True),
+            Part(repeats_of(sample.runs, seconds / len(report.results))),
+        ]
+        on_probes, watched, repeated = call_in_parts(evaluator, parts)
+        probed = [Probed(probe, call) for probe, call in zip(probes, on_probes, strict=True)]
         _report_probe_faults(report, evaluator, probed, known={cause_of(fault) for fault, _ in faults})
         if not _has_problem(report, "hang"):
             _check_keys(report, probed)
             check_categories(report, evaluator, probed)
-            check_stability(report, evaluator, sample, seconds / len(report.results))
+            check_stability(report, sample, repeated)
             if not _has_problem(report, "unstable"):
-                check_data_use(report, evaluator, sample, probed, cases, for_dataset=for_dataset)
+                check_data_use(report, evaluator, sample, probed, watched, cases, for_dataset=for_dataset)
             _check_spread(report, evaluator, sample)
 
     for problem in report.problems:

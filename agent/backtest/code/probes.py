@@ -8,7 +8,7 @@ from ...traces.planting import with_answer
 from ...traces.reading.reader import Reader
 from ...traces.reading.roles import Reading
 from ...traces.records import Run
-from ..sandbox import Call, Invocation, call_each
+from ..sandbox import Call
 from .sample import is_ordinary
 
 MAX_SHAPES = 4
@@ -30,13 +30,12 @@ class Probed(NamedTuple):
     call: Call
 
 
-def run_probes(evaluator: CodeEvaluator, reader: Reader, runs: list[Run]) -> list[Probed]:
+def probes_for(evaluator: CodeEvaluator, reader: Reader, runs: list[Run]) -> list[Probe]:
     probes: list[Probe] = []
     for run in _one_of_each_shape(runs):
         probes += _probes_from(reader.read(run), evaluator.source)
     probes.sort(key=lambda probe: not probe.must_survive)  # those first, since nothing is run after a hang
-    calls = call_each(evaluator, [Invocation(probe.run) for probe in probes])
-    return [Probed(probe, call) for probe, call in zip(probes, calls, strict=True)]
+    return probes
 
 
 def _one_of_each_shape(runs: list[Run]) -> list[Run]:

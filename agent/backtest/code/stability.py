@@ -1,14 +1,14 @@
 """Checks that an evaluator gives a run the same result every time."""
 
 import math
+from collections.abc import Iterable
 from itertools import cycle, islice
 
 from ...evaluators.remark import Remark
-from ...evaluators.spec import CodeEvaluator
 from ...traces.masking import mask
 from ...traces.records import Run
 from ..results import Report, Result
-from ..sandbox import Invocation, call_each
+from ..sandbox import Call, Invocation
 from .sample import Sample
 
 MAX_REPEATS = 400
@@ -18,8 +18,9 @@ CLOCK_SHIFTS = [1.7**step + 0.37 * step for step in range(32, 0, -1)]
 FEW_CLOCK_SHIFTS = CLOCK_SHIFTS[::8]
 
 
-def check_stability(report: Report, evaluator: CodeEvaluator, sample: Sample, seconds_each: float) -> None:
-    results = _score_again(evaluator, sample.runs, seconds_each)
+def check_stability(report: Report, sample: Sample, repeated: Iterable[Call]) -> None:
+    """`repeated` is what came of `repeats_of` the sample."""
+    results = [call.result for call in repeated]
     pairs = [(sample.results[again.run_id], again) for again in results if again != sample.results[again.run_id]]
     for first, again in pairs:
         if not _is_same_result(first, again):
@@ -34,13 +35,14 @@ def check_stability(report: Report, evaluator: CodeEvaluator, sample: Sample, se
             return
 
 
-def _score_again(evaluator: CodeEvaluator, runs: list[Run], seconds_each: float) -> list[Result]:
+def repeats_of(runs: list[Run], seconds_each: float) -> list[Invocation]:
     """In another order, then many times over, then on other days. A slow evaluator gets fewer repeats."""
     repeats = MAX_REPEATS if seconds_each * MAX_REPEATS <= REPEAT_SECONDS else int(REPEAT_SECONDS / seconds_each)
     shifts = CLOCK_SHIFTS if repeats > len(CLOCK_SHIFTS) else FEW_CLOCK_SHIFTS
-    invocations = [Invocation(run) for run in (*reversed(runs), *runs, *islice(cycle(runs), repeats))]
+    once = [Invocation(run) for run in runs]
+    invocations = [*reversed(once), *once, *islice(cycle(once), repeats)]
     invocations += [Invocation(run, clock_shift) for run, clock_shift in zip(cycle(runs), shifts)]
-    return [call.result for call in call_each(evaluator, invocations)]
+    return invocations
 
 
 def _is_same_result(first: Result, again: Result) -> bool:

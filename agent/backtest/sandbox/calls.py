@@ -22,6 +22,13 @@ class Invocation(NamedTuple):
     """Above 0, the evaluator is loaded afresh with its clock this many seconds ahead."""
 
 
+class Part(NamedTuple):
+    """Invocations for which the evaluator is loaded once."""
+
+    invocations: Sequence[Invocation]
+    watch: bool = False
+
+
 class Fault(NamedTuple):
     """Why an invocation gave no result."""
 

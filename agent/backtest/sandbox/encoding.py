@@ -2,12 +2,14 @@
 
 import json
 import marshal
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import orjson
 
 from ...evaluators.spec import Language
+from ...traces.records import Run
 from ...traces.run import hosted_view
 from .calls import Invocation
 
@@ -55,7 +57,8 @@ _FORMATS = {"python": _Format(_marshalled, marshal.loads), "javascript": _Format
 
 def encoded(invocations: Iterable[Invocation], language: Language, *, statistics: bool) -> Iterator[Encoded]:
     write = _FORMATS[language].write
-    for run, clock_shift in invocations:
+
+    def encode(run: Run, clock_shift: float) -> Encoded:
         arguments = [hosted_view(run, statistics=statistics)]
         if "reference_outputs" in run:
             metadata = (run.get("extra") or {}).get("metadata") or {}
@@ -63,9 +66,17 @@ def encoded(invocations: Iterable[Invocation], language: Language, *, statistics
         try:
             data = write([clock_shift, arguments])
         except (RecursionError, ValueError):
-            yield Encoded(run["id"], None)
-        else:
-            yield Encoded(run["id"], data if len(data) <= MAX_RUN_BYTES else None)
+            return Encoded(run["id"], None)
+        return Encoded(run["id"], data if len(data) <= MAX_RUN_BYTES else None)
+
+    if not isinstance(invocations, Sequence):
+        yield from starmap(encode, invocations)
+        return
+    known: dict[int, Encoded] = {}  # a list may repeat an invocation, and keeps each alive, so its id is its own
+    for invocation in invocations:
+        if id(invocation) not in known:
+            known[id(invocation)] = encode(*invocation)
+        yield known[id(invocation)]
 
 
 def in_chunks(invocations: Iterable[Encoded]) -> Iterator[list[Encoded]]:
@@ -81,6 +92,17 @@ def in_chunks(invocations: Iterable[Encoded]) -> Iterator[list[Encoded]]:
             most_runs = min(max(count // 4, FIRST_CHUNK_RUNS), MOST_CHUNK_RUNS)
     if chunk:
         yield chunk
+
+
+def as_one_chunk(invocations: Iterable[Encoded]) -> list[Encoded] | None:
+    """None if they are too large for one."""
+    chunk, size = [], 0
+    for invocation in invocations:
+        size += len(invocation.data or b"")
+        if size > CHUNK_BYTES or not invocation.data:
+            return None
+        chunk.append(invocation)
+    return chunk
 
 
 def is_too_deep(data: bytes, language: Language) -> bool:

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import islice
 from json import JSONEncoder, dumps, encoder
 from types import CodeType, ModuleType
 from typing import Any
@@ -13,10 +14,10 @@ from typing import Any
 FILE = "<evaluator>"
 MAX_REPLY_LENGTH = 2**20
 BATCH_SECONDS = 0.02
-READ_BYTES = 2**18
 LENGTH_BYTES = 4
 _REAL_TIME = dict(vars(time))
 
+_emit = sys.stdout.write
 _clock_shift = 0.0
 _being_encoded: dict[int, Any] = {}
 _encode = vars(encoder)["c_make_encoder"](
@@ -42,14 +43,16 @@ class _Muted(io.TextIOBase):
         return len(text)
 
 
-def serve(source: str, compiled: str | None, path: str, watcher_type: type[Unwatched], in_batches: bool) -> str | None:
+def serve(
+    source: str, compiled: str | None, invocations: Iterator[bytes], watcher_type: type[Unwatched], in_batches: bool
+) -> str | None:
     """Returns the evaluator's compiled code, which saves compiling it if it is given back as `compiled`."""
     global _clock_shift
-    emit, clock, watcher, entry_point = sys.stdout.write, time.monotonic, watcher_type(), None
+    emit, clock, watcher, entry_point = _emit, time.monotonic, watcher_type(), None
     code = marshal.loads(bytes.fromhex(compiled)) if compiled else None
     sys.stdout = sys.stderr = _Muted()
     batch, sent_at = [], clock()
-    for invocation in _invocations(path):
+    for invocation in invocations:
         try:
             clock_shift, arguments = marshal.loads(invocation)
             if clock_shift:
@@ -71,10 +74,16 @@ def serve(source: str, compiled: str | None, path: str, watcher_type: type[Unwat
     return marshal.dumps(code).hex() if code and not compiled else None
 
 
+def serve_parts(source: str, parts: list[Any], path: str, in_batches: bool) -> list[str | None]:
+    """Each part is a watcher, a number of invocations and any compiled code. It loads the evaluator afresh."""
+    invocations = _invocations(path)
+    return [serve(source, code, islice(invocations, count), watcher, in_batches) for watcher, count, code in parts]
+
+
 def _invocations(path: str) -> Iterator[bytes]:
-    with open(path, "rb", buffering=READ_BYTES) as file:  # noqa: PTH123 - importing pathlib would slow every start
+    with open(path, "rb") as file:  # noqa: PTH123 - importing pathlib would slow every start
         while length := file.read(LENGTH_BYTES):
-            yield file.read(int.from_bytes(length))
+            yield from marshal.loads(file.read(int.from_bytes(length)))
 
 
 def _load(code: CodeType, clock_shift: float) -> Any:
@@ -129,7 +138,10 @@ def _line_of(error: BaseException) -> int | None:
 def _replace_the_clock() -> None:
     """With one that is `_clock_shift` ahead."""
     import _datetime  # type: ignore[import-not-found]
-    import datetime
+
+    # The module is only these names, and importing it would take as long as starting the interpreter.
+    datetime = sys.modules.setdefault("datetime", ModuleType("datetime"))
+    vars(datetime).update({name: value for name, value in vars(_datetime).items() if not name.startswith("_")})
 
     def now() -> float:
         return float(_REAL_TIME["time"]() + _clock_shift)

@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import marshal
 import os
 import select
 import shutil
@@ -9,16 +10,20 @@ import subprocess
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import batched
 from pathlib import Path
 
 from ...common.records import Json
 from ...errors import InfrastructureError
+from .encoding import MARSHAL_VERSION
 
 START_SECONDS = 120
 WORKERS = 2
 LENGTH_BYTES = 4
+BLOCK_BYTES = 2**18
+"""The sandbox holds about this much of a job at once."""
 
 
 class Stopped(Exception):
@@ -66,10 +71,9 @@ class Worker:
 
     def start(self, job: Json, invocations: Sequence[bytes]) -> None:
         try:
-            with self._invocations.open("wb", buffering=2**18) as file:
-                for invocation in invocations:
-                    file.write(len(invocation).to_bytes(LENGTH_BYTES))
-                    file.write(invocation)
+            with self._invocations.open("wb") as file:
+                for block in _in_blocks(invocations):
+                    file.writelines([len(block).to_bytes(LENGTH_BYTES), block])
             self._jobs.write(json.dumps(job).encode() + b"\n")
             self._jobs.flush()
             self.line(START_SECONDS)
@@ -98,6 +102,12 @@ class Worker:
         self._replies.close()
         with suppress(BrokenPipeError):
             self._jobs.close()
+
+
+def _in_blocks(invocations: Sequence[bytes]) -> Iterator[bytes]:
+    per_block = max(BLOCK_BYTES * len(invocations) // sum(map(len, invocations)), 1)
+    for block in batched(invocations, per_block):
+        yield marshal.dumps(block, MARSHAL_VERSION)
 
 
 _idle: list[Worker] = []

@@ -3,17 +3,18 @@
 import json
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from itertools import chain
+from itertools import chain, islice
 
+from ...common.records import Json
 from ...evaluators.adapt import language_of
 from ...evaluators.spec import CodeEvaluator
 from ...traces.records import Run
 from ..results import Result
 from . import encoding
-from .calls import Call, Fault, Invocation, ReplyReader, failed_call
+from .calls import Call, Fault, Invocation, Part, ReplyReader, failed_call
 from .encoding import Encoded
 from .process import WORKERS, Stopped, Worker
 
@@ -66,15 +67,37 @@ def call_each(
             scoring.is_stopped = True
 
 
+def call_in_parts(evaluator: CodeEvaluator, parts: Sequence[Part]) -> list[Iterable[Call]]:
+    """The calls of each part, from one interpreter, since starting one costs as much as hundreds of calls.
+
+    If the parts are large, or one stalls or aborts, each is instead run by itself once its calls are asked for.
+    A part that shifts the clock must come last.
+    """
+    invocations = [invocation for part in parts for invocation in part.invocations]
+    together = encoding.as_one_chunk(
+        encoding.encoded(invocations, evaluator.language, statistics=evaluator.needs_statistics)
+    )
+    if together and (calls := _Scoring(evaluator, watch=False).in_one_go(together, parts)):
+        unshared = iter(calls)
+        return [list(islice(unshared, len(part.invocations))) for part in parts]
+    return [call_each(evaluator, part.invocations, watch=part.watch) for part in parts]
+
+
 class _Scoring:
     """One evaluator on one stream of runs. The threads that finish its chunks share it, so that they stop together."""
 
     def __init__(self, evaluator: CodeEvaluator, watch: bool) -> None:
         self._language = evaluator.language
-        self._job = {"language": evaluator.language, "source": evaluator.source, "watch": watch}
+        self._job = {"language": evaluator.language, "source": evaluator.source}
+        self._watch = watch
         self._replies = ReplyReader(evaluator.grading)
         self._takes_batches = True
         self.is_stopped = False
+
+    def in_one_go(self, chunk: list[Encoded], parts: Sequence[Part]) -> list[Call] | None:
+        calls: list[Call] = []
+        counts = [{"watch": part.watch, "count": len(part.invocations)} for part in parts]
+        return None if self._attempt(chunk, calls, in_batches=True, parts=counts) else calls
 
     def finish(self, chunk: list[Encoded]) -> list[Call]:
         calls: list[Call] = []
@@ -101,16 +124,19 @@ class _Scoring:
                 if fault is not _ABORT or aborts >= MAX_ABORTS:
                     self.is_stopped = True
 
-    def _attempt(self, pending: list[Encoded], calls: list[Call], *, in_batches: bool) -> Fault | None:
+    def _attempt(
+        self, pending: list[Encoded], calls: list[Call], *, in_batches: bool, parts: list[Json] | None = None
+    ) -> Fault | None:
         """Adds to `calls`, and returns what cut them short, if anything did."""
         if not (sendable := [data for _, data in pending if data]):  # a worker is never given an empty job
             calls += [_too_large(run_id) for run_id, _ in pending]
             return None
+        parts = parts or [{"watch": self._watch, "count": len(sendable)}]
         patience = min(SECONDS_PER_BATCH, SECONDS_PER_RUN) if in_batches else SECONDS_PER_RUN
         worker = Worker.take()
         with ExitStack() as unless_finished:
             unless_finished.callback(worker.close)
-            worker.start(self._job | {"in_batches": in_batches}, sendable)
+            worker.start(self._job | {"in_batches": in_batches, "parts": parts}, sendable)
             clock = time.monotonic()
             try:
                 for run_id, data in pending:

@@ -1,10 +1,12 @@
 """A disposable process: jobs come in on standard input, and one line per call goes out on standard output.
 
-A job's invocations are in a file, each after its length, which WebAssembly reads far faster than text sent to it.
+A job's invocations are in a file, which WebAssembly reads far faster than text sent to it: marshalled lists of them,
+each after its length. A job has parts, each of which is some of the invocations, and is watched or not.
 It is run by path and imports nothing of evalsmith, so that it starts quickly.
 """
 
 import json
+import marshal
 import os
 import queue
 import shutil
@@ -14,6 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -32,42 +35,52 @@ _compiled_evaluators: dict[tuple[str, bool], str] = {}
 
 def run_python(job: dict[str, Any], invocations: Path, emit: Emit) -> None:
     sandbox = _python_sandbox(invocations.parent, emit)
-    files = ["guest.py", "watch.py"] if job["watch"] else ["guest.py"]
+    source, watching = job["source"], [part["watch"] for part in job["parts"]]
+    files = ["guest.py", "watch.py"] if any(watching) else ["guest.py"]
     guest = "".join(_guest_program(sandbox, name) for name in files)
-    watcher = "Watcher" if job["watch"] else "Unwatched"
-    evaluator = job["source"], job["watch"]
-    arguments = f"{job['source']!r}, {_compiled_evaluators.get(evaluator)!r}, '/job/{invocations.name}'"
+    parts = ""
+    for part in job["parts"]:
+        watcher = "Watcher" if part["watch"] else "Unwatched"
+        parts += f"({watcher}, {part['count']}, {_compiled_evaluators.get((source, part['watch']))!r}),"
     emit(b"ready\n")
-    compiled = sandbox.execute(f"{guest}result = serve({arguments}, {watcher}, {job['in_batches']})").result
-    if isinstance(compiled, str):
-        if len(_compiled_evaluators) >= EVALUATORS_KEPT:
-            _compiled_evaluators.clear()
-        _compiled_evaluators[evaluator] = compiled
+    serving = f"serve_parts({source!r}, [{parts}], '/job/{invocations.name}', {job['in_batches']})"
+    compiled = sandbox.execute(f"{guest}result = {serving}").result
+    if len(_compiled_evaluators) >= EVALUATORS_KEPT:
+        _compiled_evaluators.clear()
+    for watch, code in zip(watching, compiled or (), strict=False):
+        if isinstance(code, str):
+            _compiled_evaluators[source, watch] = code
 
 
 def run_javascript(job: dict[str, Any], invocations: Path, emit: Emit) -> None:
-    import quickjs
-
-    context = quickjs.Context()
-    context.set_memory_limit(MEMORY_BYTES)
-    call = context.eval(_text("guest.js"))(job["source"], job["watch"])
+    calls = [_javascript_caller(job["source"], part["watch"]) for part in job["parts"]]
     emit(b"ready\n")
+    unread = _invocations(invocations)
     batch, sent_at = [], time.monotonic()
-    for invocation in _invocations(invocations):
-        batch.append(call(invocation.decode()).encode() + b"\n")
-        if not job["in_batches"] or time.monotonic() - sent_at > BATCH_SECONDS:
-            emit(b"".join(batch))
-            batch, sent_at = [], time.monotonic()
+    for part, call in zip(job["parts"], calls, strict=True):
+        for invocation in islice(unread, part["count"]):
+            batch.append(call(invocation.decode()).encode() + b"\n")
+            if not job["in_batches"] or time.monotonic() - sent_at > BATCH_SECONDS:
+                emit(b"".join(batch))
+                batch, sent_at = [], time.monotonic()
     emit(b"".join(batch))
 
 
 ENGINES = {"python": run_python, "javascript": run_javascript}
 
 
+def _javascript_caller(source: str, watch: bool) -> Any:
+    import quickjs
+
+    context = quickjs.Context()
+    context.set_memory_limit(MEMORY_BYTES)
+    return context.eval(_text("guest.js"))(source, watch)
+
+
 def _invocations(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         while length := file.read(LENGTH_BYTES):
-            yield file.read(int.from_bytes(length))
+            yield from marshal.loads(file.read(int.from_bytes(length)))
 
 
 @cache
