@@ -1,14 +1,13 @@
 """Looks over live evaluators, whichever tool made them. It writes nothing and calls no model."""
 
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from statistics import fmean
 
 from ..backtest.pricing import economics_of
-from ..backtest.sandbox.process import WORKERS
 from ..common import progress
 from ..common.records import Data
+from ..common.together import side_by_side
 from ..evaluators.scales import MAX_CATEGORY_LENGTH
 from ..evaluators.spec import CodeEvaluator
 from ..evaluators.units import RUN, Unit, UnitName
@@ -72,18 +71,15 @@ def audit(api: Api, project: str | None) -> Audit:
             audited.append(Audited(api, rule, hosted, definition, runs))
     # Once for each project and filter: LangSmith may allow only one request for statistics in ten seconds.
     traffic: _Paces = {}
-    findings: list[AuditRemark] = []
-    with ThreadPoolExecutor(WORKERS) as pool:
-        for each, found in zip(audited, pool.map(_check, audited), strict=True):
-            progress.report(f"Auditing {each.rule['display_name']}")
-            report.rules.append(_standing(each, traffic))
-            findings += found
+    findings = [finding for found in side_by_side(_check, audited) for finding in found]
+    report.rules = [_standing(each, traffic) for each in audited]
     for finding in [*findings, *duplicates(audited)]:
         (report.findings if finding.is_fault else report.notes).append(finding)
     return report
 
 
 def _check(each: Audited) -> list[AuditRemark]:
+    progress.report(f"Auditing {each.rule['display_name']}")
     return [finding for check in CHECKS for finding in check(each)]
 
 

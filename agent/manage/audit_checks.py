@@ -1,6 +1,7 @@
 """What can be wrong with a live evaluator, each with its fix."""
 
 import re
+import threading
 from collections.abc import Iterator, Sequence
 
 from ..backtest.code.checks import check_code
@@ -8,6 +9,7 @@ from ..backtest.cost import RETENTION_PRICE_DATE, RETENTION_USD_PER_TRACE
 from ..backtest.engine import Backtest
 from ..backtest.judge.checks import check_mapping
 from ..backtest.judge.thread_checks import missing_turns, nothing_to_grade
+from ..backtest.sandbox.process import WORKERS
 from ..evaluators.adapt.protocol import HOSTED_PACKAGES
 from ..evaluators.catalogue.defects import defects_of
 from ..evaluators.judge_prompt import JudgePrompt
@@ -28,6 +30,8 @@ from .audited import Audited, AuditRemark
 
 _WHAT_IT_SCORES = ("group_by", "filter", "trace_filter", "tree_filter", "thread_filter")
 _HOSTED_PACKAGES = re.compile(rf"^\s*(?:import|from) ({'|'.join(HOSTED_PACKAGES)})\b", re.MULTILINE)
+_SANDBOXES = threading.BoundedSemaphore(WORKERS)
+"""More rules than this wait for LangSmith at once, but each further sandbox would be a new process."""
 
 
 def rule_settings(each: Audited) -> Iterator[AuditRemark]:
@@ -71,10 +75,11 @@ def _code_today(each: Audited, code: CodeDefinition) -> Iterator[AuditRemark]:
     if evaluator.needs_statistics and not each.rule.get(EXTENDED_STATS):
         yield _no_statistics(each)
         return
-    if each.target.kind == "project" and defects_of(evaluator.dimension):
-        report = Backtest(each.api.settings, evaluator, Selection(runs)).run()
-    else:
-        report = check_code(evaluator, runs, for_dataset=each.target.kind == "dataset")
+    with _SANDBOXES:
+        if each.target.kind == "project" and defects_of(evaluator.dimension):
+            report = Backtest(each.api.settings, evaluator, Selection(runs)).run()
+        else:
+            report = check_code(evaluator, runs, for_dataset=each.target.kind == "dataset")
     if each.target.kind == "project" and not report.problems:
         yield from fails_nearly_all(each, [result.reply for result in report.results if result.reply is not None])
     yield from _as_faults(each, report.problems)
