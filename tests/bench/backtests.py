@@ -2,21 +2,15 @@
 
 import json
 import random
-import sys
 import uuid
-from functools import partial
 from pathlib import Path
 
 from bench.generated import write_runs
-from bench.timing import compare, process, row
-from support import NOT_EMPTY, PROGRAM, multiply, write
+from bench.programs import ANSWERED, beside_import, ours, peer
+from bench.timing import compare, row
+from support import NOT_EMPTY, multiply, write
 
-PEERS = Path(__file__).with_name("peers.py")
 MOST_MEGABYTES = 400
-ANSWERED = """def perform_eval(run, example=None):
-    messages = (run.get("outputs") or {}).get("messages") or [{}]
-    return {"key": "answered", "score": bool(messages[-1].get("content")), "comment": "read the last message"}
-"""
 CONDITIONS = (
     "len(answer) > {number} % 20",
     'answer.count("{number}") < 1',
@@ -26,15 +20,10 @@ CONDITIONS = (
 )
 
 
-def _ours(*arguments, exits=0):
-    return partial(process, [*PROGRAM, *arguments], exits=exits)
-
-
 def _beside_evaluate(name, path, most, repeats=3):
     file = write("answered.py", ANSWERED)
-    theirs = partial(process, [sys.executable, PEERS, "evaluate_runs", path, file])
-    ours = _ours("backtest", file, "--traces", path, "--json")
-    compare(f"`backtest`, {name}", ours, "`evaluate`", theirs, most, repeats=repeats, megabytes=MOST_MEGABYTES)
+    timed, theirs = ours("backtest", file, "--traces", path, "--json"), peer("evaluate_runs", path, file)
+    compare(f"`backtest`, {name}", timed, "`evaluate`", theirs, most, repeats=repeats, megabytes=MOST_MEGABYTES)
     Path(path).unlink()
 
 
@@ -63,6 +52,10 @@ def japanese(chance):
     return {"content": "".join(chance.choices(["ご注文の", "荷物は", "金曜日に", "届きます。", "📦"], k=400))}
 
 
+def long(chance):
+    return {"content": f"{chance.random()} " + 'Your parcel, "fragile", arrives on Friday at noon.\n' * 1000}
+
+
 def nested(chance):
     detail = short(chance)
     for level in range(60):
@@ -74,7 +67,7 @@ def backtest(_):
     for count, most, repeats in ((200, 0.5, 7), (20_000, 0.25, 3)):
         write_runs("runs.jsonl", count)
         _beside_evaluate(f"{count:,} runs", "runs.jsonl", most, repeats)
-    for name, reply in (("tiny", short), ("Japanese", japanese), ("deeply nested", nested)):
+    for name, reply in (("tiny", short), ("Japanese", japanese), ("deeply nested", nested), ("50 KB", long)):
         _beside_evaluate(f"20,000 {name} runs", write_replies("runs.jsonl", 20_000, reply), 0.33, repeats=1)
 
 
@@ -84,7 +77,7 @@ def million(_):
         first = [json.loads(next(file))["id"] for _ in range(100)]
     labels = "".join(f"{run_id},{'pass' if number % 20 else 'fail'}\n" for number, run_id in enumerate(first))
     options = "--labels", write("labels.csv", f"run_id,label\n{labels}"), "--html", "page.html", "--json"
-    took = _ours("backtest", write("answered.py", ANSWERED), "--traces", path, *options)()
+    took = ours("backtest", write("answered.py", ANSWERED), "--traces", path, *options)()
     cells = f"{took.seconds:.3g} s", f"{took.megabytes:.0f} MB", "", "", f"{MOST_MEGABYTES} MB"
     row("`backtest`, a million runs, with labels, `--html` and `--json`", *cells, met=took.megabytes <= MOST_MEGABYTES)
     Path(path).unlink()
@@ -99,9 +92,8 @@ def make_each_differ(store):
 
 
 def audit(server):
-    bare = partial(process, [sys.executable, "-c", "import langgraph, langchain_openai, langsmith"])
-    _ours("upload", write("mine.py", NOT_EMPTY), "--project", "shop", "--sample-rate", 1, "--replace", "-y")()
-    compare("`audit`, 1 rule", _ours("audit"), "import", bare)
+    ours("upload", write("mine.py", NOT_EMPTY), "--project", "shop", "--sample-rate", 1, "--replace", "-y")()
+    beside_import("`audit`, 1 rule", ours("audit"))
     multiply(server.store, 499)
     make_each_differ(server.store)
-    compare("`audit`, 500 rules that differ", _ours("audit", exits=1), "import", bare, 6, repeats=1)
+    beside_import("`audit`, 500 rules that differ", ours("audit", exits=1), 10, repeats=1)

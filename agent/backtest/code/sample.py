@@ -1,5 +1,6 @@
 """The few runs that are kept, out of all that are scored, for the closer checks."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -38,6 +39,14 @@ def is_ordinary(run: Run) -> bool:
     return bool(run["outputs"]) and not run["error"]
 
 
+class _Shape:
+    """The types seen at one place in the runs, and the same for each place below it."""
+
+    def __init__(self) -> None:
+        self.types: set[type] = set()
+        self.below: defaultdict[object, _Shape] = defaultdict(_Shape)
+
+
 class Sampler:
     """Keeps the first runs of a stream, and each that is the first to have a field which the evaluator's text names."""
 
@@ -46,7 +55,8 @@ class Sampler:
         """By place in the stream."""
         self._was_ordinary: list[bool] = []
         self._is_named = lru_cache(4096)(lambda key: str(key) in source)
-        self._shapes: set[tuple[object, ...]] = set()
+        self._states: set[tuple[bool, bool]] = set()
+        self._shapes = {root: _Shape() for root in ("inputs", "outputs", "reference_outputs", "feedback_stats")}
 
     def passing(self, runs: Iterable[Run]) -> Iterator[Run]:
         for index, run in enumerate(runs):
@@ -71,20 +81,24 @@ class Sampler:
         return Sample(runs, by_id, score_varies=len(scores - {None}) > 1)
 
     def _adds_a_shape(self, run: Run) -> bool:
-        known = len(self._shapes)
-        self._shapes.add((is_ordinary(run), bool(run["error"])))
-        for root in ("inputs", "outputs", "reference_outputs", "feedback_stats"):
-            self._note_shapes((root,), run.get(root))
-        return len(self._shapes) > known
+        state = is_ordinary(run), bool(run["error"])
+        is_new = state not in self._states
+        self._states.add(state)
+        for root, shape in self._shapes.items():
+            is_new |= self._note(shape, run.get(root), 1)
+        return is_new
 
-    def _note_shapes(self, path: tuple[object, ...], value: Any) -> None:
-        self._shapes.add((path, type(value)))
-        if len(path) >= MAX_DEPTH:
-            return
-        if isinstance(value, dict):
+    def _note(self, shape: _Shape, value: Any, depth: int) -> bool:
+        """Whether it has a type, there or below, that no earlier run had."""
+        kind = type(value)
+        is_new = kind not in shape.types
+        if is_new:
+            shape.types.add(kind)
+        if kind is dict and depth < MAX_DEPTH:
             for key in filter(self._is_named, value):
-                self._note_shapes((*path, key), value[key])
-        elif isinstance(value, list):
+                is_new |= self._note(shape.below[key], value[key], depth + 1)
+        elif kind is list and depth < MAX_DEPTH:
             for item in value:
-                if isinstance(item, dict | list):
-                    self._note_shapes((*path, "*"), item)
+                if type(item) is dict or type(item) is list:
+                    is_new |= self._note(shape.below["*"], item, depth + 1)
+        return is_new
