@@ -43,7 +43,7 @@ class Proposal(Data):
     failing: list[str] = Field(default=[], description="The categories that are failures, if any")
     better: Better = "higher"
     passes: str = Field(description="What a pass, or a high score, means")
-    fails: str
+    fails: str = Field(description="What a failure means. Empty for categories of which none is failing")
     fields: list[FieldUse] = Field(json_schema_extra={"maxItems": MOST_FIELDS})
     why: str = Field(description="Why this approach suits the concern")
     measures_concern: Annotated[bool | None, WithJsonSchema({"type": "boolean"})] = Field(

@@ -112,7 +112,7 @@ def replace(root: Path, path: Path, revised: Evaluator, function: str | None, *,
         _move_companions(path, function, own)
         return Saved(own)
     is_new_text = path.exists() and path.read_bytes() != revised.file_text.encode()
-    former = set_aside(root, path) if is_new_text else None
+    former = set_aside(root, path, path.read_bytes()) if is_new_text else None
     keeps_suffix = path.suffix.lower() in (JUDGE_SUFFIXES if revised.calls_model else (revised.suffix,))
     place = path if keeps_suffix else path.with_suffix(revised.suffix)
     if place != path and place.exists():
@@ -123,9 +123,8 @@ def replace(root: Path, path: Path, revised: Evaluator, function: str | None, *,
     return Saved(place, None if is_applied else former)
 
 
-def set_aside(root: Path, path: Path) -> Path:
-    """Copies a file that is about to be overwritten to where no command looks for evaluators."""
-    content = path.read_bytes()
+def set_aside(root: Path, path: Path, content: bytes) -> Path:
+    """Keeps a text that is about to be overwritten, where no command looks for evaluators."""
     copy = private_folder(root, "replaced") / f"{path.stem}.{fingerprint(content.hex())[:8]}{path.suffix}"
     copy.write_bytes(content)
     return copy

@@ -16,7 +16,7 @@ from . import files
 from .judge_prompt import JudgePrompt
 from .remark import Remark
 from .scales import Better
-from .spec import Evaluator, Judge
+from .spec import Evaluator, Judge, slug
 
 RATE_DIGITS = 10
 _FILE = Path("evaluators", "rules.yaml")
@@ -120,9 +120,19 @@ def file_of(root: Path, name: str, target_name: str) -> Path | None:
     return root / _FILE.parent / entry.file if entry else None
 
 
+def others_sharing(root: Path, name: str, target_name: str) -> list[str]:
+    """The other targets for which `evaluators/rules.yaml` lists the same file."""
+    if (own := entry_of(root, name, target_name)) is None:
+        return []
+    same = [each for each in read_rules(root / _FILE) if (each.file, each.function) == (own.file, own.function)]
+    return [each.target_name for each in same if each.target_name != target_name]
+
+
 def save_revision(root: Path, revised: Evaluator, target_name: str, live: Evaluator | None) -> files.Saved:
     """Writes over the file that is listed for it, if one is. `live` is the version that LangSmith has."""
     folder, entry = root / _FILE.parent, entry_of(root, revised.name, target_name)
+    if live and live.file_text != revised.file_text:  # its file may have been edited in place, or never existed
+        files.set_aside(root, Path(slug(live.name) + live.suffix), live.file_text.encode())
     if entry is None:
         return files.Saved(files.save(folder, revised, replacing=live))
     try:

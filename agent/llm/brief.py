@@ -39,7 +39,7 @@ def beyond_the_root(aims: Aims) -> str:
     for aim in aims.steps:
         roles = [f"{name} is in {role.path}" for name, role in aim.fields.items() if name != role.path]
         lines.append(f"- {aim.label}, {len(aim.reader.runs)} runs: {'; '.join(roles[:PATHS_OF_A_STEP])}")
-    return as_data("\n".join(line[:400] for line in lines))
+    return as_data("\n".join(line[:700] for line in lines))
 
 
 def quotes_from(draft: str, trace_texts: Iterable[str]) -> bool:

@@ -86,6 +86,8 @@ class CaseWriter:
         self._drafter, self._categories = drafter, categories
         self._case_of = case_maker(aim, for_judge=bool(candidate and candidate.kind == "judge"))
         parts = [part for part in ("tools", *_OPTIONAL_PARTS) if part in aim.fields]
+        if any(reading.conversation for reading in aim.reader.readings[:1]):
+            parts.append("earlier turns, where they matter")
         self._task = texts.prompt(
             "cases",
             situation=drafter.situation,

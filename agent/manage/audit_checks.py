@@ -38,7 +38,7 @@ def rule_settings(each: Audited) -> Iterator[AuditRemark]:
     rule = each.rule
     if not each.is_enabled:
         reason = f" ({rule['disabled_reason']})" if rule.get("disabled_reason") else ""
-        yield each.fault("disabled", f"The rule is disabled{reason}.", "Enable it in LangSmith, or delete it.")
+        yield each.fault("disabled", f"The rule is disabled{reason}.", 'Say "resume it" in the chat, or delete it.')
     if each.runs is None:
         yield each.fault("filter", "LangSmith cannot read its filter.", "Rewrite it, as in eq(is_root, true).")
     if each.target.kind == "dataset":

@@ -50,7 +50,7 @@ class PullPlan:
     def write(self, root: Path) -> list[Path]:
         """Gives the copies of what was overwritten."""
         outputs = self.outputs
-        copies = [files.set_aside(root, path) for path in self.overwritten]
+        copies = [files.set_aside(root, path, path.read_bytes()) for path in self.overwritten]
         for path, text in outputs.items():
             write_whole(path, text)
         return copies

@@ -19,6 +19,9 @@ def approve_config(state: State, _: Services) -> str:
     action = "Update" if work.held else "Create"
     report = report_of(state)
     details = [*evidence_view(report), *_price(state), *remarks_view([], report.warnings), *comparison_view(report)]
+    if work.also_listed_for:
+        shared = f"rules.yaml lists {work.file} for {' and '.join(work.also_listed_for)} too."
+        details.append(Text(text=f"{shared} The next `evalsmith apply` would make this change there.", tone="warning"))
     details += definition_view(made.definition)
     if made.previous:
         details.append(change_view(made.previous, made.definition))

@@ -185,6 +185,7 @@ def note_built(state: State, status: Status) -> None:
         rule_id=work.rule_id,
         sampling_rate=known(work.rule).sampling_rate,
         status=status,
+        was_revised=work.is_revisited,
         file=work.file,
         verdict=report_of(state).verdict,
         reason=report_of(state).reason,

@@ -1,5 +1,6 @@
 """Step 6, and its undoing."""
 
+import os
 from pathlib import Path
 
 from ..common.display import Facts
@@ -29,7 +30,7 @@ def build(state: State, services: Services) -> str:
     if needs_backtest_first(state, services):
         return "backtest_first"
     name, api = plan.evaluator.name, services.api_for(state)
-    work.file = str(_save(state, root).relative_to(root))
+    work.file = os.path.relpath(_save(state, root), root)
     save_cases(state, services)
     carry_labels(state, services)
     if api:  # the settings may point at another workspace since the conversation began

@@ -1,10 +1,8 @@
 """On a return visit: marking a false alarm, and revising the evaluator that raised it."""
 
 from collections import defaultdict
-from contextlib import suppress
 
-from ..backtest.hosted_labels import collect
-from ..backtest.label_store import LabelStore, sheet_beside
+from ..backtest.label_store import LabelStore
 from ..backtest.labels import LOCAL_CORRECTION, Label
 from ..common import texts
 from ..common.display import counted
@@ -16,20 +14,13 @@ from .attaching import note_built
 from .building import rule_entry
 from .errands import errand_of
 from .intents import Revise
-from .live_work import group_scored, work_on
+from .live_work import group_scored, live_version, work_on
 from .questions import Answer, Question
 from .services import Services
 from .state import State, Work, known
-from .visit_state import LiveEvaluator
 from .words import explicit
 
 CORRECTIONS_TOLD = 10
-
-
-def labels_of(state: State, services: Services, live: LiveEvaluator) -> dict[str, str]:
-    with suppress(BadInput):
-        return _label_store(services, work_on(state, services, live)).read().by_run
-    return {}
 
 
 def check_meant(state: State, _: Services) -> str:
@@ -74,8 +65,7 @@ def keep_corrections(state: State, services: Services) -> str:
         run_ids[failure.name].append(failure.run_id)
     for name, ids in run_ids.items():
         try:
-            store = _label_store(services, work_on(state, services, visit.meant(name, "")))
-            store.keep(dict.fromkeys(ids, label))
+            live_version(state, services, visit.meant(name, "")).store.keep(dict.fromkeys(ids, label))
         except BadInput as error:
             state.say(f"No label was kept. {error}", "warning")
             continue
@@ -88,14 +78,13 @@ def take_up(state: State, services: Services) -> str:
     visit = known(state.visit)
     errand = known(visit.errand)
     try:
-        state.work = work = work_on(state, services, visit.meant(errand.name, "fix"))
+        version = live_version(state, services, visit.meant(errand.name, "fix"))
+        state.work = work = work_on(state, services, version)
     except BadInput as error:
         return state.back(str(error))
     state.group = group_scored(state, services)
     state.last_asker = "ask_revision"  # where a revision that fails leads back to
-    store = _label_store(services, work)
-    collect(services.api, known(state.target), known(work.built), store)
-    corrections = _corrections(store)
+    corrections = _corrections(version.store)
     if services.settings.has_model and (errand.words or corrections):
         asked = texts.prompt("corrections", runs="\n".join(corrections)) if corrections else ""
         work.request = Revise(words=f"{errand.words}\n{asked}".strip())
@@ -127,11 +116,6 @@ def close_revision(state: State, services: Services) -> str:
 def back_to_visit(state: State, _: Services) -> str:
     state.work = Work()
     return "next"
-
-
-def _label_store(services: Services, work: Work) -> LabelStore:
-    root = services.settings.folder
-    return LabelStore(root, known(work.built), [sheet_beside(root / work.file)] if work.file else [])
 
 
 def _corrections(store: LabelStore) -> list[str]:

@@ -34,13 +34,25 @@ def _phrase(pattern: str) -> re.Pattern[str]:
 
 
 type Action = Literal[
-    "failures", "open", "false_alarm", "real", "report", "fix", "pause", "resume", "queue", "save", "add", "done"
+    "failures",
+    "more",
+    "open",
+    "false_alarm",
+    "real",
+    "report",
+    "fix",
+    "pause",
+    "resume",
+    "queue",
+    "save",
+    "add",
+    "done",
 ]
 
 _PHRASES: dict[Action, re.Pattern[str]] = {
     "failures": _phrase(
         r"""(?:(?:show|list)(?:\ me)?\ |what\ (?:are|were)\ )?
-            (?:(?:the|its|it's|all|this|last|latest|recent|week's|month's|today's|yesterday's)\ ){0,4}
+            (?:(?:the|it|its|it's|all|this|last|latest|recent|week's|month's|today's|yesterday's)\ ){0,4}
             (?:failures?|(?:failing|failed|flagged)\ (?:run|trace|thread)s?|what\ (?:has\ )?failed)
             (?:\ (?:of|for|from|in|this|today|yesterday)\b[\w'\ ]{0,30})?"""
     ),
@@ -49,6 +61,7 @@ _PHRASES: dict[Action, re.Pattern[str]] = {
     "open": _phrase(
         r"(?:open|show(?:\ me)?)\ (?:the\ |number\ |failure\ )?\#?(?P<runs>[0-9]{1,3}|[a-z]+(?=\ one))(?:\ one)?"
     ),
+    "more": _phrase(r"(?:show\ (?:me\ )?)?more(?:\ failures)?"),
     "report": _phrase(r"(?:show\ (?:me\ )?)?(?:the\ )?(?:whole\ |full\ )?(?:report|chart|trend)"),
     "fix": _phrase(rf"(?:fix|revise){_IT}(?:[:,]?\ (?P<words>.+))?"),
     "pause": _phrase(rf"(?:pause|disable){_IT} | (?:switch|turn){_IT}\ off{_IT}"),

@@ -69,6 +69,8 @@ def _meaning(state: State, services: Services, question: Question, text: str) ->
     if question.key in (*PERMISSIONS, *DISCOVERY_KEYS) or state.side_write:
         if isinstance(meaning, Look):
             return meaning
+        if state.side_write and meaning == GoBack():
+            return Picked("no")
         return Asks() if is_question(text) else AsSaid()
     if meaning:
         return meaning

@@ -69,7 +69,8 @@ def finish(state: State, _: Services) -> str:
     if state.queue:
         state.say(f"Chosen, but not drafted: {', '.join(each.name for each in state.queue)}.", "warning")
     for built in state.evaluators:
-        state.say(f"{built.name}: {_STATUS[built.status]}; {built.verdict}. Saved as {built.file}.", "good")
+        standing = "revised in place" if built.was_revised and not state.dry_run else _STATUS[built.status]
+        state.say(f"{built.name}: {standing}; {built.verdict}. Saved as {built.file}.", "good")
     return "next"
 
 

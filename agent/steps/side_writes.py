@@ -9,7 +9,7 @@ from ..manage.switch_plan import SwitchPlan
 from ..views.routing import queue_view, routed_text
 from ..views.rules import idle_view, switch_view
 from .asking import approval
-from .live_work import work_on
+from .live_work import live_version, work_on
 from .questions import Question
 from .services import Services
 from .state import SideWrite, State, Work, known
@@ -54,7 +54,9 @@ def plan_queue(state: State, services: Services) -> str:
     try:
         work = state.work
         if not work.status and (visit := state.visit):
-            work = work_on(state, services, visit.meant(known(visit.errand).name, "queue"))
+            work = work_on(
+                state, services, live_version(state, services, visit.meant(known(visit.errand).name, "queue"))
+            )
         evaluator = known(work.built)
         name = state.queue_name or f"{evaluator.name}-failures"
         own_filter = work.rule.filter if work.rule else known(work.held).rule.get("filter")
@@ -119,6 +121,7 @@ def make_side_write(state: State, services: Services) -> str:
         case IdlePlan():
             state.idle_seconds = plan.seconds
         case SwitchPlan():
+            known(state.visit).summary += f"\nSince then: {write.when_done}"
             for live in known(state.visit).live:
                 live.enabled = plan.enabled if live.rule_id == plan.rule_id else live.enabled
             _update_entry(state, services, plan.name, "enabled", plan.enabled, if_stated=True)

@@ -88,6 +88,8 @@ class Work(Data):
     """Its rule was attached before this conversation, which therefore never removes it."""
     is_revisited: bool = False
     """It is a live evaluator that a return visit took up. Only its text changes, and the visit then goes on."""
+    also_listed_for: list[str] = []
+    """Other projects and datasets for which `rules.yaml` lists its file."""
     failing_ids: list[str] = []
     """Its live failures, on their way to a dataset."""
     keeps_entry: bool = False
@@ -145,6 +147,8 @@ class Built(Data):
     dimension: str
     verdict: Verdict = "untested"
     reason: str = "It has not been backtested."
+    was_revised: bool = False
+    """It was live already, and only its text changed."""
     monthly_usd: float | None = None
     backfill_usd: float | None = None
     """Both are None when unknown."""

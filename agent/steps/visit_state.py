@@ -6,11 +6,9 @@ from .errands import Errand
 
 class LiveEvaluator(Data):
     name: str
-    key: str
     evaluator_id: str | None
     rule_id: str
     enabled: bool
-    has_verdicts: bool
     has_risen: bool
 
 
@@ -27,6 +25,8 @@ class Visit(Data):
     errand: Errand | None = None
     focus: str | None = None
     """The evaluator that "it" means."""
+    listing: Errand | None = None
+    """What "show more" goes on with."""
     listed: list[ListedFailure] = []
     opened: ListedFailure | None = None
     """The failure that "that one" means."""

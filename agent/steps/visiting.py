@@ -1,18 +1,19 @@
 """The return visit: what a project's live evaluators have found, and what to do about it."""
 
+from contextlib import suppress
+
 from ..common.plain_text import plain_text
 from ..errors import BadInput
 from ..exploring.explorer import Explorer
 from ..monitoring.reporting import recent_failures, report_on
 from ..views.report import report_view, summary_view
 from ..views.transcript import transcript_view
-from ..views.visit import numbered_failures
+from ..views.visit import failures_heading, numbered_failures
 from ..workspace.api import Refused
 from .asking import ask
-from .correcting import labels_of
 from .errands import VISIT_OPTIONS, Errand, errand_of
 from .inspecting import towards_a_new_evaluator
-from .live_work import work_on
+from .live_work import live_version, work_on
 from .questions import Answer, Given, Question
 from .services import Services
 from .state import State, Work, known
@@ -23,6 +24,7 @@ LISTED_OF_ONE, LISTED_OF_EACH = 10, 4
 MOST_SAVED = 200
 
 _VERBS = {"fix": "fix", "pause": "pause", "resume": "resume", "queue": "queue", "save": "save the failures of"}
+_OUTCOMES = {"pause": "switch", "resume": "switch", "more": "failures"}
 _HELP = (
     'You can say "show this week\'s failures", "open 2", "2 is a false alarm", "fix it", "pause it", "queue", "save", '
     '"report", "add" or "done".'
@@ -72,28 +74,43 @@ def ask_visit(state: State, _: Services) -> str:
         return errand
 
     visit.errand = ask(state, question, understand)
-    return "switch" if visit.errand.action in ("pause", "resume") else visit.errand.action
+    return _OUTCOMES.get(visit.errand.action, visit.errand.action)
 
 
 def show_failures(state: State, services: Services) -> str:
     visit = known(state.visit)
     errand = known(visit.errand)
-    chosen_ones = [each for each in visit.live if errand.name in (None, each.name)]
-    limit = LISTED_OF_ONE if len(chosen_ones) == 1 else LISTED_OF_EACH
-    visit.listed, visit.opened = [], None
-    for live in sorted(chosen_ones, key=lambda each: not each.has_risen):
-        if not live.has_verdicts:
-            state.say(f"{live.name} has no pass or fail, and so no failures.", "quiet")
-            continue
-        failures = recent_failures(services.api, known(state.target), live.name, days=errand.days, limit=limit)
-        labels = labels_of(state, services, live) if failures else {}
-        state.shown += numbered_failures(live.name, failures, errand.days, len(visit.listed), labels, limit)
-        visit.listed += [ListedFailure(run_id=failure.run_id, name=live.name) for failure in failures]
+    if errand.action == "more" and visit.listing:
+        errand = visit.listing
+    else:
+        visit.listed, visit.opened, visit.listing = [], None, errand
+    asked_for = [each for each in visit.live if errand.name in (None, each.name)]
+    for live in sorted(asked_for, key=lambda each: not each.has_risen):
+        try:
+            _list_failures(state, services, live, errand.days, LISTED_OF_ONE if len(asked_for) == 1 else LISTED_OF_EACH)
+        except BadInput as error:  # it has no pass or fail, or was deleted meanwhile
+            state.say(str(error), "quiet")
     if len(names := {each.name for each in visit.listed}) == 1:
         visit.focus = names.pop()
     if visit.listed:
-        state.say('Say "open 1" to read one whole, or "1 is a false alarm".', "quiet")
+        state.say('Say "open 1" to read one whole, "1 is a false alarm", or "show more".', "quiet")
     return "next"
+
+
+def _list_failures(state: State, services: Services, live: LiveEvaluator, days: int, count: int) -> None:
+    """The newest that are not listed yet."""
+    listed = known(state.visit).listed
+    seen = {each.run_id for each in listed if each.name == live.name}
+    found = recent_failures(services.api, known(state.target), live.name, days=days, limit=len(seen) + count)
+    failures = [each for each in found if each.run_id not in seen][:count]
+    labels: dict[str, str] = {}
+    with suppress(BadInput):
+        labels = live_version(state, services, live).store.read().by_run
+    state.shown += [
+        failures_heading(live.name, len(failures), days, is_more=bool(seen)),
+        *numbered_failures(failures, len(listed), labels),
+    ]
+    listed += [ListedFailure(run_id=failure.run_id, name=live.name) for failure in failures]
 
 
 def open_failure(state: State, services: Services) -> str:
@@ -127,7 +144,7 @@ def gather_failures(state: State, services: Services) -> str:
     live = visit.meant(errand.name, "save")
     try:
         failures = recent_failures(services.api, known(state.target), live.name, days=errand.days, limit=MOST_SAVED)
-        work = work_on(state, services, live)
+        work = work_on(state, services, live_version(state, services, live))
     except BadInput as error:
         return state.back(str(error))
     work.failing_ids = [each.run_id for each in failures if not each.is_corrected]

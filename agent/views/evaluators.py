@@ -32,7 +32,7 @@ def about(candidate: Candidate) -> dict[str, str]:
         "reads": ", ".join(f"{field.path} ({field.use})" for field in candidate.fields),
         "why": candidate.why,
     }
-    if candidate.evidence is not None:
+    if candidate.evidence is not None and (candidate.failing or not candidate.categories):
         facts["cites"] = ", ".join(candidate.evidence) or "no run: none that was read shows this failure"
     return facts | {"misses": candidate.misses} if candidate.misses else facts
 

@@ -8,6 +8,7 @@ from ..common.display import Tone, counted
 from ..common.trials import share
 from ..monitoring.records import Watched
 
+SHORT_BASELINE_DAYS = 7
 QUIET_DAYS = 2
 """Today may only just have begun, so a day with no score is not yet a stop."""
 
@@ -38,6 +39,8 @@ def health_of(watched: Watched, today: datetime.date) -> Health:
         return Health("too early", "plain", f"{failed}, all on one day, so there is nothing to compare with yet.")
     if watched.failed > watched.scored / 2:
         return Health("no rise", "warning", f"{failed}, which is most of them. No rise was found.")
+    if (days := len(_scored_dates(watched))) < SHORT_BASELINE_DAYS:
+        return Health("no rise", "plain", f"{failed}. No rise was found, but {days} days are little to compare with.")
     return Health("no rise", "good", f"{failed}. No rise was found.")
 
 

@@ -2,21 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..common.display import Block, Text, counted
+from ..common.display import Block, Text
 from ..monitoring.records import Failure
 from .report import failure_view
 
 _LABELS = {"pass": "a false alarm", "fail": "a real failure"}
 
 
-def numbered_failures(
-    name: str, failures: Sequence[Failure], days: int, listed_before: int, labels: Mapping[str, str], most: int
-) -> list[Block]:
+def failures_heading(name: str, count: int, days: int, *, is_more: bool) -> Text:
     window = "today" if days == 1 else f"in the last {days} days"
-    if not failures:
-        return [Text(text=f"{name} flagged nothing {window}.")]
-    count = f"the latest {most} failures" if len(failures) == most else counted(len(failures), "failure")
-    blocks: list[Block] = [Text(text=f"{name}: {count} {window}", tone="heading")]
+    if not count:
+        return Text(text=f"{name} flagged nothing {'else ' if is_more else ''}{window}.")
+    which = f"{count} more" if is_more else f"the latest {count}"
+    return Text(text=f"Failures of {name} {window}: {which}", tone="heading")
+
+
+def numbered_failures(failures: Sequence[Failure], listed_before: int, labels: Mapping[str, str]) -> list[Block]:
+    blocks: list[Block] = []
     for number, failure in enumerate(failures, start=listed_before + 1):
         blocks.append(shown := failure_view(failure, number))
         if failure.run_id in labels:

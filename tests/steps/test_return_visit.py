@@ -52,13 +52,14 @@ def test_the_whole_story_of_a_bad_release_and_a_false_alarm(workspace, later, cl
     assert "Edit evaluators/has-answer.py" in said(conversation.answer("fix it"))
 
     file = Path("evaluators/has-answer.py")
-    write(file, excusing_handovers(file.read_text()))
+    write(file, excusing_handovers(former := file.read_text()))
     before = len(writes(workspace))
     turn = conversation.answer(str(file))
     assert turn.question.key == "approve_config" and len(writes(workspace)) == before
     assert "1 labelled" in str(turn.question.details) and "Was fail, now pass" in str(turn.question.details)
     assert conversation.answer("yes").question.key == "visit"
-    assert only(conversation.answer("done").evaluators).verdict == "passed"
+    assert "has-answer: revised in place; passed" in said(conversation.answer("done"))
+    assert [path.read_text() for path in Path(".evalsmith/replaced").iterdir()] == [former]
 
     assert only(workspace.store.evaluators)["id"] == hosted and "transfer_to_human" in str(workspace.store.evaluators)
     assert only(workspace.store.rules) == rule
@@ -110,6 +111,29 @@ def test_failures_go_to_a_queue_once_and_to_a_dataset_without_the_false_alarm(wo
     turn = advance(conversation, "approve_examples")
     assert "regressions" in str(turn.question.details) and excused not in str(turn.question.details)
     assert conversation.answer("yes").question.key == "visit"
+    by_command = cli("save", "has-answer", "--project", "support-bot", "--to", "other", "--dry-run")
+    assert "Examples for" in by_command.text and excused not in by_command.text
+
+
+def test_more_goes_on_with_the_list_and_a_deleted_evaluator_ends_nothing(workspace, later, cli):
+    conversation = Conversation.start("support-bot")
+    first = conversation.answer("show has-answer failures from the last 3 days")
+    second = conversation.answer("show more")
+    assert len({block.title.split()[-1] for block in first.shown + second.shown if block.type == "facts"}) == 20
+    assert "Failure 20," in said(second)
+    conversation.answer("pause it")
+    assert conversation.answer("go back").question.key == "visit"
+    cli("delete", "has-answer", "--yes")
+    assert "No evaluator" in said(conversation.answer("failures"))
+
+
+def test_a_revision_says_when_its_file_serves_another_project_too(workspace, later):
+    rules = Path("evaluators/rules.yaml")
+    write(rules, rules.read_text() + "- {file: has-answer.py, project: shop, sampling_rate: 1}\n")
+    conversation = Conversation.start("support-bot")
+    conversation.answer("fix it")
+    turn = conversation.answer(write("new.py", excusing_handovers(Path("evaluators/has-answer.py").read_text())))
+    assert "for shop too" in str(turn.question.details)
 
 
 def test_it_remembers_the_application_and_a_blank_answer_adds_an_evaluator(workspace, later):

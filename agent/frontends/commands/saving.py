@@ -1,5 +1,6 @@
 """The `save` command."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from ...backtest.setup import set_up_file
 from ...errors import BadInput
 from ...evaluators.units import UnitName
 from ...manage.examples_plan import ExamplesPlan, failing_runs
+from ...manage.live_version import LiveVersion
+from ...manage.pulling import Inexpressible
 from ...manage.references import read_references
 from ...monitoring.reporting import recent_failures
 from ...settings import Settings
@@ -58,7 +61,7 @@ def save(
     if (settings.folder / wanted.file_or_name).is_file():
         name, unit, run_ids = _backtested(screen, settings, wanted, yes=yes)
     else:
-        name, unit, run_ids = _live(screen, api, target, wanted)
+        name, unit, run_ids = _live(screen, api, settings.folder, target, wanted)
     references = read_references(settings.folder / sheet, run_ids) if sheet and run_ids else {}
     if asks:
         unanswered = [run_id for run_id in run_ids if run_id not in references]
@@ -94,19 +97,22 @@ def _backtested(screen: Screen, settings: Settings, wanted: WantedFailures, *, y
     return FoundFailures(report.name, report.unit, [each for each in report.flagged_ids if labels.get(each) != "pass"])
 
 
-def _live(screen: Screen, api: Api, target: Target, wanted: WantedFailures) -> FoundFailures:
+def _live(screen: Screen, api: Api, root: Path, target: Target, wanted: WantedFailures) -> FoundFailures:
     name, limit = wanted.file_or_name, wanted.limit or USUAL_LIVE_FAILURES
     if wanted.function or wanted.filter or wanted.pass_at is not None:
         raise BadInput(f"--function, --filter and --pass-at are for a file, and there is no file {name}.")
     with screen.working():
         try:
-            _, rule = live_evaluator(api, target, name)
+            hosted, rule = live_evaluator(api, target, name)
         except BadInput as error:
             raise BadInput(f"There is no file {name}. {error}") from None
         failures = recent_failures(api, target, rule["display_name"], days=wanted.days, limit=limit)
     if len(failures) == limit:
         screen.say(f"These are its {limit} newest failures. For more, raise --limit.", "quiet")
-    return FoundFailures(name, unit_of(rule).name, [each.run_id for each in failures if not each.is_corrected])
+    excused = {each.run_id for each in failures if each.is_corrected}
+    with suppress(Inexpressible):  # no label can have been kept for it
+        excused |= LiveVersion.of(api, root, target, hosted).false_alarms
+    return FoundFailures(name, unit_of(rule).name, [each.run_id for each in failures if each.run_id not in excused])
 
 
 def _typed_references(screen: Screen, runs: list[Run]) -> dict[str, str]:

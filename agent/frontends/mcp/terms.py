@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ...common.display import Block, Text
 
-ARGUMENTS = ("project", "traces", "dataset", "function", "labels", "pass-at", "limit", "filter")
+ARGUMENTS = ("project", "traces", "dataset", "function", "labels", "pass-at", "better", "failing", "limit", "filter")
 TOOL_FOR_COMMAND = {
     "chat": "start",
     "inspect": "inspect",
@@ -14,6 +14,7 @@ TOOL_FOR_COMMAND = {
     "backtest": "backtest",
     "experiment": "experiment",
     "list": "list",
+    "report": "report",
 }
 
 _RESUME = re.compile(r"`?evalsmith chat --resume (?P<id>\w+)`?")

@@ -1,0 +1,43 @@
+"""A live evaluator, joined to what this folder knows of it: its file, its dimension and its labels."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from ..backtest.hosted_labels import collect
+from ..backtest.label_store import LabelStore, sheet_beside
+from ..common.records import Json
+from ..errors import BadInput
+from ..evaluators import rules_file
+from ..evaluators.spec import Evaluator
+from ..workspace.api import Api
+from ..workspace.targets import Target
+from .pulling import evaluator_of
+
+
+@dataclass(frozen=True)
+class LiveVersion:
+    evaluator: Evaluator
+    file: Path | None
+    """The one that `rules.yaml` lists for it, whose text may differ."""
+    store: LabelStore
+
+    @classmethod
+    def of(cls, api: Api, root: Path, target: Target, hosted: Json) -> Self:
+        """With the labels given in LangSmith collected. Raises BadInput for one that no file can express."""
+        evaluator = evaluator_of(api, hosted)
+        entry = rules_file.entry_of(root, evaluator.name, target.name)
+        file = rules_file.file_of(root, evaluator.name, target.name)
+        if entry:
+            # Labels are kept under the dimension, which LangSmith does not hold for a judge.
+            with suppress(BadInput):  # a file that is being edited may not load
+                dimension = entry.load(root / "evaluators")[0].dimension
+                evaluator = evaluator.declaring(dimension) if dimension else evaluator
+        store = LabelStore(root, evaluator, [sheet_beside(file)] if file else [])
+        collect(api, target, evaluator, store)
+        return cls(evaluator, file if file and file.exists() else None, store)
+
+    @property
+    def false_alarms(self) -> set[str]:
+        return {run_id for run_id, verdict in self.store.read().by_run.items() if verdict == "pass"}
