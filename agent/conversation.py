@@ -5,7 +5,6 @@ import contextvars
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, Self
 
 from langchain_core.runnables import RunnableConfig
@@ -14,6 +13,7 @@ from langgraph.types import Command
 from langsmith import tracing_context
 
 from .common import progress
+from .common.arguments import checked, require_type
 from .common.display import Block
 from .common.records import Data
 from .errors import BadInput, InfrastructureError
@@ -22,6 +22,7 @@ from .graph import Graph, build_graph
 from .manage.plan import Write
 from .settings import Settings
 from .sources import require_one_source
+from .sources.given import Traces, lasting_export
 from .steps import checkpoints
 from .steps.questions import DATASET_PREFIX, Answer, Question, Speaker
 from .steps.state import Built, Start, State
@@ -59,22 +60,24 @@ class Conversation:
         self._config: RunnableConfig = {"configurable": {"thread_id": conversation_id}, "recursion_limit": 200}
 
     @classmethod
+    @checked
     def start(
         cls,
         project: str | None = None,
         *,
         dataset: str | None = None,
-        traces: str | Path | None = None,
+        traces: Traces | None = None,
         dry_run: bool = False,
         by: Speaker = "person",
         settings: Settings | None = None,
     ) -> Self:
-        require_one_source(project or traces, None, dataset)  # an export may say which project it is from
         conversation = cls(checkpoints.new_id(), settings or Settings.load())
+        export = lasting_export(traces, conversation.settings.folder)
+        require_one_source(project or export, None, dataset)  # an export may say which project it is from
         start = Start(
             project=DATASET_PREFIX + dataset if dataset else project,
-            traces=str((conversation.settings.folder / traces).resolve()) if traces else None,
-            dry_run=dry_run or bool(traces),
+            traces=str((conversation.settings.folder / export).resolve()) if export else None,
+            dry_run=dry_run or bool(export),
             by=by,
         )
         with checkpoints.exclusively(conversation.settings.folder, conversation.id):
@@ -82,6 +85,7 @@ class Conversation:
         return conversation
 
     @classmethod
+    @checked
     def open(cls, conversation_id: str | None = None, *, settings: Settings | None = None) -> Self:
         """Changes nothing. With no id, the latest unfinished conversation."""
         settings = settings or Settings.load()
@@ -137,6 +141,10 @@ class Conversation:
         """`question` is the id or key of the question meant. By default, the one in `turn`."""
         if not isinstance(text, str):
             raise BadInput(f'An answer is text, such as "yes" or "0.25", not {text!r}.')
+        require_type("question", question, str | None)
+        require_type("by", by, Speaker)
+        require_type("proposals", proposals, Sequence[Proposal | dict[str, Any]] | None)
+        require_type("draft", draft, str | None)
         if len(text) + len(draft or "") > MAX_ANSWER_CHARACTERS:
             raise BadInput(f"An answer can have at most {MAX_ANSWER_CHARACTERS:,} characters.")
         seen = self.question

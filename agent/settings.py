@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
@@ -32,9 +32,17 @@ class Settings:
     folder: Path = field(default_factory=Path.cwd)
     """Where `evaluators/` and `.evalsmith/` live."""
 
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value = getattr(self, each.name)
+            kinds = {"folder": str | os.PathLike, "model_timeout": int | float}.get(each.name, each.type)
+            if not isinstance(value, kinds):  # type: ignore[arg-type]
+                raise BadInput(f"The setting {each.name} cannot be of type {type(value).__name__}.")
+        object.__setattr__(self, "folder", Path(self.folder))
+
     @classmethod
-    def load(cls, folder: Path | None = None) -> Self:
-        folder = folder or Path.cwd()
+    def load(cls, folder: str | Path | None = None) -> Self:
+        folder = Path(folder or Path.cwd())
         sources = (os.environ, dotenv_values(folder / ".env", encoding="utf-8-sig"))
 
         def first(*names: str) -> str | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from langsmith.run_trees import RunTree
 from langsmith.schemas import Run
-from support import NOT_EMPTY, export, shop_runs, write
+from support import NOT_EMPTY, advance, export, shop_runs, write
 
 from evalsmith import api
 from evalsmith.evaluators.adapt.python.carrying import carried
@@ -197,3 +197,17 @@ def test_the_manuals_first_example_prints_what_it_shows(capsys):
     program, printed = (block.partition("\n")[2] for block in page.split("```")[1:4:2])
     runpy.run_path(write("first_check.py", program))
     assert capsys.readouterr().out == printed
+
+
+def test_a_conversation_on_a_list_of_runs_can_be_resumed():
+    started = api.Conversation.start(traces=iter(RUNS), settings=api.Settings(folder="."))
+    turn = advance(api.Conversation.resume(started.id))
+    assert (turn.finished, turn.dry_run, len(turn.evaluators)) == (True, True, 1)
+
+
+def test_a_conversation_names_an_argument_of_a_wrong_type():
+    answer = api.Conversation.start(traces=RUNS).answer
+    for call in (api.Conversation.start, api.Conversation.resume, answer, api.Settings):
+        for name in inspect.signature(call).parameters:
+            with pytest.raises(api.BadInput):
+                call(**{name: object()})

@@ -38,7 +38,7 @@ KNOWN_CASES = 2
 
 
 @dataclass(frozen=True)
-class FinishedRuns:
+class RunsWithResults:
     results: ExperimentResults
     failures: list[str]
 
@@ -73,7 +73,7 @@ class Experiment:
                 self._gate.expect_categories(key)
         return scores
 
-    def run(self) -> FinishedRuns:
+    def run(self) -> RunsWithResults:
         failures: list[str] = []
         finished = count(1)
 
@@ -87,9 +87,9 @@ class Experiment:
                 progress.report(f"Running examples: {next(finished)} of {len(self._examples)}")
 
         options = {"experiment_prefix": self._request.prefix, "max_concurrency": self._request.concurrency}
-        return FinishedRuns(run_experiment(self._client, agent, self._examples, self._scorers, **options), failures)
+        return RunsWithResults(run_experiment(self._client, agent, self._examples, self._scorers, **options), failures)
 
-    def conclude(self, finished: FinishedRuns) -> tuple[Summary, "GateResult | None"]:
+    def conclude(self, finished: RunsWithResults) -> tuple[Summary, "GateResult | None"]:
         """Call it once the client is closed, since LangSmith can score only the runs that it has been sent."""
         hosted = self._hosted_scores(finished.results) if self._lineup.attached else {}
         scores = [ScoreSummary.of(scorer.name, scorer.marks, scorer.better) for scorer in self._scorers]

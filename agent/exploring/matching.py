@@ -2,6 +2,8 @@
 
 import re
 
+import orjson
+
 from ..traces.masking import masked
 from ..traces.reading.messages import text_of
 from ..traces.reading.places import messages_at
@@ -25,8 +27,7 @@ class TextSearch:
         """A transcript is slow to make, and most runs can be ruled out without one."""
         if not self._longest_word or "[" in self._wanted:  # a placeholder is in no run, only in its transcript
             return True
-        # An answer that was streamed is a list of pieces, which can split a word.
-        whole = repr(run).replace("', '", "").lower()
+        whole = _written_out(run).lower()
         may_be_escaped = not self._longest_word.isascii() and "\\u" in whole
         return may_be_escaped or self._longest_word in whole
 
@@ -80,6 +81,14 @@ def call_evidence(reading: Reading, tool: str, *, must_fail: bool) -> str | None
     if not calls or (must_fail and not failures):
         return None
     return f"{tool} -> {(failures or calls)[0]['result']}"
+
+
+def _written_out(run: Run) -> str:
+    """An answer that was streamed is a list of pieces, which can split a word, so those are joined."""
+    try:
+        return orjson.dumps(run, default=str).replace(b'","', b"").decode()
+    except orjson.JSONEncodeError:  # an enormous integer, or very deep nesting
+        return repr(run).replace("', '", "")
 
 
 def _one_line(text: str) -> str:

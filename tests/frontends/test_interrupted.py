@@ -46,7 +46,7 @@ def interrupted(entry, module, how, *arguments):
     return done.returncode, done.stderr.replace("Stopped.", "").strip()
 
 
-@pytest.mark.parametrize("entry", [AS_MODULE], ids=["module"])
+@pytest.mark.parametrize("entry", [AS_MODULE, AS_SCRIPT], ids=["module", "script"])
 @pytest.mark.parametrize("module", ["evalsmith.frontends", "typer", "evalsmith.settings", "pydantic"])
 @pytest.mark.parametrize("command", ["inspect", "mcp"])
 def test_an_import_can_be_interrupted(entry, module, command):
