@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...backtest.engine import Backtest
 from ...backtest.labelling import round_of
-from ...backtest.results import Report
+from ...backtest.results import Report, Result
 from ...common.display import Text, diff
 from ...common.files import write_whole
 from ...common.records import Json
@@ -44,14 +44,21 @@ def backtest(
 
 
 def document_of(report: Report) -> Json:
-    """Without the comment on each run, which can quote the trace."""
+    """Without the comment on each run, which can quote the trace. Its `results` are made as they are written."""
     safe = {
         "reason": mask(report.reason),
         "problems": masked_remarks(report.problems),
         "warnings": masked_remarks(report.warnings),
     }
-    left_out: Json = {"results": {"__all__": {"comment", "key"}}} | ({} if report.agreement else {"agreement": True})
-    return report.model_copy(update=safe).model_dump(mode="json", exclude=left_out)
+    document = report.model_copy(update=safe).model_dump(mode="json", exclude={"results": {"__all__"}})
+    if not report.agreement:
+        del document["agreement"]
+    return document | {"results": map(_row, report.results)}
+
+
+def _row(result: Result) -> Json:
+    value = result.value and mask(result.value)
+    return {"run_id": result.run_id, "outcome": result.outcome, "score": result.score, "value": value}
 
 
 def _label_round(screen: Screen, test: Backtest, report: Report) -> None:

@@ -1,6 +1,5 @@
 """The terminal: what a command shows, asks and reports."""
 
-import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -11,6 +10,7 @@ from rich.console import Console
 
 from ...common import progress
 from ...common.display import Block, Facts, Text, Tone
+from ...common.json_pieces import json_pieces
 from ...errors import BadInput
 from .rendering import render, styled
 
@@ -59,7 +59,7 @@ class Screen:
     def report(self, document: Any) -> None:
         if self.as_json and not self.has_reported:
             self.has_reported = True
-            self._stdout.write(json.dumps(document) + "\n")
+            self._stdout.writelines(json_pieces(document))
 
     @contextmanager
     def working(self) -> Iterator[None]:
