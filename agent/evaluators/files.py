@@ -139,8 +139,12 @@ def _move_companions(shared: Path, function: str, own: Path) -> None:
 
 def save_draft(root: Path, evaluator: Evaluator) -> Path:
     """A copy to edit by hand, outside version control."""
-    path = save(private_folder(root, "drafts"), evaluator)
-    return path.relative_to(root) if root == Path.cwd() else path
+    return as_typed(root, save(private_folder(root, "drafts"), evaluator))
+
+
+def as_typed(root: Path, path: Path) -> Path:
+    """In full, unless the person is in the project's folder."""
+    return path.relative_to(root) if root == Path.cwd() and path.is_relative_to(root) else path
 
 
 def _judge(fields: object, path: Path, name: str | None, prefix: str) -> Judge:

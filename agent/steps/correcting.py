@@ -90,7 +90,8 @@ def take_up(state: State, services: Services) -> str:
         work.request = Revise(words=f"{errand.words}\n{asked}".strip())
         return "draft"
     if not services.settings.has_model:
-        file = work.file or files.save_draft(services.settings.folder, known(work.built))
+        root = services.settings.folder
+        file = files.as_typed(root, root / work.file) if work.file else files.save_draft(root, known(work.built))
         tested = f" It is then tested on your {counted(len(corrections), 'correction')}." if corrections else ""
         state.say(f"With no model, I cannot write the change. Edit {file}, and answer with that path.{tested}")
     return "ask"

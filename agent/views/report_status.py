@@ -40,7 +40,7 @@ def health_of(watched: Watched, today: datetime.date) -> Health:
     if watched.failed > watched.scored / 2:
         return Health("no rise", "warning", f"{failed}, which is most of them. No rise was found.")
     if (days := len(_scored_dates(watched))) < SHORT_BASELINE_DAYS:
-        return Health("no rise", "plain", f"{failed}. No rise was found, but {days} days are little to compare with.")
+        return Health("no rise", "good", f"{failed}. No rise was found, but {days} days are little to compare with.")
     return Health("no rise", "good", f"{failed}. No rise was found.")
 
 
