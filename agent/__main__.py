@@ -5,17 +5,31 @@ import sys
 
 
 def main() -> None:
+    presses: list[int] = []
+
+    def on_ctrl_c(number: int, _: object) -> None:
+        presses.append(number)
+        raise KeyboardInterrupt
+
     sys.unraisablehook = _keep_ctrl_c
     try:
+        import signal
+
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
+            signal.signal(signal.SIGINT, on_ctrl_c)
         from .frontends import cli
 
         cli.main()
-    except BaseException as error:
-        if not _is_from_ctrl_c(error):
+    except (KeyboardInterrupt, Exception) as error:
+        # A library that is interrupted while it loads may raise an error of its own instead.
+        if not (presses or isinstance(error, KeyboardInterrupt)):
             raise
         from .errors import INTERRUPTED
 
         raise SystemExit(INTERRUPTED) from None
+    finally:
+        # After Ctrl-C inside an exec(), as dataclasses use, `python -m` would drop our exit code. Another resets that.
+        exec("")
 
 
 def _keep_ctrl_c(unraisable: "sys.UnraisableHookArgs") -> None:
@@ -24,15 +38,6 @@ def _keep_ctrl_c(unraisable: "sys.UnraisableHookArgs") -> None:
         _thread.start_new_thread(_thread.interrupt_main, ())  # from here, it would be raised in this hook
     else:
         sys.__unraisablehook__(unraisable)
-
-
-def _is_from_ctrl_c(error: BaseException | None) -> bool:
-    """A library that is interrupted while it loads may raise an error of its own instead."""
-    while error and not isinstance(error, SystemExit):
-        if isinstance(error, KeyboardInterrupt):
-            return True
-        error = error.__cause__ or error.__context__
-    return False
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import requests
@@ -10,6 +10,8 @@ from langsmith import Client, tracing_context
 
 if TYPE_CHECKING:
     from .server import PracticeServer
+
+SECONDS_TO_FINISH = 2
 
 
 @contextmanager
@@ -48,5 +50,16 @@ def client_of(server: "PracticeServer", *, traces: bool = True) -> Iterator[Clie
     finally:
         if replicas is not None:
             os.environ["LANGSMITH_RUNS_ENDPOINTS"] = replicas
-    with closing(client):
+    try:
         yield client
+    finally:
+        _close(client)
+
+
+def _close(client: Client) -> None:
+    try:
+        client.close()
+    except KeyboardInterrupt:
+        # Once the server has gone, the SDK would hold up the exit to retry whatever is left.
+        client.close(timeout=SECONDS_TO_FINISH)
+        raise

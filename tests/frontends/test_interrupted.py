@@ -8,7 +8,10 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support import PROGRAM, export, shop_runs
+from langsmith import Client
+from support import PROGRAM, export, shop_runs, write
+
+from evalsmith.practice import sample_app
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 HOOK = """import runpy, signal, sys, time, weakref
@@ -19,13 +22,17 @@ def plainly():
 def disguised():
     try:
         plainly()
-    except KeyboardInterrupt as interruption:
-        raise ImportError("initialization failed") from interruption
+    except KeyboardInterrupt:
+        pass
+    raise ImportError("initialization failed")
 
 def in_a_finaliser():
     weakref.finalize(Hook(), plainly)
     while True:
         time.sleep(0.01)
+
+def in_generated_code():
+    exec("plainly()")
 
 class Hook:
     def find_spec(self, name, *_):
@@ -41,7 +48,7 @@ AS_SCRIPT = "from {} import {} as main\nsys.exit(main())".format(*PROJECT["scrip
 
 
 def interrupted(entry, module, how, *arguments):
-    command = [sys.executable, "-c", HOOK + entry, module, how, *arguments]
+    command = [sys.executable, "-m", Path(write("hooked.py", HOOK + entry)).stem, module, how, *arguments]
     done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=25)
     return done.returncode, done.stderr.replace("Stopped.", "").strip()
 
@@ -53,7 +60,7 @@ def test_an_import_can_be_interrupted(entry, module, command):
     assert interrupted(entry, module, "plainly", command) == (130, "")
 
 
-@pytest.mark.parametrize("how", ["disguised", "in_a_finaliser"])
+@pytest.mark.parametrize("how", ["disguised", "in_a_finaliser", "in_generated_code"])
 @pytest.mark.parametrize("module", ["typer", "evalsmith.sources"])
 def test_the_signal_counts_wherever_python_delivers_it(module, how):
     assert interrupted(AS_MODULE, module, how, "inspect", "--traces", export(shop_runs())) == (130, "")
@@ -72,3 +79,18 @@ def test_the_ide_server_names_a_bad_setting(cli, monkeypatch):
     monkeypatch.setenv("EVALSMITH_MODEL_TIMEOUT", "soon")
     ran = cli("mcp")
     assert (ran.code, ran.out, "EVALSMITH_MODEL_TIMEOUT" in ran.err) == (2, "", True)
+
+
+def test_the_demo_leaves_no_trace_to_be_retried_on_the_way_out(workspace, monkeypatch):
+    clients = []
+
+    def interrupt_once(client, timeout=None):
+        monkeypatch.setattr(Client, "flush", flush)
+        clients.append(client)
+        raise KeyboardInterrupt
+
+    flush = Client.flush
+    monkeypatch.setattr(Client, "flush", interrupt_once)
+    with pytest.raises(KeyboardInterrupt):
+        sample_app.send_traffic(workspace, 3)
+    assert clients[0].tracing_queue.unfinished_tasks == 0
