@@ -149,7 +149,11 @@ def _is_unfinished(raw: Json) -> bool:
 
 def _usage(raw: Json, field: str) -> float | None:
     """The v1 API and tables write costs as text."""
-    value = raw.get(field) or at(raw, "token_usage", field) or at(raw, "costs", field) or raw.get(field)
+    value = raw.get(field)
+    if not value and ("token_usage" in raw or "costs" in raw):
+        value = at(raw, "token_usage", field) or at(raw, "costs", field) or value
+    if value is None:
+        return None
     if isinstance(value, str | Decimal):
         with suppress(ValueError):
             value = float(value)

@@ -16,7 +16,7 @@ MOST_WEIGHT = 80_000_000
 """Of the roots in a sample, and again of their children."""
 FEWEST_RUNS = 10
 """No run counts for more than this share, so that one giant cannot crowd out the rest."""
-WEIGHT_OF_AN_OBJECT = 200
+WEIGHT_OF_AN_OBJECT = 350
 """A message takes far longer to read than text of the same size."""
 
 type Picking = Callable[[Sequence[int]], Iterable[Run]]
