@@ -1,4 +1,4 @@
-"""A conversation that a released version paused resumes at its question, and finishes. See stored/1-paused/."""
+"""A conversation that a released version paused resumes at its question, and finishes. See stored/*-paused/."""
 
 import json
 import sqlite3
@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import pytest
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from model_replies import PROPOSALS
 from support import only, writes
 
 from evalsmith.api import BadInput, Conversation, Settings
 
-ARCHIVE = Path(__file__).with_name("stored") / "1-paused" / "samples.tar.xz"
+ARCHIVES = sorted(Path(__file__).with_name("stored").glob("*-paused/samples.tar.xz"))
 STORED_DAY = "2024-01-15"
 MOST_QUESTIONS = 30
 
@@ -71,6 +72,11 @@ ATTACHING = [
     Sample("code-cut-in-build", "backtest", "acme-has-answer", NEW_RATE),
     Sample("judge-cut-in-build", "backtest", "on-topic", NEW_RATE),
     Sample("code-cut-in-attach", "wait", "acme-has-answer", 0.25),
+    *paused("2-code", "application concern never prefix choice approve_config backtest", "acme-has-answer"),
+    *paused("2-code", "after_backtest label examples_dataset approve_examples sampling_rate", "acme-has-answer"),
+    *paused("2-code", "backfill approve_attach wait review", "acme-has-answer", 0.25),
+    *paused("2-judge", "send_runs choice approve_config backtest after_backtest sampling_rate", "on-topic"),
+    *paused("2-judge", "spend_limit backfill approve_attach wait review", "on-topic", 0.25),
 ]
 PLANNING = [
     *paused("dry-run", "approve_config", "has-answer"),
@@ -86,8 +92,9 @@ def each(samples):
 @pytest.fixture(scope="module")
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("paused")
-    with tarfile.open(ARCHIVE) as archive:
-        archive.extractall(folder, filter="data")
+    for path in ARCHIVES:
+        with tarfile.open(path) as archive:
+            archive.extractall(folder, filter="data")
     return folder
 
 
@@ -106,7 +113,7 @@ def restore(unpacked, workspace, monkeypatch, request):
         workspace.workspace_id = workspace.store.workspace_id
         monkeypatch.setenv("LANGSMITH_WORKSPACE_ID", workspace.workspace_id)
         if "judge" in name:
-            request.getfixturevalue("model")
+            request.getfixturevalue("model").replies = [PROPOSALS] if name.endswith("send_runs") else []
             monkeypatch.setenv("EVALSMITH_MODEL", "shop-judge")
 
     return restore
@@ -171,6 +178,8 @@ def test_it_resumes_at_its_question_and_attaches(sample, restore, workspace):
     store = workspace.store
     existing = {*store.evaluators, *store.rules}
     changes = {"concern": "exact match", "choice": "matches-reference"} if sample.name == "dataset-agent" else {}
+    if sample.name.startswith("2-judge"):
+        changes = {"choice": "on-topic.yaml"}
     turn, asked = resume_and_finish(sample.question, **changes)
 
     assert_attached(store, turn, sample.evaluator, sample.rate)
@@ -186,8 +195,9 @@ def test_it_resumes_at_its_question_and_attaches(sample, restore, workspace):
     if "judge" in sample.name:
         assert only(store.rules)["spend_limit"]["limit_usd"] == 20
     if sample.question in ("examples_dataset", "approve_examples"):
-        assert (only(store.datasets)["name"], len(store.examples)) == ("acme-has-answer-failures", 3)
-    if sample.question == "label":
+        failures = 6 if sample.name.startswith("2-") else 3
+        assert (only(store.datasets)["name"], len(store.examples)) == ("acme-has-answer-failures", failures)
+    if sample.name == "code-label":
         assert "labelled" in asked[-1].model_dump_json()
 
 

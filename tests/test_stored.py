@@ -7,13 +7,14 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import export, shop_runs
+from support import export, said, shop_runs
 
 from evalsmith.api import BadInput, Conversation
 from evalsmith.backtest.label_store import LabelStore
 from evalsmith.backtest.labels import Label, read_labels
 from evalsmith.evaluators.cases import read_cases
 from evalsmith.evaluators.files import load
+from evalsmith.monitoring.history import History
 
 SAMPLES = Path(__file__).with_name("stored") / "1"
 SAMPLES_2 = SAMPLES.with_name("2")
@@ -132,3 +133,28 @@ def test_evaluator_files_and_rules_apply(workspace, cli):
         "results"
     ]
     assert [result["outcome"] for result in results] == ["fail", "pass", "pass", "pass", "pass", "fail"]
+
+
+@pytest.fixture
+def visited(workspace):
+    """What a report and a return visit left, about one project."""
+    shutil.copytree(SAMPLES_2 / "visit", ".evalsmith", dirs_exist_ok=True)
+    project_id = workspace.store.add_project("visited", id="2e35f9b5-5989-417b-8f3c-881e64c549c5")
+    workspace.store.add_runs(project_id, shop_runs())
+    return project_id
+
+
+def test_what_was_said_of_a_project_is_remembered(visited):
+    conversation = Conversation.start("visited")
+    assert "Answers billing questions" in said(conversation.turn)
+    assert conversation.answer("Refusals").question.default == "Leaking a card"
+
+
+def test_a_reports_daily_counts_open_whole(visited):
+    [days] = History.read(Path(), visited).counts.values()
+    assert len(days) >= 14 and sum(day.scored for day in days) > 750
+
+
+def test_a_correction_keeps_its_origin_and_its_reason(visited):
+    [label] = read_labels(Path(".evalsmith/labels/empty-answers.csv")).given.values()
+    assert (label.verdict, label.is_correction, label.note) == ("pass", True, "it handed over")
