@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from ..common.records import Data
+from .patterns import either, maybe, phrase
 from .questions import options
 from .words import chosen
 
@@ -23,14 +24,20 @@ WEEK = 7
 
 _NUMBERS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last": -1}
 _DAYS = {"today": 1, "yesterday": 2, "month": 30}
-_IT = r"(?:\ (?:it|this|that|(?:this|that|the)\ (?:one|evaluator|rule|check|judge)))?"
-_RUNS = r"(?:(?:the|number|run|failure)s?\ )?\#?(?P<runs>[\w\ ,\#-]*?)(?:\ ones?)?"
-_IS = r"(?:'s|\ is|\ was|\ are|\ were)"
-_REASON = r"(?:\s*[:,;.-]\s*|\ because\ )(?P<words>.+)"
+_IT = maybe(" it", " this", " that", " (?:this|that|the) (?:one|evaluator|rule|check|judge)")
+_SHOW = maybe("show me ", "show ")
+_ARTICLE = maybe("an? ", "the ")
+_FEW_WORDS = r"[\w' ]{0,30}"
+_QUALIFIER = "(?:(?:the|it|its|it's|all|this|last|latest|recent|week's|month's|today's|yesterday's) )"
+_RUNS = maybe("(?:the|number|run|failure)s? ") + r"#?(?P<runs>[\w ,#-]*?)" + maybe(" ones?")
+"""As in "runs 1 and 3" or "the last one". `_take_runs` reads the words."""
+_IS = either("'s ", " is ", " was ", " are ", " were ")
+_REASON = maybe(either(r"\s*[:,;.-]\s*", " because ") + "(?P<words>.+)")
+_CALLED = maybe(" (?:called |named )?(?P<words>.+?)")
 
 
-def _phrase(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:(?:can|could)\ you\ |please\ )?(?:{pattern})(?:,?\ please)?[.!?]*", re.VERBOSE | re.I)
+def _request(*parts: str) -> re.Pattern[str]:
+    return phrase(*parts, maybe(",? please"))
 
 
 type Action = Literal[
@@ -50,31 +57,38 @@ type Action = Literal[
 ]
 
 _PHRASES: dict[Action, re.Pattern[str]] = {
-    "failures": _phrase(
-        r"""(?:(?:show|list)(?:\ me)?\ |what\ (?:are|were)\ )?
-            (?:(?:the|it|its|it's|all|this|last|latest|recent|week's|month's|today's|yesterday's)\ ){0,4}
-            (?:failures?|(?:failing|failed|flagged)\ (?:run|trace|thread)s?|what\ (?:has\ )?failed)
-            (?:\ (?:of|for|from|in|this|today|yesterday)\b[\w'\ ]{0,30})?"""
+    # show me this week's failed runs for it
+    "failures": _request(
+        maybe("(?:show|list)(?: me)? ", "what (?:are|were) "),
+        _QUALIFIER + "{0,4}",
+        either("failures?", "(?:failing|failed|flagged) (?:run|trace|thread)s?", "what (?:has )?failed"),
+        maybe(r" (?:of|for|from|in|this|today|yesterday)\b" + _FEW_WORDS),
     ),
-    "false_alarm": _phrase(rf"{_RUNS}{_IS}\ (?:(?:an?\ |all\ |both\ )?false\ (?:alarm|positive)s?|fine)(?:{_REASON})?"),
-    "real": _phrase(rf"{_RUNS}{_IS}\ (?:an?\ )?real(?:\ failures?)?(?:{_REASON})?"),
-    "open": _phrase(
-        r"(?:open|show(?:\ me)?)\ (?:the\ |number\ |failure\ )?\#?(?P<runs>[0-9]{1,3}|[a-z]+(?=\ one))(?:\ one)?"
+    # 2 is a false alarm: they asked for it
+    "false_alarm": _request(_RUNS, _IS, either("(?:an? |all |both )?false (?:alarm|positive)s?", "fine"), _REASON),
+    # 1 and 3 are real failures
+    "real": _request(_RUNS, _IS, maybe("an? "), "real", maybe(" failures?"), _REASON),
+    # open 2; show me the second one
+    "open": _request(
+        either("open ", "show me ", "show "),
+        maybe("the ", "number ", "failure "),
+        "#?(?P<runs>[0-9]{1,3}|[a-z]+(?= one))",
+        maybe(" one"),
     ),
-    "more": _phrase(r"(?:show\ (?:me\ )?)?more(?:\ failures)?"),
-    "report": _phrase(r"(?:show\ (?:me\ )?)?(?:the\ )?(?:whole\ |full\ )?(?:report|chart|trend)"),
-    "fix": _phrase(rf"(?:fix|revise){_IT}(?:[:,]?\ (?P<words>.+))?"),
-    "pause": _phrase(rf"(?:pause|disable){_IT} | (?:switch|turn){_IT}\ off{_IT}"),
-    "resume": _phrase(rf"(?:resume|unpause|enable){_IT} | (?:switch|turn){_IT}\ (?:back\ )?on{_IT}"),
-    "queue": _phrase(
-        rf"""(?:(?:send|route)\ [\w'\ ]{{0,30}}\ to\ (?:an?\ |the\ )?(?:review\ |annotation\ )?)?
-             queue{_IT}(?:\ (?:called\ |named\ )?(?P<words>.+?))?"""
+    "more": _request(_SHOW, "more", maybe(" failures")),
+    "report": _request(_SHOW, maybe("the "), maybe("whole ", "full "), either("report", "chart", "trend")),
+    # fix it: allow short replies
+    "fix": _request(either("fix", "revise"), _IT, maybe("[:,]? (?P<words>.+)")),
+    "pause": _request(either("pause", "disable", f"(?:switch|turn){_IT} off"), _IT),
+    "resume": _request(either("resume", "unpause", "enable", f"(?:switch|turn){_IT} (?:back )?on"), _IT),
+    # send its failures to a review queue called triage
+    "queue": _request(
+        maybe(f"(?:send|route) {_FEW_WORDS} to {_ARTICLE}(?:review |annotation )?"), "queue", _IT, _CALLED
     ),
-    "save": _phrase(
-        r"save(?:\ [\w'\ ]{0,30}?)??(?:\ to\ (?:an?\ |the\ )?dataset(?:\ (?:called\ |named\ )?(?P<words>.+?))?)?"
-    ),
-    "add": _phrase(r"add(?:\ (?:an|another|a\ new)(?:\ (?:one|evaluator))?)?"),
-    "done": _phrase(r"done|finish|quit|exit|no|nothing|that's\ all"),
+    # save them to a dataset called regressions. The words after "save" are as few as can be.
+    "save": _request("save", f"(?: {_FEW_WORDS}?)??", maybe(f" to {_ARTICLE}dataset{_CALLED}")),
+    "add": _request("add", maybe(" (?:an|another|a new)(?: one| evaluator)?")),
+    "done": _request(either("done", "finish", "quit", "exit", "no", "nothing", "that's all")),
 }
 # A verb says more than the word "failures" after it.
 _ORDER: list[Action] = [*(action for action in _PHRASES if action != "failures"), "failures"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from .meanings import Asks, Gives, GoBack, Look, Meaning
+from .patterns import either, maybe, phrase
 from .questions import DATASET_PREFIX
 from .words import plain
 
@@ -16,39 +17,46 @@ PHRASES_HELP = (
 _NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "ten": 10}
 _ANY_KIND = ("a", "an", "the", "some", "few", "another", "more", "example", "sample")
 _KEYS = {"rate": "sampling_rate", "sampling rate": "sampling_rate", "spend limit": "spend_limit"}
-_POLITE = r"(?:(?:can|could)\ you\ |please\ )?"
-_COUNT = rf"(?P<count>[0-9]{{1,3}}|{'|'.join(_NUMBERS)})"
-_RATE = r"(?P<rate>[0-9.]+\ ?(?:%|percent)|[01]?\.[0-9]+)"
+_COUNT = f"(?P<count>[0-9]{{1,3}}|{'|'.join(_NUMBERS)})"
+_RATE = "(?P<rate>[0-9.]+ ?(?:%|percent)|[01]?[.][0-9]+)"
 
-
-def _phrase(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"{_POLITE}(?:{pattern})[.!?]*", re.VERBOSE | re.IGNORECASE)
-
-
-_BACK = _phrase(r"(?:go\ )?back")
-_CHANGE = _phrase(
-    r"""(?:change|(?:go\ )?back\ to)\ (?:the\ |my\ )?
-        (?P<what>project|group|application|concern|prefix|choice|(?:sampling\ )?rate|spend\ limit|backfill)
-        (?:\ to\ (?P<value>.+?))?"""
+_BACK = phrase(maybe("go "), "back")
+_CHANGE = phrase(
+    either("change ", "go back to ", "back to "),
+    maybe("the ", "my "),
+    "(?P<what>project|group|application|concern|prefix|choice|sampling rate|rate|spend limit|backfill)",
+    maybe(" to (?P<value>.+?)"),
 )
-_PERMISSION = _phrase(r"change\ (?:the\ |my\ )?(?:permission|send_runs)")
-_SOURCE = _phrase(r"(?:use|switch\ to)\ (?:the\ )?(?P<kind>project|dataset)\ (?P<name>.+?)")
-_SET_RATE = _phrase(rf"(?:(?:sampling\ )?rate:?|sample(?:\ at)?)\ {_RATE}")
-_CHECK_FOR = _phrase(
-    rf"""(?:check\ (?:for|whether|if|that)|watch\ for|catch):?\ (?P<concern>.+?)
-         (?:\ (?:on|in)\ (?P<is_named>project\ )?(?P<project>\S+?))?
-         (?:,?\ at\ {_RATE})?"""
+_PERMISSION = phrase("change ", maybe("the ", "my "), either("permission", "send_runs"))
+_SOURCE = phrase(either("use ", "switch to "), maybe("the "), "(?P<kind>project|dataset) (?P<name>.+?)")
+_SET_RATE = phrase(either("sampling rate:? ", "rate:? ", "sample at ", "sample "), _RATE)
+# check for rudeness in project support, at 10%
+_CHECK_FOR = phrase(
+    either("check (?:for|whether|if|that)", "watch for", "catch"),
+    ":? (?P<concern>.+?)",
+    maybe(r" (?:on|in) (?P<is_named>project )?(?P<project>\S+?)"),
+    maybe(f",? at {_RATE}"),
 )
-_MORE = _phrase(rf"(?:show\ (?:me\ )?)?(?:{_COUNT}\ |some\ |a\ few\ )?more(?:\ (?:examples?|runs?|traces?))?")
-_OPEN = _phrase(r"(?:open|show(?:\ me)?)\ (?:(?:run|trace)\ (?P<named>\S+?)|(?P<id>[0-9a-f][0-9a-f-]{7,}))")
-# "Search results are irrelevant" is a concern, so a longer search needs its quotes or its "for".
-_SEARCH = _phrase(
-    r"""search\ (?:for\ )?"(?P<quoted>.+)" | search\ for\ (?P<long>.+?) | search\ (?P<short>\S+?(?:\ \S+?)?)"""
+_MORE = phrase(
+    maybe("show me ", "show "),
+    maybe(f"{_COUNT} ", "some ", "a few "),
+    "more",
+    maybe(" examples?", " runs?", " traces?"),
 )
-_TOOLS = _phrase(r"(?:show|list)(?:\ me)?(?:\ the)?\ tools")
-_WHICH_TOOLS = _phrase(r"(?:which|what)\ tools\b.*")
-_SHOW = _phrase(
-    rf"show(?:\ me)?(?:\ {_COUNT})?\b(?P<kind>.*)\b(?P<what>trace|run|example|field|finding|case)(?P<plural>s?)"
+_OPEN = phrase(
+    either("open ", "show me ", "show "), either(r"(?:run|trace) (?P<named>\S+?)", "(?P<id>[0-9a-f][0-9a-f-]{7,})")
+)
+# "Search results are irrelevant" is a concern, so more than two words need their quotes or their "for".
+_SEARCH = phrase("search ", either('(?:for )?"(?P<quoted>.+)"', "for (?P<long>.+?)", r"(?P<short>\S+?(?: \S+?)?)"))
+_TOOLS = phrase(either("show", "list"), maybe(" me"), maybe(" the"), " tools")
+_WHICH_TOOLS = phrase(either("which", "what"), r" tools\b.*")
+# show me three failing runs
+_SHOW = phrase(
+    "show",
+    maybe(" me"),
+    maybe(f" {_COUNT}"),
+    r"\b(?P<kind>.*)\b",
+    "(?P<what>trace|run|example|field|finding|case)(?P<plural>s?)",
 )
 _QUESTION = re.compile(
     r"help|why|.*\?|(show|tell) me\b.*|(why|which|what|how) (is|are|do|does|did|many)\b.*", re.DOTALL

@@ -44,7 +44,9 @@ def plain(text: str) -> str:
 
 def explicit(text: str) -> bool | None:
     """True for an explicit yes alone: "yes, but stricter" and "yes?" approve nothing."""
-    return True if plain(text) in _YES else False if plain(text) in _NO else None
+    if plain(text) in _YES:
+        return True
+    return False if plain(text) in _NO else None
 
 
 def parse_approval(text: str) -> bool:
