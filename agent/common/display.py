@@ -1,6 +1,7 @@
 """Things to show. Every string in them is plain text: renderers must never read it as markup."""
 
 import difflib
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -58,3 +59,15 @@ def counted(count: int, noun: str) -> str:
 
 def percent(rate: float) -> str:
     return f"{rate * 100:g}%"
+
+
+def filled(facts: Mapping[str, str]) -> dict[str, str]:
+    """Without those that are blank."""
+    return {name: value for name, value in facts.items() if value}
+
+
+def first_few(items: Sequence[str], most: int) -> list[str]:
+    """With a count in place of the rest."""
+    if len(items) <= most:
+        return list(items)
+    return [*items[:most], f"and {len(items) - most} more"]

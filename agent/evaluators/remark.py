@@ -13,5 +13,6 @@ class Remark(Data):
     line: int | None = None
 
     def __str__(self) -> str:
-        places = ([f"run {self.run_id}"] if self.run_id else []) + ([f"line {self.line}"] if self.line else [])
-        return f"{self.message}{f' ({", ".join(places)})' if places else ''} {self.fix}".strip()
+        places = [f"{noun} {place}" for noun, place in (("run", self.run_id), ("line", self.line)) if place]
+        where = f" ({', '.join(places)})" if places else ""
+        return f"{self.message}{where} {self.fix}".strip()

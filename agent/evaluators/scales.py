@@ -29,8 +29,6 @@ class Scale(ABC):
     better: Better = "higher"
 
     json_type: ClassVar[str]
-    good_end: ClassVar[str] = "high"
-    bad_end: ClassVar[str] = "low"
 
     @property
     @abstractmethod
@@ -73,8 +71,6 @@ class Scale(ABC):
 @dataclass(frozen=True)
 class BoolScale(Scale):
     json_type = "boolean"
-    good_end = "pass"
-    bad_end = "fail"
 
     @property
     def instruction(self) -> str:
@@ -175,8 +171,6 @@ class CategoryScale(Scale):
     """Empty for a judge made elsewhere that may answer with any text."""
 
     json_type = "string"
-    good_end = "pass"
-    bad_end = "fail"
 
     @property
     def instruction(self) -> str:

@@ -56,7 +56,12 @@ def langchain_tools() -> Iterator[list[str]]:
 def traced_tools(run: Any) -> list[str]:
     """From a RunTree, for tools marked with `@traceable`."""
     children = sorted(run.child_runs, key=lambda child: child.start_time) if run else []
-    return [name for child in children for name in [child.name] * (child.run_type == "tool") + traced_tools(child)]
+    names = []
+    for child in children:
+        if child.run_type == "tool":
+            names.append(child.name)
+        names += traced_tools(child)
+    return names
 
 
 def _calls_in(value: Any) -> dict[str, str]:

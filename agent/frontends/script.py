@@ -20,19 +20,9 @@ from ..steps.words import explicit, one_of, parse_approval, yes_or_no
 REQUIRED = ("concern", "choice", "approve_config", "sampling_rate", "approve_attach")
 _BOOLEANS = {"true": "yes", "on": "yes", "false": "no", "off": "no"}
 _FREE_TEXT = ("project", "dataset", "group", "application", "concern", "never", "examples_dataset", "reference")
+_EXTRA_APPROVALS = ("approve_cost", "approve_examples", "approve_idle_time", "approve_queue")
 _SAFE = {
-    **dict.fromkeys(
-        (
-            "approve_cost",
-            "approve_examples",
-            "approve_idle_time",
-            "approve_queue",
-            "approve_spend",
-            "send_runs",
-            "revision",
-        ),
-        "no",
-    ),
+    **dict.fromkeys((*_EXTRA_APPROVALS, "approve_spend", "send_runs", "revision"), "no"),
     "approve_remove": "yes",
     "label": "done",
     "reference": "done",
@@ -64,10 +54,7 @@ _CHECKS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys((*_FREE_TEXT, "agent", "answer_field", "choice", "approve_config", "revision", "references"), str),
     "after_backtest": _after_backtest,
     "label": intents.parse_label,
-    **dict.fromkeys(
-        ("approve_cost", "approve_examples", "approve_idle_time", "approve_queue", "approve_remove", "approve_spend"),
-        parse_approval,
-    ),
+    **dict.fromkeys((*_EXTRA_APPROVALS, "approve_remove", "approve_spend"), parse_approval),
     **dict.fromkeys(("backtest", "wait", "another", "send_runs"), yes_or_no),
     "prefix": intents.parse_prefix,
     "sampling_rate": intents.parse_sampling_rate,
@@ -123,10 +110,10 @@ class Script:
         return [given] if isinstance(given, str) and key not in _USED_ONCE else _each(given)[used:]
 
     def _declines_rule(self, turn: Turn) -> bool:
-        return (
-            next((said for said in map(explicit, self._left(turn, "approve_attach")) if said is not None), None)
-            is False
-        )
+        for text in self._left(turn, "approve_attach"):
+            if (said := explicit(text)) is not None:
+                return not said
+        return False
 
 
 def _each(answer: str | list[str], times: int = 1) -> list[str]:

@@ -41,7 +41,7 @@ def show(state: State, services: Services, look: Look) -> list[Block]:
 def _continued(state: State, look: Look) -> Look:
     """Runs that were just shown are not shown again."""
     last = state.last_look
-    if last and (look.at == "more" or (look.at == last.at != "matches")):
+    if last and (look.at == "more" or (look.at == last.at and look.at != "matches")):
         return last.model_copy(update={"skipped": last.skipped + last.count, "count": look.count})
     if look.at != "more":
         return look

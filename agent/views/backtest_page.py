@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ..backtest.engine import Backtest
 from ..backtest.labelling import disputed
 from ..backtest.results import CaseResult, Report, Result
-from ..common.display import Facts
+from ..common.display import Facts, filled
 from ..traces.masking import mask, preview
 from ..traces.reading.roles import Reading
 from ..traces.transcript import masked_role, transcript_of
@@ -91,4 +91,4 @@ def _exchange(reading: Reading) -> dict[str, str]:
 
 
 def _summary(title: str, facts: Mapping[str, str]) -> Facts:
-    return Facts(title=title, facts={name: value for name, value in facts.items() if value})
+    return Facts(title=title, facts=filled(facts))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..backtest.cost import dollars
-from ..common.display import Block, Facts, Text, Tone, counted
+from ..common.display import Block, Facts, Text, Tone, counted, filled, first_few
 from ..monitoring.records import Cause, CostSoFar, Failure, ProjectReport, Watched
 from .report_chart import day_chart
 from .report_status import health_of, utc_today
@@ -52,7 +52,7 @@ def failure_view(failure: Failure, number: int) -> Facts:
         facts["corrected"] = "A person has since marked it as a pass."
     facts["link"] = failure.link or ""
     title = f"Failure {number}, on {failure.date}: {subject}"
-    return Facts(title=title, facts={name: value for name, value in facts.items() if value})
+    return Facts(title=title, facts=filled(facts))
 
 
 def heading_view(watched: Watched) -> Text:
@@ -62,15 +62,13 @@ def heading_view(watched: Watched) -> Text:
 def findings_view(watched: Watched) -> list[Block]:
     facts = {"where": "\n".join(concentration.text for concentration in watched.concentrations)}
     categories = [f"{name} {count:,}" for name, count in watched.categories.items()]
-    if len(categories) > CATEGORIES_SHOWN:
-        categories[CATEGORIES_SHOWN:] = [f"and {len(categories) - CATEGORIES_SHOWN} more"]
-    facts["categories"] = ", ".join(categories)
+    facts["categories"] = ", ".join(first_few(categories, CATEGORIES_SHOWN))
     if watched.errors.count:
         apart = f"{watched.errors.count:,} of the evaluator's own, counted as neither scored nor failed."
         facts["errors"] = "\n".join([apart, *watched.errors.examples])
     facts["cost"] = _cost(watched.cost)
     facts["note"] = "\n".join(watched.notes)
-    blocks: list[Block] = [Facts(facts={name: value for name, value in facts.items() if value})]
+    blocks: list[Block] = [Facts(facts=filled(facts))]
     if watched.causes:
         blocks.append(_causes(watched.causes))
     return blocks
@@ -109,7 +107,7 @@ def _causes(causes: Sequence[Cause]) -> Facts:
         label: "\n".join(cause.text for cause in causes if cause.finding == finding)
         for finding, label in labels.items()
     }
-    return Facts(title="The application, or the evaluator?", facts={name: text for name, text in facts.items() if text})
+    return Facts(title="The application, or the evaluator?", facts=filled(facts))
 
 
 def _cost(cost: CostSoFar) -> str:

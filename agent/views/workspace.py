@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..backtest.cost import dollars
-from ..common.display import Block, Facts, Table, Text, counted, percent
+from ..common.display import Block, Facts, Table, Text, counted, first_few, percent
 from ..manage.audit import Audit, Standing
 from ..manage.inventory import Listed, ListedRule
 
@@ -81,6 +81,4 @@ def _categories(rule: Standing) -> list[str]:
     counts = [
         f"{name} {count} (failing)" if name in failing else f"{name} {count}" for name, count in rule.categories.items()
     ]
-    if len(counts) > CATEGORIES_SHOWN:
-        counts[CATEGORIES_SHOWN:] = [f"and {len(counts) - CATEGORIES_SHOWN} more"]
-    return [", ".join(counts)] if counts else []
+    return [", ".join(first_few(counts, CATEGORIES_SHOWN))] if counts else []

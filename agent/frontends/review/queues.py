@@ -95,12 +95,10 @@ class GeneralQueue(ReviewQueue):
         super().__init__(source.target.name, "Did the application do well here?", runs, source)
 
     def outcome(self) -> list[Block]:
-        path = self.store.homes[0].relative_to(self.store.root)
-        return (
-            [Text(text=f"Your labels and notes are kept in {path}.", tone="quiet")]
-            if self.store.homes[0].exists()
-            else []
-        )
+        home = self.store.homes[0]
+        if not home.exists():
+            return []
+        return [Text(text=f"Your labels and notes are kept in {home.relative_to(self.store.root)}.", tone="quiet")]
 
     def _save(self, run_id: str, judgement: Judgement) -> None:
         if judgement.verdict:
