@@ -14,6 +14,7 @@ from ..errors import BadInput
 from ..settings import Settings
 from .adapt import adapt, prefixed
 from .cases import cases_file, has_several_evaluators, is_cases_file
+from .grading import GRADING_KEYS
 from .remark import Remark
 from .spec import CodeEvaluator, Evaluator, Judge, Language, slug
 
@@ -90,7 +91,7 @@ def refuse_keys(evaluator: Evaluator, settings: Settings) -> None:
 def renamed(evaluator: Evaluator, name: str, for_dataset: bool) -> Evaluator:
     path = Path(f"draft{evaluator.suffix}")
     parsed, _ = parse(evaluator.file_text, path, name=name, prefix="", for_dataset=for_dataset)
-    return parsed.model_copy(update=evaluator.model_dump(include={"own_name", "pass_at", "better", "failing"}))
+    return parsed.model_copy(update=evaluator.model_dump(include={"own_name", *GRADING_KEYS}))
 
 
 def save(folder: Path, evaluator: Evaluator, replacing: Evaluator | None = None) -> Path:

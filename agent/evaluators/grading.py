@@ -6,6 +6,8 @@ from typing import Literal, Self
 from .scales import Better, Score, is_same_category
 
 type Outcome = Literal["pass", "fail", "scored", "not_applicable", "crashed"]
+GRADING_KEYS = {"pass_at", "better", "failing"}
+"""The fields that say what a score means, in an evaluator, its rule's entry and its notes alike."""
 
 
 @dataclass(frozen=True)

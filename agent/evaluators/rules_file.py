@@ -82,6 +82,10 @@ class RuleEntry(Data):
             return files.load_verbatim(path, self.name), []
         return files.load(path, name=self.name, function=self.function, for_dataset=bool(self.dataset))
 
+    def graded(self, evaluator: Evaluator) -> Evaluator:
+        """With what this entry says of its scores."""
+        return evaluator.with_grading(pass_at=self.pass_at, better=self.better, failing=self.failing)
+
     def name_in(self, folder: Path) -> str:
         """The evaluator's. A file that cannot be loaded is taken to be named after it."""
         try:

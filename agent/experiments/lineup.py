@@ -120,9 +120,8 @@ def _as_listed(evaluator: Evaluator, path: Path, function: str | None, dataset: 
         return evaluator
     from ..backtest.choices import listing_of
 
-    if listed := listing_of(path, function, dataset):
-        return evaluator.with_grading(pass_at=listed.pass_at, better=listed.better, failing=listed.failing)
-    return evaluator
+    listed = listing_of(path, function, dataset)
+    return listed.graded(evaluator) if listed else evaluator
 
 
 def _refuse_packages(evaluator: Evaluator, file: Path) -> None:

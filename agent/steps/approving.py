@@ -9,7 +9,7 @@ from ..views.evaluators import change_view, definition_view
 from .asking import approval, ask
 from .cases import save_cases
 from .intents import EditCases, Intent, No, Revise, intent_of
-from .questions import Answer, Question
+from .questions import DRY_RUN_NOTE, Answer, Question
 from .services import Services
 from .state import State, known
 
@@ -121,7 +121,7 @@ def refused(state: State) -> str:
 
 def _effect(state: State) -> str:
     if state.dry_run:
-        return "(Dry run: nothing is written.)"
+        return DRY_RUN_NOTE
     if state.work.rule_id or state.plan.live_rule:
         first = " That rule is first asked for extended statistics." if state.plan.starts_statistics else ""
         others = state.work.held.shared_with if state.work.held else []

@@ -1,14 +1,11 @@
 """Step 9: attach the rule, read it back, and look for a real score."""
 
 import time
-from pathlib import Path
 
 from ..backtest import hosted
 from ..backtest.pricing import bill_for
 from ..common import progress
 from ..common.display import Text, counted, percent
-from ..errors import BadInput
-from ..evaluators import rules_file
 from ..evaluators.remark import Remark
 from ..evaluators.units import RUN
 from ..views.backtest import evidence_view, masked_remarks, remarks_view, verdict
@@ -17,9 +14,10 @@ from ..workspace.runs import feedback, runs_by_id
 from ..workspace.scores import Scores, first_scores
 from .approving import refused, report_of, request_change
 from .asking import approval, offer
-from .building import needs_new_model, rule_entry
+from .building import needs_new_model
 from .intents import Intent, Revise, SetIdleTime, SetRate, SetRetention, is_one_stray_word
-from .questions import Question
+from .listing import list_attached
+from .questions import DRY_RUN_NOTE, Question
 from .services import Services
 from .state import Built, State, Status, known
 from .verdicts import conclude
@@ -31,7 +29,7 @@ POLL_SECONDS = 5
 def approve_attach(state: State, _: Services) -> str:
     work, plan, rule = state.work, state.plan, known(state.work.rule)
     action = "Update the live rule to this" if plan.live_rule else "Attach this rule"
-    dry = " (Dry run: nothing is written.)" if state.dry_run else ""
+    dry = f" {DRY_RUN_NOTE}" if state.dry_run else ""
     changes = '"rate 10%"' if state.is_dataset else '"rate 10%", "extend retention"'
     report = report_of(state)
     if rule.scope is not RUN:
@@ -86,10 +84,7 @@ def attach(state: State, services: Services) -> str:
         work.rule_id, work.attached_at = attached
         known(work.held).rule = known(work.rule).settings
     state.note_writes(plan)
-    try:
-        _note_in_rules_file(state, services.settings.folder)
-    except BadInput as error:
-        state.say(f"rules.yaml was left as it is. {error}", "warning")
+    list_attached(state, services.settings.folder)
     state.rate_read = None
     note_built(state, "planned" if state.dry_run else "attached")
     return "planned" if state.dry_run else "attached"
@@ -139,20 +134,6 @@ def _when_it_scores(state: State) -> str:
     if state.work.unit == "run":
         return ""
     return f"A {state.work.unit} is scored once it has been quiet for {state.idle_seconds} seconds."
-
-
-def _note_in_rules_file(state: State, root: Path) -> None:
-    work, entry = state.work, rule_entry(state)
-    if not entry:
-        return
-    if state.dry_run and not work.status:  # `apply` would ship a setting that was only being tried
-        work.keeps_entry = rules_file.lists(root, entry)
-    if work.keeps_entry:
-        state.say("evaluators/rules.yaml has an entry for it already, which a dry run does not change.", "quiet")
-        return
-    rules_file.record(root, entry)
-    if state.dry_run:
-        state.say("Noted in evaluators/rules.yaml, so `evalsmith apply evaluators` would attach it.", "quiet")
 
 
 def _look(state: State, services: Services) -> Scores:

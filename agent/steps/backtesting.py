@@ -112,8 +112,7 @@ def ask_next(state: State, services: Services) -> str:
                 raise ValueError('Give the lowest score that passes, as in "threshold 0.7".')
             case Pick(option):
                 return option
-        is_stray = isinstance(intent, Revise) and is_one_stray_word(intent)
-        if not is_stray and (outcome := request_change(state, intent)):
+        if not is_one_stray_word(intent) and (outcome := request_change(state, intent)):
             return outcome
         choices = ", ".join(option.value for option in question.options) or "no"
         raise ValueError(f"Answer {choices}, or say what to change.")

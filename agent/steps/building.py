@@ -17,6 +17,7 @@ from .asking import approval
 from .cases import save_cases
 from .intents import Revise
 from .labelling import carry_labels
+from .listing import rule_entry
 from .questions import Question
 from .services import Services
 from .state import State, known
@@ -115,22 +116,3 @@ def remove(state: State, services: Services) -> str:
     work.held = work.rule_id = work.built = None
     state.say(f"Dropped {name}.")
     return "next"
-
-
-def rule_entry(state: State) -> rules_file.RuleEntry | None:
-    """None for an export whose project is not known."""
-    rule = known(state.work.rule)
-    if not state.project:
-        return None
-    fields = {
-        "file": Path(known(state.work.file)).name,
-        "name": rule.name,
-        rule.target.kind: rule.target.name,
-        "extend_retention": rule.extend_retention or None,
-    }
-    evaluator = known(state.work.built)
-    if not evaluator.calls_model:  # a judge's own file says these
-        fields |= evaluator.model_dump(include={"better", "failing", "pass_at"}, exclude_defaults=True)
-    return rules_file.RuleEntry.model_validate(
-        fields | rule.model_dump(include={"sampling_rate", "filter", "trace_filter", "weekly_limit"})
-    )

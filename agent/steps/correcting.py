@@ -7,13 +7,13 @@ from ..backtest.labels import LOCAL_CORRECTION, Label
 from ..common import texts
 from ..common.display import counted
 from ..errors import BadInput
-from ..evaluators import files, rules_file
+from ..evaluators import files
 from ..traces.masking import mask
 from .asking import ask
 from .attaching import note_built
-from .building import rule_entry
 from .errands import errand_of
 from .intents import Revise
+from .listing import list_revised
 from .live_work import group_scored, live_version, work_on
 from .questions import Answer, Question
 from .services import Services
@@ -99,18 +99,12 @@ def take_up(state: State, services: Services) -> str:
 
 def close_revision(state: State, services: Services) -> str:
     """The live rule already scores with the new version, and keeps every setting."""
-    work, root = state.work, services.settings.folder
+    work = state.work
     work.rule, work.rule_id = state.plan.with_rule().rule, state.plan.live_rule["id"]
     note_built(state, "planned" if state.dry_run else "attached")
     if not state.dry_run:
         state.say("Its rule is as it was, and scores new runs with this version. Earlier scores stay.", "quiet")
-    entry = known(rule_entry(state))
-    try:
-        if listed := rules_file.entry_of(root, known(work.built).name, known(state.target).name):
-            entry = listed.model_copy(update=entry.model_dump(include={"better", "failing", "pass_at"}))
-        rules_file.record(root, entry)
-    except BadInput as error:
-        state.say(f"rules.yaml was left as it is. {error}", "warning")
+    list_revised(state, services.settings.folder)
     return "next"
 
 

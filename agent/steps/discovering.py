@@ -9,7 +9,7 @@ from ..traces.masking import mask
 from ..views.discovery import modes_view
 from .asking import approval, ask
 from .consulting import show_spend
-from .discovery_state import FROM_A_MODE, ChosenMode, Discovering
+from .discovery_state import FROM_A_MODE, ChosenMode, Discovering, brings_back_a_mode
 from .interview import skip
 from .permissions import require_permission
 from .questions import Answer, Given, Option, Question, options
@@ -93,7 +93,7 @@ def ask_mode(state: State, _: Services) -> str:
     )
 
     def understand(answer: Answer) -> str:
-        if answer.text.lower().startswith("restore ") or answer.text.lower() == "undo":
+        if brings_back_a_mode(answer.text):
             if answer.by == "assistant":
                 raise ValueError("Only the person can change a mode.")
             session.reply = answer.text

@@ -38,3 +38,9 @@ class ChosenMode(Data):
     held_out: dict[str, bool]
     """Whether each is a failure, for runs that the person ruled on and that model is not shown."""
     has_evaluator: bool = False
+
+
+def brings_back_a_mode(reply: str) -> bool:
+    """At the question `mode`. Only the person may."""
+    said = reply.strip().lower()
+    return said == "undo" or said.startswith("restore ")

@@ -1,33 +1,23 @@
 """Step 5, first half: make a draft, and check it so that nobody is asked to approve what cannot run."""
 
-from pathlib import Path
-
-from ..backtest.choices import listing_of
 from ..backtest.results import Report
 from ..common import texts
 from ..errors import BadInput
 from ..evaluators import files
-from ..evaluators.adapt import prefixed
-from ..evaluators.candidates import Candidate, Rejection
+from ..evaluators.candidates import Rejection
 from ..evaluators.cases import Case
-from ..evaluators.catalogue import BY_NAME
 from ..evaluators.catalogue.defects import entry_measuring
-from ..evaluators.generation.fitting import fit, has_strictness
-from ..evaluators.remark import Remark
-from ..evaluators.spec import Evaluator, slug
+from ..evaluators.spec import Evaluator
 from ..evaluators.units import RUN
 from ..llm.drafting import REPAIRS, GaveUp
 from ..manage.ownership import NameTaken
 from ..manage.plan import Plan
-from ..traces.child_steps import step_described
 from ..traces.masking import mask
-from ..views.backtest import remarks_view
 from ..workspace.definitions import Definition, define
 from ..workspace.models import missing_secrets
 from ..workspace.prompts import find_prompt
-from ..workspace.rule_filters import keeps_to_roots, picks_runs
+from .authoring import listed_problems, make_evaluator, strictness_wanted
 from .cases import supply_cases
-from .consulting import consulting
 from .discovering import keep_mode_labels
 from .intents import Revise
 from .permissions import require_permission
@@ -55,7 +45,7 @@ def draft(state: State, services: Services) -> str:
         return _give_up(state, error)
     if report.verdict == "broken" and state.by != "script":
         state.work = before
-        return state.back(_listed(report.problems))
+        return state.back(listed_problems(report.problems))
     if _model_should_mend(state, report):
         return _ask_to_mend(state, services, report)
     return after_free_test(state, services, report)
@@ -71,7 +61,7 @@ def repair(state: State, services: Services) -> str:
         return "ask"
     work.repairs += 1
     state.last_asker = "ask_revision"  # where a repair that fails leads back to
-    work.request = Revise(words=f"Fix these faults: {_listed(work.faults)}", is_repair=True)
+    work.request = Revise(words=f"Fix these faults: {listed_problems(work.faults)}", is_repair=True)
     return "redraft"
 
 
@@ -82,7 +72,7 @@ def _is_the_models_task(work: Work) -> bool:
 
 
 def _put_in_hand(state: State, services: Services) -> None:
-    evaluator, origin = _make(state, services)
+    evaluator, origin = make_evaluator(state, services)
     work, previous = state.work, state.work.draft
     if work.built and evaluator.kind != work.built.kind:
         raise BadInput("A built evaluator cannot change between code and judge. Drop it, and start another.")
@@ -95,7 +85,7 @@ def _put_in_hand(state: State, services: Services) -> None:
         evaluator=plan.evaluator,
         definition=plan.definition,
         origin=origin,
-        strictness=_strictness(work),
+        strictness=strictness_wanted(work),
         previous=_compared_with(previous, work.request),
     )
     if plan.held and not plan.edits_evaluator:
@@ -172,102 +162,6 @@ def _give_up(state: State, error: GaveUp) -> str:
     return "gave_up"
 
 
-def _make(state: State, services: Services) -> tuple[Evaluator, Origin]:
-    work, request = state.work, state.work.request
-    if request.file:
-        return _from_file(state, services, request.file), "file"
-    if work.draft:
-        return _revised(state, services, work.draft)
-    candidate = known(work.candidate)
-    name = prefixed(state.interview["prefix"], candidate.name)
-    if request.text and candidate.catalogue:
-        raise BadInput(f"{candidate.name} is ready-made. To supply a draft of your own, first propose it by name.")
-    if request.text:
-        return services.drafter(state).supplied(request.text, name, candidate.kind), "model"
-    if candidate.catalogue:
-        return fit(BY_NAME[candidate.catalogue], name, services.reader(state)), "catalogue"
-    return _from_model(state, services, candidate, name), "model"
-
-
-def _revised(state: State, services: Services, current: Draft) -> tuple[Evaluator, Origin]:
-    work, request, evaluator = state.work, state.work.request, current.evaluator
-    if (request.pass_at, request.better, request.failing) != (None, None, None):
-        graded = evaluator.with_grading(pass_at=request.pass_at, better=request.better, failing=request.failing)
-        return graded, current.origin
-    if request.revised:
-        return request.revised, current.origin if request.revised == evaluator else "model"
-    if request.text:
-        return services.drafter(state).supplied(request.text, evaluator.name, evaluator.kind), "model"
-    if request.sentence:
-        return evaluator.with_sentence(request.sentence), current.origin
-    if request.strictness and current.origin == "catalogue":
-        entry = BY_NAME[known(work.candidate).catalogue]
-        if has_strictness(entry):
-            return fit(entry, evaluator.name, services.reader(state), _strictness(work)), "catalogue"
-    if services.settings.has_model:
-        return _from_model(state, services, work.candidate or _described(evaluator), evaluator.name), "model"
-    path = files.save_draft(services.settings.folder, evaluator)
-    adding = ' To add a sentence to the rubric, answer "add: ...".' if evaluator.calls_model else ""
-    raise BadInput(f"With no model, I cannot make that change.{adding} Edit {path} and answer with that path.")
-
-
-def _strictness(work: Work) -> int:
-    return work.draft.strictness + work.request.strictness if work.draft else 0
-
-
-def _from_file(state: State, services: Services, file: str) -> Evaluator:
-    work = state.work
-    path = Path(file).expanduser()
-    if work.draft and not _continues(work, work.draft, path):
-        state.work = work = Work(request=work.request, must_backtest=work.must_backtest)
-    work.own_file = str(path)
-    listed = listing_of(services.settings.folder / path, None, known(state.target))
-    listed_step = (
-        listed.filter
-        if listed and not work.draft and picks_runs(listed.filter) and not keeps_to_roots(listed.filter)
-        else None
-    )
-    if step := work.request.step or listed_step:
-        _aim_at_step(state, services, step)
-    evaluator, warnings = files.load(
-        services.settings.folder / path,
-        name=work.draft.evaluator.name if work.draft else None,
-        prefix="" if work.is_revisited else state.interview["prefix"],
-        for_dataset=state.is_dataset,
-    )
-    state.shown += remarks_view([], warnings)
-    return (
-        evaluator.with_grading(**listed.model_dump(include={"pass_at", "better", "failing"})) if listed else evaluator
-    )
-
-
-def _aim_at_step(state: State, services: Services, described: str) -> None:
-    if state.is_dataset:
-        raise BadInput("A dataset's rule scores whole experiment runs, so it cannot be aimed at a step.")
-    step = step_described(described, [aim.step for aim in services.aims(state).steps if aim.step])
-    if (state.work.rule_id or state.work.was_live) and step != state.work.step:
-        raise BadInput("Its rule is live, and stays aimed where it is. Drop it, and start another.")
-    state.work.own_step = step
-
-
-def _continues(work: Work, current: Draft, file: Path) -> bool:
-    """A file that is no edited copy of an unbuilt draft is another evaluator, with its own name, cases and labels."""
-    is_namesake = slug(file.stem.replace("_", "-")) == slug(current.evaluator.name.replace("_", "-"))
-    return bool(work.built or work.held) or is_namesake or str(file) == work.own_file
-
-
-def _from_model(state: State, services: Services, candidate: Candidate, name: str) -> Evaluator:
-    def check(evaluator: Evaluator) -> None:
-        trial = services.trial(state, evaluator)
-        if problems := trial.tester.check(trial.selection.runs).problems:
-            raise Rejection(_listed(problems))
-
-    current = state.work.draft
-    change = (current.evaluator, known(state.work.request.words)) if current else None
-    with consulting(state, services) as drafter:
-        return drafter.draft(candidate, name, check, change)
-
-
 def _planned(state: State, services: Services, evaluator: Evaluator) -> Plan:
     """Settles the name before approval, so that nothing of someone else's is overwritten after it."""
     work, api, target = state.work, services.api_for(state), known(state.target)
@@ -294,16 +188,3 @@ def _under_a_free_name(state: State, services: Services, evaluator: Evaluator) -
                 raise
         number += 1
         evaluator = files.renamed(evaluator, f"{name}-{number}", state.is_dataset)
-
-
-def _described(evaluator: Evaluator) -> Candidate:
-    """A person's own file has no proposal behind it."""
-    blank = dict.fromkeys(("catalogue", "passes", "fails", "why"), "")
-    own = {"score": "bool"} | evaluator.model_dump(
-        include={"name", "kind", "score", "unit", "categories", "failing", "better"}, exclude_none=True
-    )
-    return Candidate.model_validate(blank | own | {"dimension": evaluator.name, "fields": []})
-
-
-def _listed(problems: list[Remark]) -> str:
-    return mask(" ".join(map(str, problems)))

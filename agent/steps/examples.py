@@ -7,7 +7,7 @@ from ..manage.examples_plan import ExamplesPlan, failing_runs
 from ..manage.references import read_references
 from ..views.routing import examples_view, failure_view, saved_text
 from .asking import approval, ask
-from .questions import REFERENCE_QUESTION, Answer, Question, options
+from .questions import DRY_RUN_NOTE, REFERENCE_QUESTION, Answer, Question, options
 from .services import Services
 from .state import State, known
 from .words import explicit, plain
@@ -70,7 +70,7 @@ def approve_examples(state: State, services: Services) -> str:
         state.shown += examples_view(plan)
         state.say(saved_text(plan), "quiet")
         return "no"
-    dry = " (Dry run: nothing is written.)" if state.dry_run else ""
+    dry = f" {DRY_RUN_NOTE}" if state.dry_run else ""
     question = Question(
         key="approve_examples",
         text=f"Add these to that dataset?{dry}",

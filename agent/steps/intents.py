@@ -18,7 +18,7 @@ from ..evaluators.rules_file import parse_rate
 from ..evaluators.scales import Better
 from ..evaluators.spec import Evaluator
 from .questions import LABEL_QUESTION, RATE_ADVICE, Answer, Option
-from .words import chosen, explicit, is_casual_yes, one_of, plain, strictness_step
+from .words import chosen, explicit, is_casual_yes, one_by_initial, plain, strictness_step
 
 LONGEST_BACKFILL_DAYS = 400
 HIGHEST_WEEKLY_LIMIT = 1_000_000
@@ -194,9 +194,11 @@ def _labels_edit(text: str) -> EditLabels | None:
     return None
 
 
-def is_one_stray_word(intent: Revise) -> bool:
+def is_one_stray_word(intent: Intent) -> bool:
     """More likely a mistyped option than a request."""
-    return bool(intent.words) and " " not in str(intent.words) and not (intent.strictness or intent.sentence)
+    if not isinstance(intent, Revise) or not intent.words:
+        return False
+    return " " not in intent.words and not (intent.strictness or intent.sentence)
 
 
 def parse_sampling_rate(text: str) -> float:
@@ -206,8 +208,7 @@ def parse_sampling_rate(text: str) -> float:
 
 
 def parse_label(text: str) -> str:
-    by_initial = {option.value[0]: option.value for option in LABEL_QUESTION.options}
-    return one_of(by_initial.get(text, text), LABEL_QUESTION.options)
+    return one_by_initial(text, LABEL_QUESTION.options)
 
 
 def parse_prefix(text: str) -> str:

@@ -31,7 +31,6 @@ def work_on(state: State, services: Services, version: LiveVersion) -> Work:
     plan = Plan.of(services.api, services.settings, evaluator, target, "any")
     draft = Draft(evaluator=evaluator, definition=plan.definition, origin="file")
     rule_filter = plan.live_rule.get("filter") or ""
-    is_on_a_step = picks_runs(rule_filter) and not keeps_to_roots(rule_filter)
     return Work(
         draft=draft,
         hosted_draft=draft,
@@ -39,7 +38,9 @@ def work_on(state: State, services: Services, version: LiveVersion) -> Work:
         held=plan.held,
         file=os.path.relpath(version.file, root) if version.file else None,
         also_listed_for=rules_file.others_sharing(root, evaluator.name, target.name),
-        own_step=ChildStep(name=rule_filter, filter=rule_filter) if is_on_a_step else None,
+        own_step=ChildStep(name=rule_filter, filter=rule_filter)
+        if picks_runs(rule_filter) and not keeps_to_roots(rule_filter)
+        else None,
         was_live=True,
         is_revisited=True,
     )

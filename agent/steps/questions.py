@@ -9,6 +9,7 @@ from ..evaluators.candidates import Proposal
 type Speaker = Literal["person", "script", "assistant"]
 
 DATASET_PREFIX = "dataset:"
+DRY_RUN_NOTE = "(Dry run: nothing is written.)"
 
 
 class Option(Data):

@@ -5,7 +5,7 @@ from ..views.evaluators import about
 from .approving import request_change
 from .asking import ask, offer
 from .errands import errand_of
-from .intents import CasualYes, Pick, Revise, Yes, intent_of, is_one_stray_word
+from .intents import CasualYes, Pick, Yes, intent_of, is_one_stray_word
 from .questions import REVIEW_OPTIONS, Answer, Question
 from .services import Services
 from .state import State, known
@@ -36,8 +36,7 @@ def review(state: State, _: Services) -> str:
                 return "approve"
             case Pick(option):
                 return option
-        is_stray = isinstance(intent, Revise) and is_one_stray_word(intent)
-        if answer.by != "script" and not is_stray and (outcome := request_change(state, intent)):
+        if answer.by != "script" and not is_one_stray_word(intent) and (outcome := request_change(state, intent)):
             return outcome
         raise ValueError("Answer approve, revise, drop, next or queue, or say what to change in the evaluator.")
 

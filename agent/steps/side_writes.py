@@ -2,15 +2,15 @@
 
 from ..common.display import Block
 from ..errors import BadInput
-from ..evaluators import rules_file
 from ..manage.idle_plan import IdlePlan
 from ..manage.queue_plan import QueuePlan
 from ..manage.switch_plan import SwitchPlan
 from ..views.routing import queue_view, routed_text
 from ..views.rules import idle_view, switch_view
 from .asking import approval
+from .listing import list_setting
 from .live_work import live_version, work_on
-from .questions import Question
+from .questions import DRY_RUN_NOTE, Question
 from .services import Services
 from .state import SideWrite, State, Work, known
 
@@ -123,10 +123,11 @@ def make_side_write(state: State, services: Services) -> str:
         case SwitchPlan():
             known(state.visit).summary += f"\nSince then: {write.when_done}"
             for live in known(state.visit).live:
-                live.enabled = plan.enabled if live.rule_id == plan.rule_id else live.enabled
-            _update_entry(state, services, plan.name, "enabled", plan.enabled, if_stated=True)
+                if live.rule_id == plan.rule_id:
+                    live.enabled = plan.enabled
+            list_setting(state, services.settings.folder, plan.name, "enabled", plan.enabled, if_stated=True)
         case QueuePlan():
-            _update_entry(state, services, plan.name, "queue", known(plan.wanted).queue)
+            list_setting(state, services.settings.folder, plan.name, "queue", known(plan.wanted).queue)
     return "next"
 
 
@@ -143,19 +144,6 @@ def _propose(
         return "back"
     question.details = view
     if state.dry_run:
-        question.text += " (Dry run: nothing is written.)"
+        question.text += f" {DRY_RUN_NOTE}"
     state.side_write = SideWrite(plan=plan, question=question, when_done=done, asker=state.last_asker)
     return "ask"
-
-
-def _update_entry(
-    state: State, services: Services, name: str, key: str, value: object, *, if_stated: bool = False
-) -> None:
-    """So that the next `apply` does not undo it."""
-    root = services.settings.folder
-    try:
-        entry = rules_file.entry_of(root, name, known(state.target).name)
-        if entry and not (if_stated and getattr(entry, key) is None):
-            rules_file.record(root, entry.model_copy(update={key: value}))
-    except BadInput as error:
-        state.say(f"rules.yaml was left as it is. {error}", "warning")

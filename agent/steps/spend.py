@@ -56,8 +56,7 @@ class TaskBudget:
         return calls * charge_for(self._model, self._expected(request)) <= self.allowance.left
 
     def record(self, request: str, input_tokens: int, output_tokens: int) -> None:
-        used = Tokens(input_tokens, output_tokens) if input_tokens else self._expected(request)
-        self.allowance.pay(self._model, used)
+        self.allowance.pay_for_reply(self._model, self._expected(request), input_tokens, output_tokens)
 
     def _expected(self, request: str) -> Tokens:
         return Tokens(tokens_in(request), assumed_reply_tokens(self._model) + REPLY_TOKENS)

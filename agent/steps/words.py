@@ -98,6 +98,12 @@ def one_of(text: str, among: Sequence[Option]) -> str:
     return value
 
 
+def one_by_initial(text: str, among: Sequence[Option]) -> str:
+    """Like `one_of`, but an option's first letter is enough."""
+    by_initial = {option.value[0]: option.value for option in among}
+    return one_of(by_initial.get(text, text), among)
+
+
 def strictness_step(text: str) -> int:
     """1 where the words ask only for a stricter evaluator, -1 for a more lenient one, and otherwise 0."""
     match [word for word in plain(text).rstrip("?").split() if word not in _FILLERS]:

@@ -1,8 +1,10 @@
 """The same review with no browser: each transcript in a pager, then one key."""
 
+from functools import partial
+
 from ...common.display import Text
 from ...steps.questions import LABEL_QUESTION, Option, Question
-from ...steps.words import one_of
+from ...steps.words import one_by_initial
 from ...views.transcript import transcript_view
 from ..terminal.screen import Screen
 from .queues import Judgement, ReviewQueue, ReviewRun
@@ -34,14 +36,9 @@ def review_in_terminal(screen: Screen, queue: ReviewQueue) -> None:
 def _ask(screen: Screen, text: str) -> tuple[str, str]:
     """What was chosen, and any note given before it."""
     question, note = LABEL_QUESTION.model_copy(update={"text": text, "options": _OPTIONS}), ""
-    while (said := screen.ask(question, _parse_key)) == "note":
+    while (said := screen.ask(question, partial(one_by_initial, among=_OPTIONS))) == "note":
         note = screen.ask(_NOTE, str)
     return said, note
-
-
-def _parse_key(text: str) -> str:
-    by_initial = {option.value[0]: option.value for option in _OPTIONS}
-    return one_of(by_initial.get(text, text), _OPTIONS)
 
 
 def _keep(screen: Screen, queue: ReviewQueue, run: ReviewRun, judgement: Judgement) -> None:
