@@ -51,7 +51,10 @@ class Discoverer:
 
     def transcript(self, run_id: str) -> list[Passage]:
         if run_id not in self._transcripts:
-            self._transcripts[run_id] = transcript_of(self.readings[run_id])
+            reading = self.readings[run_id]
+            if reading.run.get("children_unread"):  # the sample had no room for its steps
+                reading = reading.of(self.source.with_children(reading.run))
+            self._transcripts[run_id] = transcript_of(reading)
         return self._transcripts[run_id]
 
     def draw(self, limit: int = USUAL_RUNS, *, more: bool = False) -> list[str]:

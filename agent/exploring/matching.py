@@ -21,15 +21,17 @@ class TextSearch:
         self._in_system_prompt = in_system_prompt
         self._wanted = _one_line(text).lower()
         self._is_owner = is_owner
-        self._longest_word = max(re.findall(r"\w+", self._wanted), key=len, default="")
+        words = re.findall(r"\w+", self._wanted)
+        self._words = sorted(words, key=len, reverse=True)
 
     def may_be_in(self, run: Run) -> bool:
         """A transcript is slow to make, and most runs can be ruled out without one."""
-        if not self._longest_word or "[" in self._wanted:  # a placeholder is in no run, only in its transcript
+        if not self._words or "[" in self._wanted:  # a placeholder is in no run, only in its transcript
             return True
         whole = _written_out(run).lower()
-        may_be_escaped = not self._longest_word.isascii() and "\\u" in whole
-        return may_be_escaped or self._longest_word in whole
+        if not self._wanted.isascii() and "\\u" in whole:  # its letters may be escaped
+            return True
+        return all(word in whole for word in self._words)
 
     def is_in(self, reading: Reading) -> bool:
         """Masking a whole transcript is the slow part, so the likeliest places are looked at first."""

@@ -18,6 +18,8 @@ FEWEST_RUNS = 10
 """No run counts for more than this share, so that one giant cannot crowd out the rest."""
 WEIGHT_OF_AN_OBJECT = 350
 """A message takes far longer to read than text of the same size."""
+LONG_TEXT = 50_000
+"""Anything larger counts twice, since searching it for private data takes longer than parsing it."""
 
 type Picking = Callable[[Sequence[int]], Iterable[Run]]
 
@@ -27,7 +29,10 @@ def weight_of(value: Any) -> int:
     weight, level = 0, [value]
     while level:
         containers = [item for item in level if type(item) is dict or type(item) is list]
-        weight += sum(map(getsizeof, level)) + WEIGHT_OF_AN_OBJECT * len(containers)
+        sizes = list(map(getsizeof, level))
+        weight += sum(sizes) + WEIGHT_OF_AN_OBJECT * len(containers)
+        if max(sizes) > LONG_TEXT:
+            weight += sum(size for size in sizes if size > LONG_TEXT)
         level = gc.get_referents(*containers)
     return weight
 

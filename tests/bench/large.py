@@ -77,6 +77,11 @@ def a_megabyte(writer, number):
     yield writer.run(number, {"question": writer.prose(2)}, {"answer": writer.reply(), "documents": documents})
 
 
+def a_long_answer(writer, number):
+    answer = writer.reply()
+    yield writer.run(number, {"question": writer.prose(2)}, {"answer": answer and f"{answer} {writer.prose(16_000)}"})
+
+
 def many_keys(writer, number):
     state = {f"field_{key}": writer.chance.choice([key, "open", "paid in full", None]) for key in range(5000)}
     yield writer.run(number, {"question": writer.prose(2)}, {"answer": writer.reply(), **state})
@@ -86,6 +91,7 @@ SHAPES = {
     "200 turns a run": many_turns,
     "500 children a trace": many_children,
     "runs of 1 MB": a_megabyte,
+    "answers of 1 MB": a_long_answer,
     "5,000 keys a run": many_keys,
 }
 

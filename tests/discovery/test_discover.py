@@ -227,3 +227,13 @@ def test_a_stored_notebook_opens_whole():
     discoverer = Discoverer(settings, open_source(settings, None, export(garage_runs(12))))
     assert discoverer.notebook.model_dump(exclude_unset=True) == stored
     assert [(mode.status, len(mode.runs)) for mode in discoverer.standing().modes] == [("confirmed", 2)]
+
+
+def test_a_run_is_read_with_its_steps_though_the_sample_had_no_room_for_them(monkeypatch):
+    monkeypatch.setattr("evalsmith.traces.sample.MOST_WEIGHT", 100_000)
+    roots = garage_runs(20)
+    step = {"name": "look_up_van", "run_type": "tool", "inputs": {}, "outputs": {"output": "In bay 2. " * 2000}}
+    steps = [step | {"id": f"step-{root['id']}", "parent_run_id": root["id"], "trace_id": root["id"]} for root in roots]
+    discoverer = Discoverer(Settings(), open_source(Settings(), traces=export(roots + steps)))
+    assert any(reading.run.get("children_unread") for reading in discoverer.readings.values())
+    assert all("look_up_van" in str(discoverer.transcript(run_id)) for run_id in discoverer.readings)

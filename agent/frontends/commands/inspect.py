@@ -1,6 +1,6 @@
 """The `inspect` and `runs` commands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...common.records import Json
 from ...exploring.explorer import Explorer
@@ -11,6 +11,7 @@ from ...traces.inspection import runs_of
 from ...traces.reading.reader import Reader
 from ...traces.reading.roles import Reading
 from ...traces.records import Group, Run
+from ...traces.sample import in_batches
 from ...traces.transcript import transcript_of
 from ...views.inspection import inspection_view, run_view
 from ...views.transcript import found_view, transcript_view
@@ -22,14 +23,14 @@ RUNS_ON_SCREEN = 20
 def inspect(screen: Screen, source: Source, *, each: bool) -> int:
     with screen.working():
         inspection, sample = source.inspect()
-        readings = _read_by_group(list(source.roots()), inspection.groups, sample) if each else []
-    document = inspection.model_dump(mode="json")
-    if each:
-        document["runs"] = [_unmasked(reading) for reading in readings]
+        document = inspection.model_dump(mode="json")
+        readings = _read_by_group(source.roots(), inspection.groups, sample) if each else ()
+        if each and screen.as_json:
+            document["runs"] = [_unmasked(reading) for reading in readings]
     screen.report(document)
     screen.show(*inspection_view(source.target.name, inspection))
-    if not screen.as_json:
-        screen.show(*(run_view(reading, "Run") for reading in readings))
+    for reading in readings:  # JSON has used them up
+        screen.show(run_view(reading, "Run"))
     return 0
 
 
@@ -76,10 +77,9 @@ def _unmasked(reading: Reading) -> Json:
     return {"id": reading.run["id"], "request": reading.request, "answer": reading.answer, "tools": reading.tools}
 
 
-def _read_by_group(runs: Sequence[Run], groups: Sequence[Group], sample: Sequence[Run]) -> list[Reading]:
+def _read_by_group(runs: Iterable[Run], groups: Sequence[Group], sample: Sequence[Run]) -> Iterator[Reading]:
     """Each run is read as an evaluator for its group would read it."""
-    readers: dict[str, Reader] = {}
-    for group in groups:
-        reader = Reader(runs_of(group, sample))
-        readers |= {run["id"]: reader for run in runs_of(group, runs)}
-    return [(readers.get(run["id"]) or Reader([run])).read(run) for run in runs]
+    group_readers = [(group, Reader(runs_of(group, sample))) for group in groups]
+    for batch in in_batches(runs):
+        readers = {run["id"]: reader for group, reader in group_readers for run in runs_of(group, batch)}
+        yield from ((readers.get(run["id"]) or Reader([run])).read(run) for run in batch)
