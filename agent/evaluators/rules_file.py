@@ -19,7 +19,9 @@ from .scales import Better
 from .spec import Evaluator, Judge, slug
 
 RATE_DIGITS = 10
-_FILE = Path("evaluators", "rules.yaml")
+FOLDER = Path("evaluators")
+"""Where a conversation lists what it attaches."""
+_FILE = FOLDER / "rules.yaml"
 _OUTLIVE_A_REVISION = {"enabled", "queue", "verbatim", "exact_filter"}
 
 

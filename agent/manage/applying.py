@@ -57,7 +57,7 @@ def of_entry(
     dry_run: bool = False,
 ) -> Rollout:
     plan = graded(Plan.of(api, api.settings, evaluator, target, "any"), entry.model_dump(include=GRADING))
-    plan = replace(plan, copies_shared=True, dry_run=dry_run)
+    plan = replace(plan, copies_shared=True, dry_run=dry_run, folder=folder)
     return Rollout(api, folder / entry.file, plan, _wanted(entry, plan), warnings, entry.function, queue=entry.queue)
 
 

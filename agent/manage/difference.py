@@ -1,6 +1,7 @@
 """How an evaluator and its rule, as wanted on one target, differ from what LangSmith holds."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 from ..backtest.results import Report
@@ -33,6 +34,8 @@ class Difference:
     dry_run: bool = False
     report: Report | None = None
     """Its latest backtest, if it has had one."""
+    folder: Path | None = None
+    """Whose `rules.yaml` lists it."""
 
     # The rule
 

@@ -1,15 +1,17 @@
 """Live evaluators that a folder does not list, and removing those that were its own."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..common.records import Data, Json
 from ..workspace.api import Api
 from ..workspace.definitions import saved_definition
-from ..workspace.evaluators import delete_evaluator, list_evaluators, our_mark
+from ..workspace.evaluators import FOLDER, delete_evaluator, list_evaluators, our_mark
 from ..workspace.rules import delete_rule, is_automation, is_on, list_rules, rules_of, target_of
 from ..workspace.snapshot import one_snapshot
 from ..workspace.targets import Target
 from .expressing import express
+from .folder_mark import mark_of
 from .inventory import stop_routing
 from .plan import Plan
 from .pulling import Inexpressible
@@ -30,11 +32,14 @@ class Unlisted(Data):
 
 
 @one_snapshot()
-def find_unlisted(api: Api, rollouts: Sequence[Rollout]) -> list[Unlisted]:
+def find_unlisted(api: Api, folder: Path, rollouts: Sequence[Rollout]) -> list[Unlisted]:
     """Those that evalsmith made, and any other that a listed one is a renamed copy of."""
     plans = [each.base for each in rollouts]
     listed = {plan.live_rule.get("id") for plan in plans}
     evaluators = {hosted["id"]: hosted for hosted in list_evaluators(api)}
+    # A folder that was moved, or pulled, goes on from the one that made the evaluators that it lists.
+    inherited = {our_mark(evaluators.get(plan.held.id, {})).get(FOLDER) for plan in plans if plan.held}
+    own_marks = {mark_of(folder), None, *inherited}  # no folder claims one that has no mark
     found = []
     for rule in list_rules(api):
         hosted, target = evaluators.get(rule.get("evaluator_id")), target_of(rule)
@@ -49,6 +54,8 @@ def find_unlisted(api: Api, rollouts: Sequence[Rollout]) -> list[Unlisted]:
         each.renamed_to = renamed_to
         if not is_ours:
             each.kept_because = "another tool made it"
+        elif our_mark(hosted).get(FOLDER) not in own_marks:
+            each.kept_because = "it was applied from another folder"
         elif not here:
             each.kept_because = f"this folder lists nothing for that {target.kind}, so it may be another folder's"
             # An empty `rules.yaml` must not pass for one that matches.

@@ -12,6 +12,7 @@ from ..common.records import Data
 from ..evaluators.candidates import Candidate
 from ..evaluators.cases import Case
 from ..evaluators.remark import Remark
+from ..evaluators.rules_file import FOLDER
 from ..evaluators.spec import Evaluator
 from ..evaluators.units import UnitName
 from ..manage.examples_plan import ExamplesPlan
@@ -276,6 +277,7 @@ class State(Start):
             chose_retention=work.chose_retention,
             dry_run=self.dry_run,
             report=work.report,
+            folder=FOLDER,
         )
 
     @property

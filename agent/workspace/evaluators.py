@@ -11,6 +11,7 @@ from .targets import Target
 
 PATH = "/api/v1/platform/evaluators"
 RETENTION_CHOSEN = "evalsmith_retention_chosen"
+FOLDER = "evalsmith_folder"
 
 
 def list_evaluators(api: Api, name: str | None = None) -> list[Json]:
@@ -45,11 +46,23 @@ def our_mark(hosted: Json) -> Json:
 
 
 def create_evaluator(
-    api: Api, definition: Definition, target: Target, besides: str | None = None, notes: ScoreNotes | None = None
+    api: Api,
+    definition: Definition,
+    target: Target,
+    besides: str | None = None,
+    notes: ScoreNotes | None = None,
+    folder: str | None = None,
 ) -> str:
-    """`besides` is the id of a shared evaluator of this name, which this one takes the place of."""
+    """`besides` is the id of a shared evaluator of this name, which this one takes the place of.
+
+    `folder` is the mark of the folder that lists it.
+    """
     progress.report(f"Creating {definition.name}")
-    body = {"name": definition.name, "metadata": _mark(definition, target, 1, notes), **definition.wire_fields(api)}
+    body = {
+        "name": definition.name,
+        "metadata": _mark(definition, target, 1, notes, folder),
+        **definition.wire_fields(api),
+    }
 
     def is_as_defined(hosted: Json) -> bool:
         return saved_definition(api, hosted).fingerprint == definition.fingerprint
@@ -71,7 +84,9 @@ def create_evaluator(
     return str(hosted["id"])
 
 
-def update_evaluator(api: Api, hosted: Json, definition: Definition, target: Target, notes: ScoreNotes) -> None:
+def update_evaluator(
+    api: Api, hosted: Json, definition: Definition, target: Target, notes: ScoreNotes, folder: str | None
+) -> None:
     """In place, for every rule that uses it. Nothing is sent if it already is as defined and noted."""
     if saved_definition(api, hosted).fingerprint == definition.fingerprint:
         if "metadata" in hosted and notes.differ_from(notes_on(hosted)):
@@ -79,7 +94,9 @@ def update_evaluator(api: Api, hosted: Json, definition: Definition, target: Tar
             api.retrying(lambda: api.send("PATCH", f"{PATH}/{hosted['id']}", noted))
         return
     progress.report(f"Updating {definition.name}")
-    mark = _mark(definition, target, int(our_mark(hosted).get("version", 1)) + 1, notes)
+    mark = _mark(
+        definition, target, int(our_mark(hosted).get("version", 1)) + 1, notes, our_mark(hosted).get(FOLDER, folder)
+    )
     body = {"name": definition.name, "metadata": (hosted.get("metadata") or {}) | mark, **definition.wire_fields(api)}
     del body["type"]  # it cannot be changed
     api.retrying(lambda: api.send("PATCH", f"{PATH}/{hosted['id']}", body))
@@ -98,6 +115,8 @@ def delete_evaluator(api: Api, evaluator_id: str) -> None:
     api.delete(f"{PATH}/{evaluator_id}")
 
 
-def _mark(definition: Definition, target: Target, version: int, notes: ScoreNotes | None) -> Json:
+def _mark(definition: Definition, target: Target, version: int, notes: ScoreNotes | None, folder: str | None) -> Json:
     mark = {"evalsmith_target": target.id, "evalsmith_fingerprint": definition.fingerprint, "version": version}
+    if folder:
+        mark[FOLDER] = folder
     return mark | notes.metadata if notes else mark

@@ -1,11 +1,14 @@
+import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
-from support import NOT_EMPTY, ON_TOPIC, only, shop_runs, write, writes
+from support import NOT_EMPTY, ON_TOPIC, advance, only, shop_runs, write, writes
 from test_faults import FAULTS, fail_each_write_once
 
+from evalsmith.conversation import Conversation
 from evalsmith.manage.applying import of_folder
+from evalsmith.manage.folder_mark import mark_of
 from evalsmith.manage.plan import NotApproved
 from evalsmith.manage.switch_plan import SwitchPlan
 from evalsmith.settings import Settings
@@ -184,3 +187,32 @@ def test_switching_routing_and_pruning_ride_out_a_fault_on_every_write(workspace
     hit.clear()
     plan.write(api, plan.fingerprint)
     assert hit and rule["is_enabled"] and rule["sampling_rate"] == 0.5
+
+
+def test_two_folders_on_one_project_neither_prune_nor_fail_over_each_others_evaluators(workspace, cli):
+    write("billing/mine.py", NOT_EMPTY)
+    write("billing/rules.yaml", "- {file: mine.py, name: billed, project: shop, sampling_rate: 1}")
+    assert cli("apply", "billing", "--yes").code == 0
+    write("billing/mine.py", NOT_EMPTY.replace("checked", "looked"))
+    assert cli("apply", "billing", "--yes").code == 0
+    advance(Conversation.start("shop"))
+    rules({}, JUDGE)
+    assert cli(*APPLY, "--prune").code == cli(*CHECK).code == cli("apply", "billing", "--check").code == 0
+    assert names(workspace) == ["billed", "has-answer", "not-empty", "on-topic"]
+    rules({})
+    Path("checks").rename("moved")
+    assert cli("apply", "moved", "--prune", "--yes").code == 0
+    assert names(workspace) == ["billed", "has-answer", "not-empty"]
+
+
+def test_a_folder_has_one_mark_in_every_clone_and_another_in_another_repository():
+    def mark_in(clone, origin, folder="evaluators"):
+        write(f"{clone}/{folder}/rules.yaml", "")
+        for command in (["init", "-q"], ["remote", "add", "origin", origin]):
+            subprocess.run(["git", *command], cwd=clone, check=True)
+        return mark_of(Path(clone, folder))
+
+    mark = mark_in("laptop", "git@example.com:Acme/shop.git")
+    assert mark == mark_in("ci", "https://token@example.com/acme/shop")
+    assert mark != mark_in("other", "https://example.com/acme/billing")
+    assert mark != mark_in("deeper", "https://example.com/acme/shop", "billing/evaluators")

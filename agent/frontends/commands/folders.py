@@ -97,7 +97,7 @@ def _compare(
 ) -> tuple[list[Rollout], list[Unlisted]]:
     with screen.working():
         rollouts = of_folder(settings, folder, dry_run=dry_run)
-        unlisted = unlisted_evaluators.find_unlisted(connect(settings), rollouts)
+        unlisted = unlisted_evaluators.find_unlisted(connect(settings), settings.folder / folder, rollouts)
     unlisted_evaluators.carry_pauses(rollouts, unlisted)
     return rollouts, unlisted
 
