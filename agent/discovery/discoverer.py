@@ -91,10 +91,11 @@ class Discoverer:
             raise InfrastructureError(f"The model could read none of the runs: {reason}")
         observed = {run_id: seen for run_id, seen in observed.items() if run_id not in failed}
         claims, dropped = self.checked(observed)
+        unsettled = {run_id for run_id, seen in observed.items() if seen} - {claim.run_id for claim in claims}
         # The modes that the owner has not touched are formed afresh, from their old claims and the new.
         claims += [each for mode in self._unreviewed for each in mode.claims if each.run_id not in observed]
         claims.sort(key=lambda claim: claim.run_id)
-        ungrouped = self.keep(observed, claims, self._clusters(claims), regroups=True)
+        ungrouped = self.keep(observed, claims, self._clusters(claims), regroups=True, unsettled=unsettled)
         extra = {"dropped": dropped, "ungrouped": ungrouped, "unreadable": list(failed), "reason": reason}
         return self.standing().model_copy(update=extra)
 
@@ -111,12 +112,19 @@ class Discoverer:
         return Claim(run_id=run_id, quote=found[1], problem=problem, is_doubtful=seen.is_doubtful)
 
     def keep(
-        self, read: Collection[str], claims: Sequence[Claim], clusters: Sequence[Cluster], *, regroups: bool = False
+        self,
+        read: Collection[str],
+        claims: Sequence[Claim],
+        clusters: Sequence[Cluster],
+        *,
+        regroups: bool = False,
+        unsettled: Collection[str] = (),
     ) -> list[Claim]:
         """The new claims replace older ones on the runs `read`. Gives those that are in no cluster."""
         notebook, left = self.notebook, dict(enumerate(claims, start=1))
         with notebook.editing():
             notebook.read = list(dict.fromkeys([*notebook.read, *read]))
+            notebook.unsettled = sorted(set(notebook.unsettled).difference(read).union(unsettled))
             notebook.modes = [mode for mode in notebook.modes if mode.is_reviewed or not regroups]
             for mode in notebook.modes:
                 mode.claims = [each for each in mode.claims if each.run_id not in read or each.run_id in mode.rulings]

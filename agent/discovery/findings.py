@@ -15,6 +15,7 @@ class FoundMode(Data):
     rate: float | None = None
     """How often it was reported in the random part. None where that is too small."""
     interval: tuple[float, float] | None = None
+    """Its upper end allows that every unsettled run shows the mode too."""
 
 
 class Discovery(Data):
@@ -37,7 +38,8 @@ class Discovery(Data):
 def discovery_of(notebook: Notebook, at_hand: Collection[str], at_random: Collection[str]) -> Discovery:
     """`at_hand` are the ids of the source's runs now. The notebook may know older ones, which are not counted."""
     read = set(notebook.read) & set(at_hand)
-    modes = [_found(mode, read, at_random) for mode in notebook.modes if mode.status != "dismissed"]
+    unsettled = set(notebook.unsettled) & set(at_random)
+    modes = [_found(mode, read, at_random, unsettled) for mode in notebook.modes if mode.status != "dismissed"]
     return Discovery(
         read=len(read),
         at_random=len(at_random),
@@ -47,10 +49,17 @@ def discovery_of(notebook: Notebook, at_hand: Collection[str], at_random: Collec
     )
 
 
-def _found(mode: Mode, read: Collection[str], at_random: Collection[str]) -> FoundMode:
+def _found(mode: Mode, read: Collection[str], at_random: Collection[str], unsettled: set[str]) -> FoundMode:
     runs = [claim for claim in mode.runs if claim.run_id in read]
     found = FoundMode(name=mode.name, description=mode.description, status=mode.status, runs=runs)
     if len(at_random) >= FEWEST_LABELS:
         bad = sum(claim.run_id in at_random for claim in runs)
-        found.rate, found.interval = estimate_rate([Sampled(len(at_random), bad, len(at_random) - bad)])
+        at_most = bad + len(unsettled - {claim.run_id for claim in mode.claims})
+        found.rate, (low, _) = _estimate(bad, len(at_random))
+        _, (_, high) = _estimate(at_most, len(at_random))
+        found.interval = low, high
     return found
+
+
+def _estimate(bad: int, runs: int) -> tuple[float, tuple[float, float]]:
+    return estimate_rate([Sampled(runs, bad, runs - bad)])

@@ -71,6 +71,8 @@ class Notebook(Data):
     about: str = ""
     """What the owner has said of the application."""
     read: list[str] = []
+    unsettled: list[str] = []
+    """Read, and said to fail, but with no true quotation: neither failures nor sound."""
     modes: list[Mode] = []
     _path: Path = PrivateAttr()
 
@@ -99,6 +101,7 @@ class Notebook(Data):
         with FileLock(self._path.with_suffix(".lock")):
             stored = self._load(self._path)
             self.about, self.read, self.modes = stored.about, stored.read, stored.modes
+            self.unsettled = stored.unsettled
             yield
             write_whole(self._path, self.model_dump_json(indent=1))
 

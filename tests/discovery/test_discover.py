@@ -80,6 +80,18 @@ def test_a_quotation_counts_only_in_the_run_that_has_it(garage, model):
     assert (len(only(found.modes).runs), found.dropped) == (10, 30)
 
 
+def test_a_run_whose_every_claim_was_dropped_is_not_taken_for_sound(model):
+    runs = garage_runs()
+    for run in runs[4::8]:
+        run["outputs"]["answer"] = "It will be done by noon, for certain."
+    quoting, misquoting = reader(), reader(everywhere=True)
+    model.otherwise = lambda body: (misquoting if "by noon" in body["messages"][-1]["content"] else quoting)(body)
+    mode = only(api.discover(traces=export(runs)).modes)
+    # Five promises are quoted and five misquoted, so 10 of 40 may fail, whose interval reaches 39%.
+    assert (mode.rate, round(mode.interval[1], 2)) == (0.125, 0.39)
+    assert only(Discoverer(Settings.load(), open_source(Settings.load(), traces="runs.jsonl")).standing().modes) == mode
+
+
 def test_a_quotation_is_the_runs_own_words_and_never_its_instructions():
     passages = [
         Passage(part="system", text="Never promise a date."),
