@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from evalsmith.traces.exports import Export
+from evalsmith.traces.formats.log_fields import LogFields
 from evalsmith.traces.reading.portable import text_of
 from evalsmith.traces.thread import messages_of, threads_of
 
@@ -103,6 +104,21 @@ def test_a_spreadsheets_dates_order_a_log_that_is_newest_first(later, earlier, s
         log = read(text)
         assert conversations(log) == [GROWING[-1]] and notes(log) == ""
         assert min(run["start_time"] for run in log).startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("cells", "time"),
+    [
+        ({"timestamp": "46391.375"}, "2027-01-04T09:00:00"),
+        ({"Date": 46391}, "2027-01-04"),
+        ({"date": "46391", "time": "0.395833333"}, "2027-01-04T09:30:00"),
+        ({"date": "46391", "time": "09:30"}, "2027-01-04 09:30"),
+        ({"time": 46391.375}, ""),
+        ({"timestamp": 46391}, ""),
+    ],
+)
+def test_a_spreadsheets_serial_number_is_a_date_and_a_count_of_milliseconds_is_not(cells, time):
+    assert (LogFields(cells).time or "")[:19] == time
 
 
 def test_a_date_and_a_time_in_two_columns_and_a_table_of_runs():

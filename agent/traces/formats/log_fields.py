@@ -1,7 +1,7 @@
 """What a log says about an exchange, apart from its words: ids, times, errors and the like."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from ...common.records import Json
@@ -14,6 +14,10 @@ _ID_KEYS = ("run_id", "trace_id", "id", "uuid", "request_id")
 _THREAD_KEYS = ("thread_id", "conversation_id", "session_id", "chat_id", "conv_id", "dialogue_id", "dialog_id")
 _BARE_THREAD_KEYS = ("thread", "conversation", "session")
 _TIME_KEYS = ("start_time", "timestamp", "created_at", "time", "datetime", "created", "ts", "date")
+_DATE_KEYS = ("date", "datetime", "created", "created_at")
+_SERIAL_DAY_ZERO = datetime(1899, 12, 30)
+_SERIAL_DAYS = (36_526, 73_051)
+"""The years 2000 to 2099, as a spreadsheet counts days."""
 _CLOCK = re.compile(r"\d\d?:\d\d")
 _DURATION = re.compile(r"\d+([.,]\d+)? ?[a-z]*")
 _RUN_FIELDS = ("end_time", "tags", "feedback_stats", "token_usage", "prompt_tokens", "completion_tokens")
@@ -47,6 +51,7 @@ class LogFields:
     def time(self) -> str | None:
         """In ISO 8601, or else as it was written, for `WrittenTimes` to read."""
         times = {key: self._fields[key] for key in _TIME_KEYS if key in self._fields}
+        times |= _from_serial_numbers(times)
         date, clock = times.get("date"), times.get("time")
         if isinstance(date, str) and isinstance(clock, str) and _CLOCK.match(clock) and ":" not in date:
             times["time"] = f"{date} {clock}"
@@ -82,8 +87,31 @@ class LogFields:
         return None
 
 
-def _iso_time(value: Any) -> str | None:
+def _from_serial_numbers(times: Json) -> dict[str, str]:
+    """A whole number under another key than a date's may be milliseconds, and so may any under `time`."""
+    dates = {}
+    for key, value in times.items():
+        days = _number(value)
+        if key == "time" or days is None or not _SERIAL_DAYS[0] <= days < _SERIAL_DAYS[1]:
+            continue
+        if key == "date" and 0 < (share_of_day := _number(times.get("time")) or 0) < 1 and not days % 1:
+            days += share_of_day
+        when = _SERIAL_DAY_ZERO + timedelta(seconds=round(timedelta(days=days).total_seconds()))
+        if days % 1:
+            dates[key] = when.isoformat()
+        elif key in _DATE_KEYS:
+            dates[key] = when.date().isoformat()
+    return dates
+
+
+def _number(value: Any) -> float | None:
     if isinstance(value, str) and value.replace(".", "", 1).isdecimal():
-        value = float(value)
+        return float(value)
+    return value if isinstance(value, int | float) else None
+
+
+def _iso_time(value: Any) -> str | None:
+    if (number := _number(value)) is not None:
+        value = number
     is_a_duration = isinstance(value, int | float) and value < datetime(2001, 1, 1).timestamp()
     return None if value is None or is_a_duration else normalise({"start_time": value}).get("start_time")
