@@ -12,6 +12,7 @@ from ..workspace.runs import ROOTS_ONLY, roots_matching
 from ..workspace.score_notes import ScoreNotes
 from ..workspace.targets import Target
 from .marks import ExampleMark, mark_in, newest_rows
+from .versions import versions_on
 
 type Repeats = dict[str, list[ExampleMark]]
 """By the example's id. An experiment may have run each example several times."""
@@ -23,6 +24,7 @@ class Baseline:
     marks: dict[str, Repeats]
     """By key."""
     keys_held: list[str]
+    versions: dict[str, str]
 
 
 def read_baseline(
@@ -42,4 +44,4 @@ def read_baseline(
                 marks[key][run["reference_example_id"]].append(ExampleMark().after_crash(run["error"]))
             elif row := rows.get((key, run["id"])):
                 marks[key][run["reference_example_id"]].append(mark_in(row, notes))
-    return Baseline(experiment.name, marks, sorted({key for key, _ in rows}))
+    return Baseline(experiment.name, marks, sorted({key for key, _ in rows}), versions_on(runs[0]))

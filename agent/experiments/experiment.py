@@ -29,6 +29,7 @@ from .request import ExperimentRequest
 from .scorers import Scorer, fields_of_example, scorers_for, trajectory_scorer
 from .summary import ScoreSummary, Summary
 from .trial import first_trial
+from .versions import as_metadata
 
 if TYPE_CHECKING:  # an experiment that has no use for these does not pay to import them
     from .gate import Gate, GateResult
@@ -87,7 +88,9 @@ class Experiment:
                 progress.report(f"Running examples: {next(finished)} of {len(self._examples)}")
 
         options = {"experiment_prefix": self._request.prefix, "max_concurrency": self._request.concurrency}
-        return RunsWithResults(run_experiment(self._client, agent, self._examples, self._scorers, **options), failures)
+        noted = as_metadata(self._lineup.versions)
+        results = run_experiment(self._client, agent, self._examples, self._scorers, metadata=noted, **options)
+        return RunsWithResults(results, failures)
 
     def conclude(self, finished: RunsWithResults) -> tuple[Summary, "GateResult | None"]:
         """Call it once the client is closed, since LangSmith can score only the runs that it has been sent."""

@@ -105,6 +105,8 @@ class Gate:
             )
 
     def _choose_keys(self, baseline: Baseline) -> None:
+        versions = self._lineup.versions
+        edited = {key for key, version in versions.items() if baseline.versions.get(key, version) != version}
         for key, notes in self._meanings.items():
             earlier = _all_marks(baseline, key)
             is_held = any(mark.is_scored for mark in earlier)
@@ -120,6 +122,13 @@ class Gate:
                 raise BadInput(
                     f"The baseline {baseline.name} has no score for {key}; its keys are: "
                     f"{', '.join(baseline.keys_held) or 'none'}. Run a new baseline with {key}, or give it a minimum."
+                )
+            elif key in edited and (key in self._request.minimums or key in self._lineup.edits.values()):
+                self._not_compared[key] = "it has been edited since the baseline ran"
+            elif key in edited:
+                raise BadInput(
+                    f"{key} has been edited since the baseline {baseline.name} ran, so a change in its scores would "
+                    "say nothing of the agent. Run a new baseline with the earlier agent, or give it a minimum."
                 )
             else:
                 self._compared.append(key)

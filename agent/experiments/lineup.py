@@ -16,6 +16,7 @@ from ..workspace.api import Api
 from ..workspace.rules import is_on, list_rules
 from ..workspace.targets import Target
 from .request import ExperimentRequest
+from .versions import version_of
 
 if TYPE_CHECKING:
     from ..workspace.score_notes import ScoreNotes
@@ -31,6 +32,8 @@ class LocalEvaluator:
     path: Path
     function: str | None = None
     """In a Python file, which is called directly. Everything else runs in the sandbox or on a model."""
+    is_fitted: bool = False
+    """A ready-made one, whose text follows the shape of the agent's output."""
 
 
 @dataclass
@@ -47,6 +50,13 @@ class Lineup:
     @property
     def local_keys(self) -> list[str]:
         return [*(each.key for each in self.local), *self.trajectories]
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """By key, of those that a person can edit."""
+        versions = {each.key: version_of(each.evaluator) for each in self.local if not each.is_fitted}
+        versions |= {key: version_of(each.definition) for each in self.attached for key in each.keys}
+        return {key: version for key, version in versions.items() if version}
 
     @property
     def meanings(self) -> dict[str, "ScoreNotes"]:
@@ -102,7 +112,7 @@ def _given_as(file: Path, folder: Path, dataset: Target, fit: Callable[[str], Ev
         from ..backtest.choices import is_catalogue_name
 
         if is_catalogue_name(file, path):
-            return [LocalEvaluator(str(file), fit(str(file)), file)]
+            return [LocalEvaluator(str(file), fit(str(file)), file, is_fitted=True)]
     functions: Sequence[str | None] = function_names(read_text(path)) if path.suffix.lower() == ".py" else [None]
     if not functions:
         raise BadInput(f"{path} has no evaluator: define a function that takes (run, example).")

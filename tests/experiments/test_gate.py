@@ -120,6 +120,16 @@ def test_lost_evidence_fails_a_comparison(run, key, change, reason):
     assert ran.code == 1 and reason in only(check(ran)["reasons"]) and 5 in named(ran)
 
 
+def test_an_evaluator_made_lenient_since_the_baseline_cannot_pass_a_worse_agent(run):
+    both = "--evaluator right.py --evaluator errs.py"
+    options = f"{both} --baseline {run(both).json['experiment']}"
+    write("right.py", RIGHT.replace(' == example["outputs"]["answer"]', " is not None"))
+    ran = run(options, wrong=range(7))
+    assert ran.code == 2 and "right has been edited since the baseline" in ran.text
+    gate = run(f"{options} --min right=0.5").json["gate"]
+    assert (gate["status"], list(gate["not_compared"])) == ("passed", ["right"])
+
+
 def test_a_baselines_evaluator_errors_and_peoples_scores_are_no_gain(run, workspace):
     baseline = run("--evaluator brittle.py", wrong=[8, 9]).json["experiment"]
     for row in list(workspace.store.feedback):
