@@ -1,6 +1,7 @@
 """What may be spent on model calls, and the check that each call makes before it is sent."""
 
 import threading
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -82,24 +83,42 @@ class Allowance:
         self.pay(model, Tokens(sent, received) if sent else expected)
 
     @contextmanager
-    def room_for(self, model: str, expected: Callable[[], Tokens], at_most: Tokens) -> Iterator[None]:
-        """Holds `at_most` back while the call is out, so that calls sent together cannot pass the limit together.
+    def room_for(self, model: str, expected: Callable[[], Tokens]) -> Iterator[int]:
+        """Gives the most tokens that the reply may take.
+
+        The longest reply is held back while the call is out, so that calls sent together cannot pass the limit
+        together. Where too little is left for that, the call goes alone, with a reply no longer than can be paid for.
 
         `expected` is asked only after any wait, during which other calls may have corrected it.
         """
-        held = charge_for(model, at_most)
+        from ..llm.client import ReplyCutOff  # a backtest of code does not pay to import these
+        from ..llm.endpoint import MAX_REPLY_TOKENS
+
+        held = 2 * charge_for(model, Tokens(expected().sent, MAX_REPLY_TOKENS))  # a stray reply is asked for again
         with self._changed:
             self._changed.wait_for(lambda: not self._in_flight or sum(self._in_flight) + held <= self.left)
             if self.was_reached or self.spent + charge_for(model, expected()) > self.limit:
                 self.was_reached = True
                 raise self.stopped(model)
+            longest = self._longest_reply(model, expected().sent, MAX_REPLY_TOKENS)
             self._in_flight.append(held)
         try:
-            yield
+            yield longest
+        except ReplyCutOff:
+            if longest == MAX_REPLY_TOKENS:
+                raise
+            self.was_reached = True  # the limit cut it off, which is no fault of the model's
+            raise self.stopped(model) from None
         finally:
             with self._changed:
                 self._in_flight.remove(held)
                 self._changed.notify_all()
+
+    def _longest_reply(self, model: str, sent: float, most: int) -> int:
+        if charge_for(model, Tokens(sent, most)) <= self.left:
+            return most
+        lengths = range(1, most)
+        return max(bisect_right(lengths, self.left, key=lambda length: charge_for(model, Tokens(sent, length))), 1)
 
     def stopped(self, model: str) -> AllowanceReached:
         spent, limit = in_words(model, self.spent), in_words(model, self.limit)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from ..common.records import Json, explain
 from ..settings import Settings
 from .budget import Budget, OutOfBudget
-from .endpoint import ModelUnavailable, RequestRefused, call_model, chat_model, quoted
+from .endpoint import MAX_REPLY_TOKENS, ModelUnavailable, RequestRefused, call_model, chat_model, quoted
 from .formats import Messages, ReplyFormat, object_in, reply_formats, with_schema
 
 if TYPE_CHECKING:
@@ -33,6 +33,10 @@ class UnusableReply(Exception):
         return cls(f"{problem}. The model said: {quoted(settings, reply) or 'nothing'}")
 
 
+class ReplyCutOff(UnusableReply):
+    """It reached the most tokens that the request allowed."""
+
+
 class Completion(BaseModel):
     value: Json
     input_tokens: int
@@ -51,9 +55,13 @@ class EndpointHabits:
 
 
 def ask[Reply: BaseModel](
-    settings: Settings, messages: Messages, reply_type: type[Reply], billing: Billing | None = None
+    settings: Settings,
+    messages: Messages,
+    reply_type: type[Reply],
+    billing: Billing | None = None,
+    longest: int = MAX_REPLY_TOKENS,
 ) -> Reply:
-    value = complete(settings, messages, reply_type.model_json_schema(), billing=billing).value
+    value = complete(settings, messages, reply_type.model_json_schema(), billing=billing, longest=longest).value
     return validated(settings, value, reply_type)
 
 
@@ -74,22 +82,31 @@ def validated[Reply: BaseModel](settings: Settings, value: Json, reply_type: typ
 
 
 def complete(
-    settings: Settings, messages: Messages, schema: Json, *, retries: int = 1, billing: Billing | None = None
+    settings: Settings,
+    messages: Messages,
+    schema: Json,
+    *,
+    retries: int = 1,
+    billing: Billing | None = None,
+    longest: int = MAX_REPLY_TOKENS,
 ) -> Completion:
-    """One call whose reply is a JSON object. `retries` covers 429, 5xx and lost connections, with backoff."""
+    """One call whose reply is a JSON object of at most `longest` tokens.
+
+    `retries` covers 429, 5xx and lost connections, with backoff.
+    """
     habits = habits_of(settings.model_url, settings.model)
     sent_without_schema = not habits.ignores_formats
-    reply = _first_accepted(settings, habits, messages, schema, retries)
+    reply = _first_accepted(settings, habits, messages, schema, retries, longest)
     input_tokens, output_tokens = tokens_of(reply)
     if billing:
         billing(input_tokens, output_tokens)
-    if reply.response_metadata.get("was_cut_off"):
-        raise UnusableReply.showing(settings, "the reply was cut off at the length limit", reply.text)
+    if _was_cut_off(reply):
+        raise ReplyCutOff.showing(settings, "the reply was cut off at the length limit", reply.text)
     value = _object_of(reply)
     if sent_without_schema and not _has_required(value, schema):
         # One stray reply is the model's. Another, sent before the first came back, is the endpoint's habit.
         if habits.ignores_formats:
-            return complete(settings, messages, schema, retries=retries, billing=billing)
+            return complete(settings, messages, schema, retries=retries, billing=billing, longest=longest)
         habits.ignores_formats = True
     if value is None:
         raise UnusableReply.showing(settings, "the reply was not a JSON object", _words_of(reply))
@@ -102,7 +119,7 @@ def habits_of(model_url: str | None, model: str) -> EndpointHabits:
 
 
 def _first_accepted(
-    settings: Settings, habits: EndpointHabits, messages: Messages, schema: Json, retries: int
+    settings: Settings, habits: EndpointHabits, messages: Messages, schema: Json, retries: int, longest: int
 ) -> "AIMessage":
     """The reply in the best format that the endpoint takes. If it takes none, the fault is not the format's."""
     formats = reply_formats(schema)
@@ -114,7 +131,9 @@ def _first_accepted(
             continue
         needs_schema = habits.ignores_formats or not reply_format.carries_schema
         try:
-            reply = _send(settings, with_schema(messages, schema) if needs_schema else messages, reply_format, retries)
+            reply = _send(
+                settings, with_schema(messages, schema) if needs_schema else messages, reply_format, retries, longest
+            )
         except RequestRefused as refusal:
             refused.append(reply_format)
             refusals.append(refusal)
@@ -124,15 +143,13 @@ def _first_accepted(
     raise refusals[-1]
 
 
-def _send(settings: Settings, messages: Messages, reply_format: ReplyFormat, retries: int) -> "AIMessage":
+def _send(settings: Settings, messages: Messages, reply_format: ReplyFormat, retries: int, longest: int) -> "AIMessage":
     import openai
 
-    model = chat_model(settings)
+    model, options = chat_model(settings), reply_format.options | {"max_completion_tokens": longest}
     with unreadable_replies(settings):
         try:
-            return call_model(
-                settings, lambda: model.invoke(messages, {"callbacks": []}, **reply_format.options), retries=retries
-            )
+            return call_model(settings, lambda: model.invoke(messages, {"callbacks": []}, **options), retries=retries)
         except openai.LengthFinishReasonError as error:
             return _cut_off(error.completion)
 
@@ -161,6 +178,13 @@ def _cut_off(completion: "ChatCompletion") -> "AIMessage":
             "total_tokens": usage.total_tokens,
         }
     return reply
+
+
+def _was_cut_off(reply: "AIMessage") -> bool:
+    """The SDK raises for some reply formats. For the rest, a reply is as good as whole if it holds an object."""
+    said = reply.response_metadata
+    is_at_limit = said.get("finish_reason") == "length" or said.get("status") == "incomplete"
+    return bool(said.get("was_cut_off")) or (is_at_limit and _object_of(reply) is None)
 
 
 def tokens_of(reply: "AIMessage") -> tuple[int, int]:

@@ -5,6 +5,7 @@ from ..backtest.cost import ASK_ABOVE_USD, dollars, price
 from ..backtest.tokens import Tokens, assumed_reply_tokens, tokens_in
 from ..common.display import counted
 from ..common.records import Data
+from ..llm.endpoint import MAX_REPLY_TOKENS
 
 USUAL_TASK = Tokens(sent=60_000, received=3_000)
 """Reading some runs and then answering, proposing or drafting."""
@@ -53,7 +54,10 @@ class TaskBudget:
         spend.draw_on(self.allowance)
 
     def affords(self, request: str, calls: int = 1) -> bool:
-        return calls * charge_for(self._model, self._expected(request)) <= self.allowance.left
+        """They are sent in turn, so only the next need have room for the longest reply."""
+        usual = self._expected(request)
+        at_most = charge_for(self._model, Tokens(usual.sent, MAX_REPLY_TOKENS))
+        return at_most + (calls - 1) * charge_for(self._model, usual) <= self.allowance.left
 
     def record(self, request: str, input_tokens: int, output_tokens: int) -> None:
         self.allowance.pay_for_reply(self._model, self._expected(request), input_tokens, output_tokens)

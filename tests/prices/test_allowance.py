@@ -1,10 +1,15 @@
+import json
+
 import pytest
 from prices.billing import judge, report_usage, usd
 from support import advance, export, script, shop_runs, write
 
 from evalsmith import api
-from evalsmith.backtest.allowance import AllowanceReached
+from evalsmith.backtest.allowance import Allowance, AllowanceReached
 from evalsmith.backtest.setup import set_up_file
+from evalsmith.backtest.tokens import Tokens
+from evalsmith.llm.client import ReplyCutOff
+from evalsmith.steps.spend import Spend, TaskBudget
 
 MODEL = "gpt-4.1"
 DEAR = (400, 8000)
@@ -30,6 +35,33 @@ def test_python_stops_at_max_usd_and_keeps_what_was_paid_for(dear, model):
     first = len(model.requests)
     assert api.backtest(file, traces=traces, max_usd=5).usage.calls == len(model.requests) - first
     assert len({str(body["messages"]) for body in model.requests[:20]}) == 20
+
+
+def test_replies_that_suddenly_run_long_do_not_pass_the_limit(model, monkeypatch):
+    lengths = []
+
+    def rambling(body):
+        lengths.append(50 if len(lengths) < 10 else body["max_completion_tokens"])
+        return {"comment": str(lengths[-1]), "on-topic": True}
+
+    monkeypatch.setenv("EVALSMITH_MODEL", MODEL)
+    monkeypatch.setattr("evalsmith.llm.client.tokens_of", lambda reply: (400, int(json.loads(reply.text)["comment"])))
+    model.otherwise, model.delay = rambling, 0.05
+    with pytest.raises(api.BadInput, match="Stopped after"):
+        api.backtest(judge(), traces=export(shop_runs()), max_usd=0.2)
+    assert 0.19 < sum(usd(MODEL, 400, length) for length in lengths) <= 0.2
+
+
+def test_a_reply_that_the_limit_cut_off_is_no_fault_of_the_judge():
+    for limit, error in ((0.01, AllowanceReached), (1, ReplyCutOff)):
+        with pytest.raises(error), Allowance(limit).room_for(MODEL, lambda: Tokens(400, 50)):
+            raise ReplyCutOff
+
+
+def test_a_conversations_call_needs_room_for_the_longest_reply():
+    longest = usd(MODEL, 1, 8000)
+    assert TaskBudget(Spend(limit=1.01 * longest), MODEL).affords("Hi")
+    assert not TaskBudget(Spend(limit=0.99 * longest), MODEL).affords("Hi")
 
 
 def test_unusable_replies_are_paid_for_too(dear, model):

@@ -16,7 +16,7 @@ from ...evaluators.scales import Mark, Scale, scale_of_schema
 from ...evaluators.spec import Judge
 from ...llm import client
 from ...llm.client import Completion, Messages, ModelUnavailable, UnusableReply
-from ...llm.endpoint import CONCURRENCY, MAX_REPLY_TOKENS, ModelTimedOut
+from ...llm.endpoint import CONCURRENCY, ModelTimedOut
 from ...settings import Settings
 from ...traces.masking import masked
 from ...traces.records import Run
@@ -146,8 +146,6 @@ class JudgeRunner:
     def _call(self, key: str, messages: Messages) -> Completion | Exception:
         model, schema, counted = self._settings.model, self._prompt.response_schema, self._meter.count(messages)
         expected = self._meter.expected(counted)
-        reply_tokens = expected.received if self._meter.has_measured(model) else MAX_REPLY_TOKENS
-        at_most = Tokens(2 * expected.sent, 2 * reply_tokens)  # an endpoint that ignores schemas is asked twice
 
         def billing(sent: int, received: int) -> None:
             if sent:
@@ -155,8 +153,10 @@ class JudgeRunner:
             self._allowance.pay_for_reply(model, expected, sent, received)
 
         try:
-            with self._allowance.room_for(model, partial(self._meter.expected, counted), at_most):
-                reply = client.complete(self._settings, messages, schema, retries=RETRIES, billing=billing)
+            with self._allowance.room_for(model, partial(self._meter.expected, counted)) as longest:
+                reply = client.complete(
+                    self._settings, messages, schema, retries=RETRIES, billing=billing, longest=longest
+                )
             self._read(reply)
         except (ModelUnavailable, UnusableReply, AllowanceReached) as error:
             return error
