@@ -146,7 +146,8 @@ def _first_accepted(
 def _send(settings: Settings, messages: Messages, reply_format: ReplyFormat, retries: int, longest: int) -> "AIMessage":
     import openai
 
-    model, options = chat_model(settings), reply_format.options | {"max_completion_tokens": longest}
+    model = chat_model(settings)
+    options: Json = reply_format.options | {"max_completion_tokens": longest}
     with unreadable_replies(settings):
         try:
             return call_model(settings, lambda: model.invoke(messages, {"callbacks": []}, **options), retries=retries)
