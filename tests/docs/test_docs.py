@@ -13,8 +13,10 @@ from support import export, shop_runs, write
 from evalsmith.backtest.sandbox import score_runs
 from evalsmith.evaluators.catalogue import BY_NAME, entries
 from evalsmith.evaluators.rules_file import RuleEntry, read_rules
+from evalsmith.frontends.review.server import ReviewServer
 from evalsmith.frontends.script import KEYS
 from evalsmith.practice.samples import open_samples
+from evalsmith.practice.two_weeks import pass_two_weeks
 from evalsmith.steps.intents import EditCases, EditLabels, intent_of
 from evalsmith.steps.questions import Answer
 from evalsmith.traces.reading.reader import Reader
@@ -22,6 +24,15 @@ from evalsmith.traces.run import normalise
 
 PAGES = {path: path.read_text(encoding="utf-8") for path in [PAGE.parents[1] / "README.md", *PAGE.parent.glob("*.md")]}
 MANUAL = "\n".join(PAGES.values())
+COMMANDS_AND_OUTPUT = re.compile(r"^```sh\n([^`]*)```\n(?:\n```text\n(.*?)^```)?", re.DOTALL | re.MULTILINE)
+IDS_DATES_AND_PORTS = re.compile(
+    r"""[0-9a-f]{8}-[0-9a-f-]{27}  # a run's id
+    | (?<=_)[0-9a-f]{8}(?=\])      # a placeholder's tag
+    | \d{4}-\d\d-\d\d
+    | (?<=127\.0\.0\.1:)\d+""",
+    re.VERBOSE,
+)
+FIGURES = re.compile(r"\d[\d,.]*( (h|d)\b)?")
 
 
 def page(name):
@@ -53,18 +64,76 @@ def test_the_command_reference_is_the_programs_help():
     assert page("commands") == reference()
 
 
+def without_what_varies(text, name):
+    """Prices and reports also depend on the hour at which the test is run."""
+    text = IDS_DATES_AND_PORTS.sub("*", text)
+    if name in ("prices", "live"):
+        text = FIGURES.sub("*", text)
+    return " ".join(text.split())
+
+
+def assert_quoted_in_order(quoted, printed, name):
+    printed, place = without_what_varies(printed, name), 0
+    for piece in quoted.split("…"):
+        piece = without_what_varies(piece, name)
+        assert piece in printed[place:], printed
+        place = printed.index(piece, place) + len(piece)
+
+
+def follow(name, cli, monkeypatch):
+    """Runs a page's commands in order, and holds each to the output that is shown under it."""
+    monkeypatch.setenv("COLUMNS", "88")
+    examples = COMMANDS_AND_OUTPUT.findall(page(name))
+    assert examples
+    for commands, quoted in examples:
+        for line in commands.splitlines():
+            program, *arguments = shlex.split(line, comments=True)
+            if arguments[0] in ("upload", "delete", "pull", "route", "save"):
+                arguments.append("--yes")
+            ran = cli(*arguments)
+            expected_code = 1 if arguments[0] == "report" else 0  # the page's report shows a rise
+            assert (program, ran.code) == ("evalsmith", expected_code), ran.text
+        assert_quoted_in_order(quoted, ran.out, name)
+
+
 @pytest.mark.parametrize(
-    "name", ["conversation", "traces", "backtests", "scripts", "ide", "datasets", "managing", "threads-and-steps"]
+    "name",
+    ["traces", "evaluators", "backtests", "evidence", "threads-and-steps", "prices"]
+    + ["scripts", "ide", "datasets", "managing", "data"],
 )
-def test_the_commands_on_a_page_run(readers_folder, cli, name):
-    commands = [shlex.split(line, comments=True) for block in blocks("sh", page(name)) for line in block.splitlines()]
-    assert commands
-    for program, *arguments in commands:
-        ran = cli(*arguments, *["--yes"] * (arguments[:1] in (["upload"], ["delete"], ["pull"])))
-        if name == "conversation":  # with no keyboard, it stops at its first question
-            assert "evalsmith chat --resume" in ran.text
-        else:
-            assert (program, ran.code) == ("evalsmith", 0), ran.text
+def test_a_pages_commands_print_what_it_shows(readers_folder, cli, monkeypatch, name):
+    follow(name, cli, monkeypatch)
+
+
+def test_the_commands_of_the_conversations_page_reach_a_question(readers_folder, cli):
+    lines = "".join(blocks("sh", page("conversation"))).splitlines()
+    assert lines
+    for line in lines:  # with no keyboard, each stops there
+        assert "evalsmith chat --resume" in cli(*shlex.split(line, comments=True)[1:]).text
+
+
+def test_the_commands_of_the_review_page(readers_folder, cli, monkeypatch):
+    serve = ReviewServer.serve
+
+    def finish_at_once(server):
+        server.stop()
+        serve(server)
+
+    monkeypatch.setattr(ReviewServer, "serve", finish_at_once)
+    follow("review", cli, monkeypatch)
+
+
+def test_the_commands_of_the_discover_page(readers_folder, cli, monkeypatch, model):
+    model.otherwise = lambda _: {"failures": []}
+    follow("discover", cli, monkeypatch)
+    assert len(model.requests) > 1
+
+
+def test_the_commands_of_the_second_week(readers_folder, cli, monkeypatch, workspace):
+    write("answers.yaml", Path("answers.yaml").read_text().replace("25%", "100%"))
+    assert cli("chat", "--script", "answers.yaml", "--yes").code == 0
+    pass_two_weeks(workspace)
+    follow("live", cli, monkeypatch)
 
 
 def test_the_python_example_runs(readers_folder, capsys):
@@ -84,7 +153,7 @@ def test_the_cases_example_agrees_with_its_evaluator(readers_folder, cli):
 
 @pytest.mark.parametrize(("section", "intent"), [("Cases", EditCases), ("Labels", EditLabels)])
 def test_the_phrases_that_edit_evidence_are_understood(section, intent):
-    text = page("backtests").split(f"## {section}\n")[1].split("\n## ")[0]
+    text = page("evidence").split(f"## {section}\n")[1].split("\n## ")[0]
     phrases = re.findall(r"`((?:add case|dismiss|label RUN_ID|relabel|sample|share)[^`]*)`", text)
     assert len(phrases) >= 4
     assert [phrase for phrase in phrases if not isinstance(intent_of(Answer(text=phrase)), intent)] == []
