@@ -98,8 +98,19 @@ def follow(name, cli, monkeypatch):
 
 @pytest.mark.parametrize(
     "name",
-    ["traces", "evaluators", "backtests", "evidence", "threads-and-steps", "prices"]
-    + ["scripts", "ide", "datasets", "managing", "data"],
+    [
+        "traces",
+        "evaluators",
+        "backtests",
+        "evidence",
+        "threads-and-steps",
+        "prices",
+        "scripts",
+        "ide",
+        "datasets",
+        "managing",
+        "data",
+    ],
 )
 def test_a_pages_commands_print_what_it_shows(readers_folder, cli, monkeypatch, name):
     follow(name, cli, monkeypatch)
