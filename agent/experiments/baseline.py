@@ -1,8 +1,9 @@
 """An earlier experiment's results, read back from LangSmith."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 
 from ..common import progress
 from ..errors import BadInput
@@ -12,7 +13,7 @@ from ..workspace.runs import ROOTS_ONLY, roots_matching
 from ..workspace.score_notes import ScoreNotes
 from ..workspace.targets import Target
 from .marks import ExampleMark, mark_in, newest_rows
-from .versions import versions_on
+from .versions import predates, versions_on
 
 type Repeats = dict[str, list[ExampleMark]]
 """By the example's id. An experiment may have run each example several times."""
@@ -25,17 +26,27 @@ class Baseline:
     """By key."""
     keys_held: list[str]
     versions: dict[str, str]
+    edited_examples: int
 
 
 def read_baseline(
-    api: Api, dataset: Target, name_or_id: str, meanings: Mapping[str, ScoreNotes], example_ids: Collection[str]
+    api: Api,
+    dataset: Target,
+    name_or_id: str,
+    meanings: Mapping[str, ScoreNotes],
+    changed: Mapping[str, datetime | None],
 ) -> Baseline:
+    """`changed` has when each example was last changed. A score from before then is of another question."""
     experiment = find_experiment(api, dataset, name_or_id)
     progress.report(f"Reading the baseline {experiment.name}")
     runs = roots_matching(api, experiment, ROOTS_ONLY)
-    runs = [run for run in runs if run.get("reference_example_id") in example_ids]
+    runs = [run for run in runs if run.get("reference_example_id") in changed]
     if not runs:
         raise BadInput(f"The baseline {experiment.name} has no finished run on any example that {dataset.name} holds.")
+    edited = {run["reference_example_id"] for run in runs if predates(run, changed[run["reference_example_id"]])}
+    runs = [run for run in runs if run["reference_example_id"] not in edited]
+    if not runs:
+        raise BadInput(f"Every example has been edited since the baseline {experiment.name} ran. Run a new baseline.")
     rows = newest_rows(experiment_feedback(api, experiment.id))
     marks: dict[str, Repeats] = {key: defaultdict(list) for key in meanings}
     for key, notes in meanings.items():
@@ -44,4 +55,4 @@ def read_baseline(
                 marks[key][run["reference_example_id"]].append(ExampleMark().after_crash(run["error"]))
             elif row := rows.get((key, run["id"])):
                 marks[key][run["reference_example_id"]].append(mark_in(row, notes))
-    return Baseline(experiment.name, marks, sorted({key for key, _ in rows}), versions_on(runs[0]))
+    return Baseline(experiment.name, marks, sorted({key for key, _ in rows}), versions_on(runs[0]), len(edited))

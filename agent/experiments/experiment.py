@@ -121,7 +121,7 @@ class Experiment:
     def _gate_on(self, dataset: Target) -> "Gate":
         from .gate import Gate
 
-        return Gate(self._api, dataset, self._request, self._lineup, self._plain)
+        return Gate(self._api, dataset, self._request, self._lineup, self._examples)
 
     def _hosted_scores(self, results: ExperimentResults) -> dict[str, "HostedScores"]:
         from .hosted_scores import ExampleRun, await_scores

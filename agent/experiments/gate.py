@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
+from langsmith.schemas import Example
+
 from ..common.display import counted
-from ..common.records import Data, Json
+from ..common.records import Data
 from ..errors import BadInput
 from ..traces.masking import preview
 from ..workspace.api import Api
@@ -31,14 +33,16 @@ class GateResult(Data):
     """How many scores never came, for each key that therefore was not checked."""
     not_compared: dict[str, str]
     """Why, for each key that was not held to the baseline."""
+    edited_examples: int = 0
+    """How many were not compared, since they have changed since the baseline ran."""
 
 
 class Gate:
     def __init__(
-        self, api: Api, dataset: Target, request: ExperimentRequest, lineup: Lineup, examples: Sequence[Json]
+        self, api: Api, dataset: Target, request: ExperimentRequest, lineup: Lineup, examples: Sequence[Example]
     ) -> None:
         self._request, self._lineup, self._meanings = request, lineup, lineup.meanings
-        self._inputs = {str(example["id"]): example["inputs"] for example in examples}
+        self._inputs = {str(example.id): example.inputs for example in examples}
         self._sampled = {key for each in lineup.attached if not each.scores_all for key in each.keys}
         self._baseline: Baseline | None = None
         self._compared: list[str] = []
@@ -50,7 +54,8 @@ class Gate:
         for key, minimum in request.minimums.items():
             self._require_usable(key, minimum)
         if request.baseline is not None:
-            self._baseline = read_baseline(api, dataset, request.baseline, self._meanings, self._inputs)
+            changed = {str(example.id): example.modified_at for example in examples}
+            self._baseline = read_baseline(api, dataset, request.baseline, self._meanings, changed)
             self._choose_keys(self._baseline)
 
     def expect_categories(self, key: str) -> None:
@@ -72,6 +77,7 @@ class Gate:
             checks=checks,
             missing=missing,
             not_compared=self._not_compared,
+            edited_examples=self._baseline.edited_examples if self._baseline else 0,
         )
 
     def _minimum(self, key: str, marks: Marks) -> GateCheck:

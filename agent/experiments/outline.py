@@ -38,11 +38,12 @@ def outline_of(settings: Settings, request: ExperimentRequest) -> Outline:
     api = connect(settings)
     target = find_target(api, "dataset", request.dataset)
     with sdk_client(settings, uploads=False) as client:
-        examples = [fields_of_example(example) for example in examples_of(client, target)]
+        listed = examples_of(client, target)
+    examples = [fields_of_example(example) for example in listed]
     runs = [example_run(example, example["outputs"] or {}) for example in examples]
     lineup = line_up(api, target, request, runs[0], stand_in_for)
     if request.has_gate:
-        Gate(api, target, request, lineup, examples)  # nobody is asked to approve a gate that it would refuse
+        Gate(api, target, request, lineup, listed)  # nobody is asked to approve a gate that it would refuse
     judges = [each for each in lineup.local if each.evaluator.calls_model]
     quote = quote_judges(settings.model, scorers_for(settings, judges, Allowance()), runs, with_known_cases=True)
     paths = [settings.folder / file for file in request.files]

@@ -14,6 +14,9 @@ def gate_view(gate: GateResult) -> list[Block]:
         blocks += _minimum_view(check) if check.kind == "minimum" else _baseline_view(check, gate)
     for key, why in gate.not_compared.items():
         blocks.append(Text(text=f"{key} was not compared with the baseline: {why}.", tone="warning"))
+    if gate.edited_examples:
+        edited = counted(gate.edited_examples, "example")
+        blocks.append(Text(text=f"Edited since the baseline ran, and so not compared: {edited}."))
     if gate.baseline:
         blocks.append(Text(text=_rule(gate), tone="quiet"))
     return [*blocks, *_verdict(gate)]

@@ -130,6 +130,15 @@ def test_an_evaluator_made_lenient_since_the_baseline_cannot_pass_a_worse_agent(
     assert (gate["status"], list(gate["not_compared"])) == ("passed", ["right"])
 
 
+def test_a_corrected_reference_is_no_gain_to_set_against_a_drop(run, workspace):
+    baseline = run("--evaluator right.py", wrong=range(4)).json["experiment"]
+    for example in workspace.store.examples.values():
+        if example["inputs"]["n"] < 4:
+            example.update(outputs={"answer": "wrong"}, modified_at="2099-01-01T00:00:00Z")
+    ran = run(f"--evaluator right.py --baseline {baseline}", wrong=range(10))
+    assert (ran.code, ran.json["gate"]["edited_examples"], check(ran)["change"]["mean"]) == (1, 4, -0.75)
+
+
 def test_a_baselines_evaluator_errors_and_peoples_scores_are_no_gain(run, workspace):
     baseline = run("--evaluator brittle.py", wrong=[8, 9]).json["experiment"]
     for row in list(workspace.store.feedback):
