@@ -7,7 +7,7 @@ from ..common.display import counted
 from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.spec import Evaluator
 from ..evaluators.units import RUN, Unit
-from ..traces.inspection import runs_of
+from ..traces.inspection import runs_scored_with
 from ..traces.reading.reader import Reader
 from ..traces.records import Group, Inspection, Run
 from ..traces.scan import children_read
@@ -131,4 +131,4 @@ class GroupSource(Source):
         return self._of_this_group([run for run in runs if run])
 
     def _of_this_group(self, runs: list[Run]) -> list[Run]:
-        return runs_of(self.group, runs) if self.group else runs
+        return runs_scored_with(self.group, runs) if self.group else runs

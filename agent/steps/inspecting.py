@@ -1,6 +1,6 @@
 """Steps 1 and 2: choose a project, and see what its traces hold."""
 
-from ..common.display import Table
+from ..common.display import Table, counted
 from ..errors import BadInput
 from ..evaluators.catalogue.scanning import findings_of
 from ..evaluators.units import TRAJECTORY
@@ -132,7 +132,9 @@ def read_roles(state: State, services: Services) -> str:
     inspection = known(state.inspection)
     group = state.group = state.group or inspection.groups[0]
     reader = services.reader(state)
-    group.layout = reader.layout
+    others = 0 if state.is_dataset else len(reader.runs) - group.count
+    if others <= 0 or state.answer_field:
+        group.layout = reader.layout
     if state.answer_field:
         scanned_before, group.findings = group.findings, findings_of(reader)
         if group.findings != scanned_before:
@@ -141,8 +143,8 @@ def read_roles(state: State, services: Services) -> str:
     state.shown += inspection_view(known(state.target).name, inspection, group)
     if not services.source(state).has_real_outputs:
         state.say("No real output was seen, so each example's reference stands in for it.", "warning")
-    if len(inspection.groups) > 1 and not group.filter and not state.is_dataset:
-        state.say("No filter can tell this group from the others, so the rule will score them too.", "warning")
+    if others > 0:
+        state.say(f"No filter can tell these from {counted(others, 'other run')}, so the evaluator covers those too.")
     recall_application(state)
     return "ambiguous" if group.layout.answer and group.layout.answer.alternatives else "next"
 

@@ -28,7 +28,7 @@ from ..sources import Source, open_source
 from ..sources.export import ExportSource
 from ..sources.group import GroupSource
 from ..traces.child_steps import ChildStep
-from ..traces.inspection import reader_for, runs_of
+from ..traces.inspection import reader_for, runs_scored_with
 from ..traces.reading.reader import Reader
 from ..traces.records import Inspection, Run
 from ..workspace.api import Api
@@ -192,7 +192,7 @@ class Services:
         runs, tried = self.traces(state).runs, state.agent_outputs
         if tried is not None:
             return [run | {"outputs": tried[run["id"]]} for run in runs if run["id"] in tried]
-        return runs_of(state.group, runs) if state.group and not state.is_dataset else runs
+        return runs_scored_with(state.group, runs) if state.group and not state.is_dataset else runs
 
     def _fetch(self, project: str | None, export: str | None, at: str | None) -> Traces:
         at = at or datetime.now(UTC).isoformat()

@@ -46,11 +46,12 @@ def survey_runs(runs: Iterable[Run], checks: Checks) -> tuple[Inspection, Scanne
     """Also returns the runs that were scanned. The catalogue's `inspect_runs` supplies the checks."""
     total, sample = sample_of(runs)
     parts = _split(sample)
+    one_name = len({run["name"] for run in sample}) == 1
     groups, all_flagged, readers = [], [], []
     for members, input_keys in parts:
         reader = Reader(members)
         flagged = scan(reader, checks)
-        groups.append(_group(reader, input_keys, flagged, alone=len(parts) == 1))
+        groups.append(_group(reader, input_keys, flagged, alone=one_name))
         all_flagged += flagged
         readers.append(reader)
     threads = groups[0].threads if len(groups) == 1 else threads_in(sample)
@@ -93,6 +94,11 @@ def tools_in(readings: Iterable[Reading]) -> list[ToolCount]:
 def runs_of(group: Group, runs: Iterable[Run]) -> list[Run]:
     names, keys = set(group.names), set(group.input_keys)
     return [run for run in runs if mask(run["name"]) in names and (not keys or keys & set(map(mask, _input_keys(run))))]
+
+
+def runs_scored_with(group: Group, runs: Iterable[Run]) -> list[Run]:
+    """Its own, and the others that a rule's filter cannot tell from them."""
+    return [run for run in runs if not group.filter or run["name"] in group.names]
 
 
 def needs_children(roots: Iterable[Run]) -> bool:
@@ -148,7 +154,7 @@ def _group(reader: Reader, input_keys: list[str], flagged: list[Flagged], *, alo
         label += f" and {counted(len(names) - 1, 'other name')}"
     if input_keys:
         label += f" ({', '.join(filter(None, input_keys))})"
-    filterable = not alone and not input_keys and len(names) == 1 and safe_names == names
+    filterable = not alone and len(names) == 1 and safe_names == names
     example = next((reading.run for reading in readings if reading.answer), runs[0])
     return Group(
         label=preview(label, FIELD_EXAMPLE_LENGTH),

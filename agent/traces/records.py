@@ -109,7 +109,7 @@ class Group(Data):
     names: list[str]
     run_types: list[str]
     filter: str | None
-    """A LangSmith filter clause for this group alone; None when it is the only group, or no filter can tell."""
+    """A filter clause for its name, which other shapes may share. None if all runs have it, or it has many."""
     input_keys: list[str] = []
     """Set where runs of one name come in several shapes: this group's runs have one of these inputs ("" for none)."""
     count: int

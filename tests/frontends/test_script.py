@@ -149,6 +149,17 @@ def test_a_dataset_gets_a_comparison_with_its_references(workspace, cli):
     assert (only(workspace.store.rules)["dataset_id"], only(workspace.store.rules)["sampling_rate"]) == (dataset, 1)
 
 
+def test_an_evaluator_reads_every_shape_that_its_rule_will_score_and_no_other_application(workspace, cli):
+    summary = {"inputs": {"document": "A long report."}, "outputs": {"summary": "It is about parcels."}}
+    summaries = [run | summary for run in shop_runs(20)]
+    workspace.store.add_runs(workspace.project, [*summaries, *(run | {"name": "indexer"} for run in shop_runs(5))])
+    ran = cli("--script", script(), "--yes")
+    assert ran.code == 0 and "It flags 6 of 50 runs" in ran.text
+    assert 'eq(name, "shop_agent")' in only(workspace.store.rules)["filter"]
+    tested = cli("backtest", "evaluators/has-answer.py", "--traces", export(summaries), "--json")
+    assert {result["outcome"] for result in tested.json["results"]} == {"pass"}
+
+
 def test_a_mixed_project_narrows_the_filter_with_the_name_as_text(workspace, cli):
     name = 'odd "name"), eq(a, 1'
     workspace.store.add_runs(workspace.project, [run | {"name": name} for run in shop_runs(40)])
