@@ -25,7 +25,8 @@ from .sources import require_one_source
 from .sources.given import Traces, lasting_export
 from .steps import checkpoints
 from .steps.questions import DATASET_PREFIX, Answer, Question, Speaker
-from .steps.state import Built, Start, State
+from .steps.state import Start, State
+from .steps.work_state import Built
 
 MAX_ANSWER_CHARACTERS = 100_000
 

@@ -19,8 +19,9 @@ from .intents import Intent, Revise, SetIdleTime, SetRate, SetRetention, is_one_
 from .listing import list_attached
 from .questions import DRY_RUN_NOTE, Question
 from .services import Services
-from .state import Built, State, Status, known
+from .state import State, known
 from .verdicts import conclude
+from .work_state import Built, Status
 
 WAIT_SECONDS = 180
 POLL_SECONDS = 5

@@ -17,7 +17,8 @@ from ..views.backtest import remarks_view
 from ..workspace.rule_filters import keeps_to_roots, picks_runs
 from .consulting import consulting
 from .services import Services
-from .state import Draft, Origin, State, Work, known
+from .state import State, known
+from .work_state import Draft, Origin, Work
 
 
 def make_evaluator(state: State, services: Services) -> tuple[Evaluator, Origin]:

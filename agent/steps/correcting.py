@@ -17,8 +17,9 @@ from .listing import list_revised
 from .live_work import group_scored, live_version, work_on
 from .questions import Answer, Question
 from .services import Services
-from .state import State, Work, known
+from .state import State, known
 from .words import explicit
+from .work_state import Work
 
 CORRECTIONS_TOLD = 10
 

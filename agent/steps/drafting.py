@@ -23,8 +23,9 @@ from .intents import Revise
 from .permissions import require_permission
 from .sampling import tested_price
 from .services import Services
-from .state import Draft, Origin, State, Work, known
+from .state import State, known
 from .verdicts import after_free_test, conclude, standing
+from .work_state import Draft, Origin, Work
 
 
 def draft(state: State, services: Services) -> str:

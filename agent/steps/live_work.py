@@ -14,8 +14,9 @@ from ..traces.records import Group
 from ..workspace.evaluators import get_evaluator
 from ..workspace.rule_filters import keeps_to_roots, picks_runs
 from .services import Services
-from .state import Draft, State, Work, known
+from .state import State, known
 from .visit_state import LiveEvaluator
+from .work_state import Draft, Work
 
 
 def live_version(state: State, services: Services, live: LiveEvaluator) -> LiveVersion:

@@ -18,8 +18,9 @@ from .permissions import require_permission
 from .questions import Answer, Given, Option, Question
 from .remembering import remember
 from .services import Services
-from .state import State, Work, known
+from .state import State, known
 from .words import chosen, plain, several_chosen
+from .work_state import Work
 
 _OUT_OF_SCOPE = "Harbor-style task evaluations are outside evalsmith. LangChain's `eval-engineering` skill covers them."
 _NOTHING_FITS = "None of them is aimed at your concern, so I recommend none."

@@ -36,7 +36,8 @@ from ..workspace.connection import connect
 from .briefing import progress_of, sample_ids
 from .questions import DATASET_PREFIX
 from .spend import TaskBudget
-from .state import State, Work, known
+from .state import State, known
+from .work_state import Work
 
 FRESH_SECONDS = 600
 KEPT_READINGS = 4

@@ -12,7 +12,8 @@ from .listing import list_setting
 from .live_work import live_version, work_on
 from .questions import DRY_RUN_NOTE, Question
 from .services import Services
-from .state import SideWrite, State, Work, known
+from .state import SideWrite, State, known
+from .work_state import Work
 
 
 def plan_idle_time(state: State, services: Services) -> str:

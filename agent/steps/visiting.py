@@ -16,9 +16,10 @@ from .inspecting import towards_a_new_evaluator
 from .live_work import live_version, work_on
 from .questions import Answer, Given, Question
 from .services import Services
-from .state import State, Work, known
+from .state import State, known
 from .visit_state import ListedFailure, LiveEvaluator, Visit
 from .words import chosen
+from .work_state import Work
 
 LISTED_OF_ONE, LISTED_OF_EACH = 10, 4
 MOST_SAVED = 200
