@@ -8,12 +8,13 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
 from ..traces.filter_fields import metadata_of
+from ..traces.filter_writing import all_of, name_is, quoted
 from ..traces.masking import preview
 from ..traces.reading.roles import Reading
 from ..traces.records import Run
 from ..workspace.api import NO_SUCH_ROUTE, Refused
 from ..workspace.feedback import ProjectFeedback
-from ..workspace.runs import all_of, outlines_of_traces, quoted, runs_by_id, start_times
+from ..workspace.runs import outlines_of_traces, runs_by_id, start_times
 from .contrast import commoner_in, count_with
 from .records import Concentration, FacetKind
 from .rise import Rise
@@ -46,7 +47,7 @@ class Facet(NamedTuple):
         if self.kind == "tag":
             return f"has(tags, {value})"
         if self.kind == "tool":
-            return f"search({value})" if self.key else all_of('eq(run_type, "tool")', f"eq(name, {value})")
+            return f"search({value})" if self.key else all_of('eq(run_type, "tool")', name_is(self.value))
         return all_of(f"eq(metadata_key, {quoted(self.key)})", f"eq(metadata_value, {value})")
 
 

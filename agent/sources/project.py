@@ -10,6 +10,7 @@ from ..errors import BadInput
 from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.spec import Evaluator
 from ..evaluators.units import RUN, TRAJECTORY, Unit
+from ..traces.filter_writing import all_of
 from ..traces.inspection import SAMPLE_SIZE, needs_children
 from ..traces.records import Inspection, Run
 from ..traces.run import UUID_TEXT
@@ -124,8 +125,8 @@ class ProjectSource(Source):
 
     def _recent_in_matching_traces(self, limit: int) -> list[Run]:
         if not self.rule_filter or keeps_to_roots(self.rule_filter):
-            return self.matching(runs.all_of(self.rule_filter or runs.ROOTS_ONLY, self.trace_filter)).recent(limit)
-        roots = self.matching(runs.all_of(runs.ROOTS_ONLY, self.trace_filter)).recent(limit)
+            return self.matching(all_of(self.rule_filter or runs.ROOTS_ONLY, self.trace_filter)).recent(limit)
+        roots = self.matching(all_of(runs.ROOTS_ONLY, self.trace_filter)).recent(limit)
         return list(FilteredRuns(runs.with_all_children(self.api, self.project, roots), self.rule_filter))[:limit]
 
     @cached_property

@@ -14,7 +14,7 @@ from ..evaluators.spec import Evaluator, slug
 from ..traces.child_steps import step_described
 from ..traces.masking import mask
 from ..views.backtest import remarks_view
-from ..workspace.rule_filters import keeps_to_roots, picks_runs
+from ..workspace.rule_filters import is_aimed_at_a_step
 from .consulting import consulting
 from .services import Services
 from .state import State, known
@@ -72,7 +72,7 @@ def _from_file(state: State, services: Services, file: str) -> Evaluator:
     work.own_file = str(path)
     listed = listing_of(services.settings.folder / path, None, known(state.target))
     step = work.request.step
-    if not step and not work.draft and listed and picks_runs(listed.filter) and not keeps_to_roots(listed.filter):
+    if not step and not work.draft and listed and is_aimed_at_a_step(listed.filter):
         step = listed.filter
     if step:
         _aim_at_step(state, services, step)

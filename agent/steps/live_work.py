@@ -12,7 +12,7 @@ from ..traces.filter import parse_filter
 from ..traces.inspection import runs_of
 from ..traces.records import Group
 from ..workspace.evaluators import get_evaluator
-from ..workspace.rule_filters import keeps_to_roots, picks_runs
+from ..workspace.rule_filters import is_aimed_at_a_step
 from .services import Services
 from .state import State, known
 from .visit_state import LiveEvaluator
@@ -39,9 +39,7 @@ def work_on(state: State, services: Services, version: LiveVersion) -> Work:
         held=plan.held,
         file=os.path.relpath(version.file, root) if version.file else None,
         also_listed_for=rules_file.others_sharing(root, evaluator.name, target.name),
-        own_step=ChildStep(name=rule_filter, filter=rule_filter)
-        if picks_runs(rule_filter) and not keeps_to_roots(rule_filter)
-        else None,
+        own_step=ChildStep(name=rule_filter, filter=rule_filter) if is_aimed_at_a_step(rule_filter) else None,
         was_live=True,
         is_revisited=True,
     )

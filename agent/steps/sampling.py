@@ -7,12 +7,12 @@ from ..backtest.cost import Economics, dollars
 from ..backtest.pricing import economics_of, price_line
 from ..evaluators.units import UNITS
 from ..sources import source_of
+from ..traces.filter_writing import all_of
 from ..traces.records import Run
 from ..views.rules import pricing_view
 from ..workspace.idle_time import idle_seconds
 from ..workspace.rule_filters import picks_runs
 from ..workspace.rules import OLDEST_TURN_DAYS
-from ..workspace.runs import all_of
 from ..workspace.traffic import Traffic
 from .asking import ask
 from .intents import parse_backfill_days, parse_sampling_rate, parse_weekly_limit

@@ -1,11 +1,11 @@
 """The steps inside a trace that a rule can be aimed at, each with the filter that picks it."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..common.records import Data
 from .filter import metadata_of, parse_filter
+from .filter_writing import all_of, name_is, quoted
 from .masking import mask
 from .reading.children import retrieved_text
 from .reading.reader import Reader
@@ -52,7 +52,7 @@ def step_described(text: str, known: Sequence[ChildStep]) -> ChildStep:
     if step := next((each for each in known if each.name == text), None):
         return step
     if "(" not in text:
-        return ChildStep(name=text, filter=f"eq(name, {_quoted(text)})")
+        return ChildStep(name=text, filter=name_is(text))
     parse_filter(text)
     return ChildStep(name=text, filter=text)
 
@@ -83,14 +83,10 @@ def _answering_call(reading: Reading) -> Run:
 
 def _marks_of(call: Run) -> Iterator[str]:
     if isinstance(node := metadata_of(call).get("langgraph_node"), str):
-        yield f'eq(metadata_key, "langgraph_node"), eq(metadata_value, {_quoted(node)})'
+        yield f'eq(metadata_key, "langgraph_node"), eq(metadata_value, {quoted(node)})'
     for tag in call.get("tags") or ():
-        yield f"has(tags, {_quoted(str(tag))})"
+        yield f"has(tags, {quoted(str(tag))})"
 
 
 def _named(name: str, run_type: str, *more: str) -> str:
-    return f"and({', '.join([f'eq(name, {_quoted(name)})', f'eq(run_type, {_quoted(run_type)})', *more])})"
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return all_of(name_is(name), f"eq(run_type, {quoted(run_type)})", *more)

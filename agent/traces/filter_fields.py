@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..common.records import Json
 from .reading.portable import as_text, at, parsed
-from .run import canonical_id, moment, thread_of
+from .run import canonical_id, moment, seconds_taken, thread_of
 
 _EQUALITY = ("eq", "neq", "in")
 _ORDER = (*_EQUALITY, "gt", "gte", "lt", "lte")
@@ -86,11 +86,6 @@ def _time(run: Json, key: str) -> Any:
     return moment(run[key]) if run.get(key) else None
 
 
-def _latency(run: Json) -> float | None:
-    start, end = _time(run, "start_time"), _time(run, "end_time")
-    return (end - start).total_seconds() if start and end else None
-
-
 def _stored(kind: FieldKind, key: str) -> FilterField:
     def read(row: Json) -> Any:
         if kind is _NUMBER:
@@ -137,7 +132,7 @@ RUN_FIELDS = {
     "metadata": FilterField(_METADATA, metadata_of),
     "start_time": FilterField(_TIME, lambda run: _time(run, "start_time")),
     "end_time": FilterField(_TIME, lambda run: _time(run, "end_time")),
-    "latency": FilterField(FieldKind('seconds, such as 1.5 or "5s"', _seconds, _ORDER), _latency),
+    "latency": FilterField(FieldKind('seconds, such as 1.5 or "5s"', _seconds, _ORDER), seconds_taken),
     **{key: _stored(_NUMBER, key) for key in _AMOUNTS},
 }
 ENTRY_FIELDS = {

@@ -1,12 +1,12 @@
 """Counts runs, sorts a sample of them into groups, and profiles and scans each group."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from operator import is_
 from typing import Any
 
 from ..common.display import counted
+from .filter_writing import name_is
 from .masking import mask, masked_field, preview
 from .reading.kinds import is_resume
 from .reading.reader import Reader
@@ -160,7 +160,7 @@ def _group(reader: Reader, input_keys: list[str], flagged: list[Flagged], *, alo
         label=preview(label, FIELD_EXAMPLE_LENGTH),
         names=list(dict.fromkeys(safe_names)),
         run_types=sorted({run["run_type"] for run in runs}),
-        filter=f"eq(name, {json.dumps(names[0], ensure_ascii=False)})" if filterable else None,
+        filter=name_is(names[0]) if filterable else None,
         input_keys=[mask(key) for key in input_keys],
         count=len(runs),
         layout=reader.layout,

@@ -135,6 +135,11 @@ def moment(time: str) -> datetime:
     return when if when.tzinfo else when.replace(tzinfo=UTC)
 
 
+def seconds_taken(run: Run) -> float | None:
+    start, end = run.get("start_time"), run.get("end_time")
+    return (moment(end) - moment(start)).total_seconds() if start and end else None
+
+
 def _is_unfinished(raw: Json) -> bool:
     """An end outweighs a status, which may be left over from the record that began the run."""
     if raw.get("end_time") or raw.get("error"):

@@ -11,7 +11,7 @@ from .reading.holders import most_usual
 from .reading.portable import at, first
 from .reading.reader import Reader
 from .records import Finding, Run
-from .run import moment
+from .run import seconds_taken
 
 EXAMPLE_LENGTH = 160
 FEWEST_FOR_OUTLIERS = 10
@@ -44,7 +44,7 @@ def scan(reader: Reader, checks: Checks) -> list[Flagged]:
     for run in reader.runs:
         if complaint := _complaint(run):
             flagged.append(Flagged("negative_feedback", "Negative feedback from a user", 3, run, complaint))
-    for run, evidence in _outliers(reader.runs, _seconds, "seconds"):
+    for run, evidence in _outliers(reader.runs, seconds_taken, "seconds"):
         flagged.append(Flagged("slow", "Far slower than usual", 2, run, evidence))
     for run, evidence in _outliers(reader.runs, _tokens, "tokens"):
         flagged.append(Flagged("many_tokens", "Far more tokens than usual", 1, run, evidence))
@@ -116,11 +116,6 @@ def _outliers(runs: Sequence[Run], size_of: Callable[[Run], Any], unit: str) -> 
     for run, size in sorted(known, key=lambda pair: -pair[1]):
         if size > fence:
             yield run, f"{round(size, 1):,} {unit}, against a median of {round(usual, 1):,}"
-
-
-def _seconds(run: Run) -> float | None:
-    start, end = run.get("start_time"), run.get("end_time")
-    return (moment(end) - moment(start)).total_seconds() if start and end else None
 
 
 def _tokens(run: Run) -> Any:

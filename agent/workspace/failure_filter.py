@@ -1,12 +1,12 @@
 """The filter that matches the runs which an evaluator has failed."""
 
-import json
 import math
 
 from ..errors import BadInput
 from ..evaluators.scales import FloatScale, IntScale
 from ..evaluators.spec import Evaluator, Judge
-from .runs import ROOTS_ONLY, all_of, any_of
+from ..traces.filter_writing import all_of, any_of, quoted
+from .runs import ROOTS_ONLY
 
 CATEGORY_FIELD = "feedback_value"
 
@@ -14,13 +14,13 @@ CATEGORY_FIELD = "feedback_value"
 def failure_filter(evaluator: Evaluator, *, on_roots: bool) -> str:
     """A thread's or a trajectory's score lies on its latest root, and so is matched like a root's."""
     place = ROOTS_ONLY if on_roots else None
-    key = f"eq(feedback_key, {_quoted(evaluator.feedback_key)})"
+    key = f"eq(feedback_key, {quoted(evaluator.feedback_key)})"
     if not evaluator.failing:
         return all_of(place, key, *_failing_scores(evaluator))
     # As the judge spells them, since the server compares exactly.
     categories = filter(evaluator.grading.is_failing, evaluator.categories or evaluator.failing)
     # A value is tied to a key only within one `and`.
-    return all_of(place, any_of([all_of(key, f"eq({CATEGORY_FIELD}, {_quoted(name)})") for name in sorted(categories)]))
+    return all_of(place, any_of([all_of(key, f"eq({CATEGORY_FIELD}, {quoted(name)})") for name in sorted(categories)]))
 
 
 def _failing_scores(evaluator: Evaluator) -> list[str]:
@@ -48,7 +48,3 @@ def _gives_verdicts(evaluator: Evaluator) -> bool:
 
 def _score(comparison: str, number: float) -> str:
     return f"{comparison}(feedback_score, {number:.15g})"
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

@@ -3,7 +3,8 @@
 import re
 
 from ..evaluators.units import RUN, Unit
-from .runs import ROOTS_ONLY, SUCCEEDED, all_of
+from ..traces.filter_writing import all_of
+from .runs import ROOTS_ONLY, SUCCEEDED
 
 
 def safe_filter(narrowing: str | None = None, *, skips_errors: bool) -> str:
@@ -30,6 +31,10 @@ def keeps_to_roots(rule_filter: str | None) -> bool:
 def picks_runs(rule_filter: str | None) -> bool:
     """Whether it says which runs of a trace it is aimed at, so that a child run among them is meant."""
     return keeps_to_roots(rule_filter) or bool(re.search(r"\b(eq|in)\(\s*(name|run_type|is_root)\b", rule_filter or ""))
+
+
+def is_aimed_at_a_step(rule_filter: str | None) -> bool:
+    return picks_runs(rule_filter) and not keeps_to_roots(rule_filter)
 
 
 def _requires(rule_filter: str | None, clause: str) -> bool:

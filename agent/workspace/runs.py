@@ -1,6 +1,5 @@
 """A project's runs and feedback."""
 
-import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -8,6 +7,7 @@ from itertools import islice
 
 from ..common import progress
 from ..common.records import Json
+from ..traces.filter_writing import all_of, any_of, quoted
 from ..traces.records import Run
 from ..traces.run import USAGE, moment, normalise, statistics_of, with_children
 from ..traces.sample import FEWEST_RUNS
@@ -34,15 +34,6 @@ MOST_RUNS_IN_A_TRACE = 25_000
 
 _FIELDS = "id name run_type status start_time end_time error extra inputs outputs trace_id dotted_order tags"
 _SELECTS = [*_FIELDS.split(), "parent_run_ids", "total_tokens", "feedback_stats", "reference_example_id"]
-
-
-def all_of(*clauses: str | None) -> str:
-    present = list(dict.fromkeys(filter(None, clauses)))
-    return present[0] if len(present) == 1 else f"and({', '.join(present)})"
-
-
-def any_of(clauses: Sequence[str]) -> str:
-    return clauses[0] if len(clauses) == 1 else f"or({', '.join(clauses)})"
 
 
 def recent_runs(
@@ -202,11 +193,6 @@ def outlines_of_traces(api: Api, project: Target, runs: Sequence[Run]) -> list[R
         return map(normalise, run_rows(api, project, None, fields, since=since, filter=all_of(traces, kinds)))
 
     return in_batches_of(api, runs, CLAUSES_A_QUERY, outlines_of)
-
-
-def quoted(text: str) -> str:
-    """As a value in a filter."""
-    return json.dumps(text, ensure_ascii=False)
 
 
 def feedback(api: Api, limit: int, **match: str | list[str] | None) -> list[Json]:

@@ -3,16 +3,16 @@
 They are read with the run query, which every server has, and which takes many threads in one request.
 """
 
-import json
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import batched
 
 from ..common import progress
+from ..traces.filter_writing import any_of, quoted
 from ..traces.records import Run
 from ..traces.run import THREAD_KEYS, thread_id_in, thread_of
 from .api import Api
-from .runs import CLAUSES_A_QUERY, any_of, roots_matching, runs_by_id
+from .runs import CLAUSES_A_QUERY, roots_matching, runs_by_id
 from .targets import Target
 
 
@@ -28,5 +28,4 @@ def turns_of(api: Api, project: Target, roots: Sequence[Run], until: datetime | 
 
 
 def _in_thread(thread_id: object) -> str:
-    value = json.dumps(thread_id, ensure_ascii=False)
-    return f"and(in(metadata_key, {json.dumps(THREAD_KEYS)}), eq(metadata_value, {value}))"
+    return f"and(in(metadata_key, {quoted(THREAD_KEYS)}), eq(metadata_value, {quoted(thread_id)}))"

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from ..common.records import Json
 from ..evaluators.units import RUN, THREAD, Unit
+from ..traces.filter_writing import all_of
 from ..traces.pace import DAY, WEEK, Week, daily_pace, sittings
 from ..traces.records import Run
 from ..traces.run import moment, thread_of
@@ -13,7 +14,7 @@ from ..traces.thread import conversation_of
 from .api import Api
 from .idle_time import idle_seconds
 from .rule_filters import keeps_to_roots
-from .runs import EVERY_RUN, ROOTS_ONLY, all_of, start_times, thread_starts
+from .runs import EVERY_RUN, ROOTS_ONLY, start_times, thread_starts
 from .targets import Target
 
 LISTED_RUNS = 1000
