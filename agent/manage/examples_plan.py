@@ -16,8 +16,9 @@ from ..workspace.datasets import inputs_digest
 from ..workspace.runs import runs_by_id
 from ..workspace.targets import Target
 from ..workspace.threads import turns_of
-from .plan import NotApproved, Write
+from .plan import Write
 from .references import as_outputs
+from .small_plan import SmallPlan
 
 
 class PlannedExample(Data):
@@ -28,7 +29,7 @@ class PlannedExample(Data):
     action: Literal["add", "add reference", "none"] = "add"
 
 
-class ExamplesPlan(Data):
+class ExamplesPlan(SmallPlan):
     target: Target
     """The project that the runs are in."""
     dataset: str
@@ -42,7 +43,6 @@ class ExamplesPlan(Data):
     """Runs that LangSmith no longer has."""
     unused_references: list[str] = []
     """Runs whose reference is left out: they are not among these, or their inputs have another."""
-    dry_run: bool = False
 
     @classmethod
     def of(
@@ -93,8 +93,8 @@ class ExamplesPlan(Data):
         return sum(example.action == action for example in self.examples)
 
     @property
-    def is_needed(self) -> bool:
-        return bool(self.writes)
+    def subject(self) -> str:
+        return f"set of examples for the dataset {self.dataset}"
 
     @property
     def writes(self) -> list[Write]:
@@ -110,11 +110,8 @@ class ExamplesPlan(Data):
     def fingerprint(self) -> str:
         return fingerprint("examples", self.target.id, self.dataset, self.examples, self.dry_run)
 
-    def write(self, api: Api | None, approved: str | None) -> None:
-        """It may be repeated after a fault."""
-        if approved != self.fingerprint:
-            raise NotApproved(f"These examples for the dataset {self.dataset} were not approved.")
-        if self.dry_run or api is None or not self.is_needed:
+    def _carry_out(self, api: Api) -> None:
+        if not self.is_needed:
             return
         wanted = [example for example in self.examples if example.action != "none"]
         runs = failing_runs(api, self.target, [example.run_id for example in wanted], self.unit)

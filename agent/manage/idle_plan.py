@@ -2,22 +2,22 @@
 
 from typing import Self
 
-from ..common.records import Data, fingerprint
+from ..common.records import fingerprint
 from ..errors import BadInput
 from ..workspace.api import Api
 from ..workspace.idle_time import FEWEST_SECONDS, idle_seconds, set_idle_seconds
 from ..workspace.rules import list_rules
 from ..workspace.targets import Target
-from .plan import NotApproved, Write
+from .plan import Write
+from .small_plan import SmallPlan
 
 
-class IdlePlan(Data):
+class IdlePlan(SmallPlan):
     target: Target
     seconds_now: int
     seconds: int
     rules: list[str] = []
     """The names of the project's rules that wait for it."""
-    dry_run: bool = False
 
     @classmethod
     def of(cls, api: Api, target: Target, seconds: int, *, dry_run: bool = False) -> Self:
@@ -31,26 +31,21 @@ class IdlePlan(Data):
         )
 
     @property
-    def is_needed(self) -> bool:
-        return self.seconds != self.seconds_now
+    def subject(self) -> str:
+        return f"idle time for the {self.target}"
 
     @property
     def writes(self) -> list[Write]:
+        if self.seconds == self.seconds_now:
+            return []
         detail = f"idle time from {self.seconds_now} s to {self.seconds} s"
-        return (
-            [Write(action="update", object="project", name=self.target.name, detail=detail)] if self.is_needed else []
-        )
+        return [Write(action="update", object="project", name=self.target.name, detail=detail)]
 
     @property
     def fingerprint(self) -> str:
         return fingerprint("idle time", self.target.id, self.seconds_now, self.seconds, self.dry_run)
 
-    def write(self, api: Api | None, approved: str | None) -> None:
-        """It may be repeated after a fault."""
-        if approved != self.fingerprint:
-            raise NotApproved(f"This idle time for the {self.target} was not approved.")
-        if self.dry_run or api is None:
-            return
+    def _carry_out(self, api: Api) -> None:
         held = idle_seconds(api, self.target)
         if held == self.seconds:
             return

@@ -14,7 +14,8 @@ from ..workspace.rule_filters import keeps_to_roots
 from ..workspace.rules import delete_rule, is_on
 from ..workspace.runs import recent_runs
 from ..workspace.targets import Target
-from .plan import NotApproved, Write
+from .plan import Write
+from .small_plan import SmallPlan
 
 
 class Routing(Data):
@@ -28,7 +29,7 @@ class Routing(Data):
     extends_retention: bool = False
 
 
-class QueuePlan(Data):
+class QueuePlan(SmallPlan):
     target: Target
     name: str
     """The evaluator's."""
@@ -41,7 +42,6 @@ class QueuePlan(Data):
     adds_question: bool = False
     asks_under_same_key: bool = False
     """The queue already has reviewers answer under the evaluator's own key."""
-    dry_run: bool = False
 
     @classmethod
     def of(
@@ -102,8 +102,8 @@ class QueuePlan(Data):
         return queues.review_key(self.name)
 
     @property
-    def is_needed(self) -> bool:
-        return bool(self.writes)
+    def subject(self) -> str:
+        return f"routing of the failures of {self.name}"
 
     @property
     def writes(self) -> list[Write]:
@@ -128,11 +128,8 @@ class QueuePlan(Data):
         wanted = self.wanted and (self.wanted.queue, self.wanted.filter, self.wanted.enabled)
         return fingerprint("routing", self.target.id, self.name, wanted, self.dry_run)
 
-    def write(self, api: Api | None, approved: str | None) -> None:
-        """It may be repeated after a fault."""
-        if approved != self.fingerprint:
-            raise NotApproved(f"This routing of the failures of {self.name} was not approved.")
-        if self.dry_run or api is None or not self.is_needed:
+    def _carry_out(self, api: Api) -> None:
+        if not self.is_needed:
             return
         # An approval can wait for days, so whose rules they are is checked again.
         rules = _our_rules(api, self.target, self.name)

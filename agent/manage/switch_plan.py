@@ -2,24 +2,24 @@
 
 from typing import Self
 
-from ..common.records import Data, Json, fingerprint
+from ..common.records import Json, fingerprint
 from ..errors import BadInput, InfrastructureError
 from ..workspace.api import Api
 from ..workspace.evaluators import get_evaluator
 from ..workspace.rule_notes import noted_settings, set_note
 from ..workspace.rules import is_on, list_rules, update_rule
 from ..workspace.targets import Target
-from .plan import NotApproved, Write
+from .plan import Write
+from .small_plan import SmallPlan
 
 
-class SwitchPlan(Data):
+class SwitchPlan(SmallPlan):
     target: Target
     rule_id: str
     name: str
     enabled_now: bool
     """Also true of a rule that evalsmith had to switch off, which the next `apply` would switch on."""
     enabled: bool
-    dry_run: bool = False
 
     @classmethod
     def of(cls, api: Api, target: Target, rule_id: str, *, enabled: bool, dry_run: bool = False) -> Self:
@@ -36,24 +36,21 @@ class SwitchPlan(Data):
         )
 
     @property
-    def is_needed(self) -> bool:
-        return self.enabled != self.enabled_now
+    def subject(self) -> str:
+        return f"switch of {self.name} on the {self.target}"
 
     @property
     def writes(self) -> list[Write]:
+        if self.enabled == self.enabled_now:
+            return []
         detail = f"{'resume' if self.enabled else 'pause'} on {self.target}"
-        return [Write(action="update", object="rule", name=self.name, detail=detail)] if self.is_needed else []
+        return [Write(action="update", object="rule", name=self.name, detail=detail)]
 
     @property
     def fingerprint(self) -> str:
         return fingerprint("switch", self.rule_id, self.enabled, self.dry_run)
 
-    def write(self, api: Api | None, approved: str | None) -> None:
-        """It may be repeated after a fault."""
-        if approved != self.fingerprint:
-            raise NotApproved(f"This switch of {self.name} on the {self.target} was not approved.")
-        if self.dry_run or api is None:
-            return
+    def _carry_out(self, api: Api) -> None:
         rule = _rule(api, self.target, self.rule_id)
         if self.enabled:
             _require_approved_settings(rule)

@@ -2,9 +2,9 @@
 
 from ...common.records import Json
 from ...errors import BadInput
-from ...manage.examples_plan import ExamplesPlan
 from ...manage.pulling import evaluator_of
 from ...manage.queue_plan import QueuePlan
+from ...manage.small_plan import SmallPlan
 from ...settings import Settings
 from ...sources import open_source
 from ...views.routing import queue_view, routed_text
@@ -47,7 +47,7 @@ def route(
     return 0
 
 
-def write_if_approved(screen: Screen, api: Api, plan: QueuePlan | ExamplesPlan, outcome: str, *, yes: bool) -> None:
+def write_if_approved(screen: Screen, api: Api, plan: SmallPlan, outcome: str, *, yes: bool) -> None:
     is_approved = plan.is_needed and not plan.dry_run and screen.confirm("Go ahead?", yes=yes)
     if is_approved:
         with screen.working():
