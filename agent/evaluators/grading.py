@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from .scales import Better, Score, is_same_category
+from .scales import Better, Bounds, Score, is_same_category
 
 type Outcome = Literal["pass", "fail", "scored", "not_applicable", "crashed"]
 GRADING_KEYS = {"pass_at", "better", "failing"}
@@ -29,6 +29,13 @@ class Grading:
         if threshold is None:
             return "scored"
         return "pass" if merit_of(score, self.better) >= merit_of(threshold, self.better) else "fail"
+
+    def outcome_of_feedback(self, score: Score | None, value: str | None, bounds: Bounds | None = None) -> Outcome:
+        """LangSmith stores true as 1.0, so with no threshold and no range of its own, 0 and 1 are verdicts."""
+        if score is None:
+            return self.outcome(None, value)
+        is_verdict = self.pass_at is None and score in (0, 1) and bounds in (None, (0, 1))
+        return self.outcome(bool(score) if is_verdict else score)
 
     def is_failing(self, category: str) -> bool:
         return any(is_same_category(category, name) for name in self.failing)

@@ -112,11 +112,8 @@ class CodeEvaluator(_Graded):
         return self
 
     def outcome_for(self, score: Score | None, value: object = None) -> Outcome:
-        """Of a feedback row. LangSmith stores true as 1.0, so with no threshold, 0 and 1 are verdicts."""
-        if score is None:
-            return self.grading.outcome(None, value if isinstance(value, str) else None)
-        is_verdict = self.pass_at is None and score in (0, 1)
-        return self.grading.outcome(bool(score) if is_verdict else score)
+        """Of a feedback row."""
+        return self.grading.outcome_of_feedback(score, value if isinstance(value, str) else None)
 
     def are_verdicts(self, numbers: Set[Score]) -> bool:
         """Whether these scores, all 0 or 1, stand for false and true."""

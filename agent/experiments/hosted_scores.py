@@ -10,7 +10,8 @@ from ..common.display import counted
 from ..common.records import Json
 from ..workspace.api import Api
 from ..workspace.experiments import experiment_feedback
-from ..workspace.rules import logged_error, rule_logs
+from ..workspace.feedback import rule_named_in
+from ..workspace.rules import logged_error, logged_outcome, rule_logs
 from ..workspace.score_notes import ScoreNotes
 from .attached import AttachedEvaluator
 from .marks import ExampleMark, Marks, mark_in, newest_rows
@@ -64,7 +65,9 @@ def _scores_of(
 ) -> dict[str, HostedScores]:
     # A failure is filed under the rule's name, and code may choose its key by the run.
     unforeseen = {
-        place: row for place, row in rows.items() if row["key"] not in evaluator.keys and _is_from(evaluator, row)
+        place: row
+        for place, row in rows.items()
+        if row["key"] not in evaluator.keys and rule_named_in(row) == evaluator.rule_id
     }
     otherwise = {run_id: mark_in(row, ScoreNotes()) for (_, run_id), row in unforeseen.items()}
     other_keys = {key for (key, _), row in unforeseen.items() if mark_in(row, ScoreNotes()).is_scored}
@@ -85,14 +88,6 @@ def _scores_of(
                 found.marks[run.example_id] = mark
             elif evaluator.scores_all:
                 found.missing += 1
-                found.awaited += not _was_skipped(log)
+                if logged_outcome(log) != "skipped":
+                    found.awaited += 1
     return scores
-
-
-def _is_from(evaluator: AttachedEvaluator, row: Json) -> bool:
-    metadata = (row.get("feedback_source") or {}).get("metadata") or {}
-    return bool(metadata.get("rule_id") == evaluator.rule_id)
-
-
-def _was_skipped(log: Json) -> bool:
-    return str((log.get("evaluators") or {}).get("outcome")).lower() == "skipped"

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..common.files import read_text
-from ..common.records import Json
 from ..errors import BadInput
 from ..evaluators import files
 from ..evaluators.adapt import function_names, language_of
 from ..evaluators.spec import CodeEvaluator, Evaluator
 from ..traces.records import Run
 from ..workspace.api import Api
-from ..workspace.rules import is_on, list_rules
+from ..workspace.rules import has_evaluator, is_on, list_rules
 from ..workspace.targets import Target
 from .request import ExperimentRequest
 from .versions import version_of
@@ -94,16 +93,12 @@ def line_up(
 
 
 def _attached_to(api: Api, dataset: Target, sample: Run) -> list["AttachedEvaluator"]:
-    rules = [rule for rule in list_rules(api, dataset) if is_on(rule) and _has_evaluator(rule)]
+    rules = [rule for rule in list_rules(api, dataset) if is_on(rule) and has_evaluator(rule)]
     if not rules:
         return []
     from .attached import read_attached
 
     return [read_attached(api, rule, sample) for rule in rules]
-
-
-def _has_evaluator(rule: Json) -> bool:
-    return bool(rule.get("evaluator_id") or rule.get("code_evaluators") or rule.get("evaluators"))
 
 
 def _given_as(file: Path, folder: Path, dataset: Target, fit: Callable[[str], Evaluator]) -> list[LocalEvaluator]:

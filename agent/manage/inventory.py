@@ -7,7 +7,7 @@ from ..errors import BadInput
 from ..evaluators.units import UnitName
 from ..workspace.api import Api
 from ..workspace.evaluators import delete_evaluator, kind_of, list_evaluators
-from ..workspace.rules import delete_rule, is_automation, is_on, list_rules, target_of, unit_of
+from ..workspace.rules import delete_rule, has_inline_evaluator, is_automation, is_on, list_rules, target_of, unit_of
 from ..workspace.targets import Target
 from .queue_plan import QueuePlan
 
@@ -38,7 +38,7 @@ def inventory(api: Api) -> list[Listed]:
     for rule in list_rules(api):
         if rule.get("evaluator_id"):
             by_evaluator[rule["evaluator_id"]].append(_listed(rule))
-        elif rule.get("code_evaluators") or rule.get("evaluators"):
+        elif has_inline_evaluator(rule):
             kind = "code" if rule.get("code_evaluators") else "judge"
             inline.append(Listed(id=None, name=rule["display_name"], kind=kind, rules=[_listed(rule)]))
     saved = [

@@ -7,9 +7,9 @@ from ..errors import BadInput
 from ..evaluators.spec import handle_for
 from ..workspace.api import Api
 from ..workspace.definitions import Definition, saved_definition
-from ..workspace.evaluators import get_evaluator, list_evaluators, our_mark
+from ..workspace.evaluators import get_evaluator, is_ours_for, list_evaluators, our_mark
 from ..workspace.prompts import OUR_DESCRIPTION, find_prompt
-from ..workspace.rules import is_automation, list_rules, target_id_of, target_of
+from ..workspace.rules import has_inline_evaluator, is_automation, list_rules, target_id_of, target_of
 from ..workspace.score_notes import ScoreNotes, notes_on
 from ..workspace.targets import Target
 
@@ -52,7 +52,7 @@ def find_holding(api: Api, name: str, kind: str, target: Target) -> tuple[Holdin
         return holding, definition
     in_use = {rule.get("evaluator_id") for rule in rules}
     for hosted in named.values():
-        if hosted["id"] not in in_use and our_mark(hosted).get("evalsmith_target") == target.id:
+        if hosted["id"] not in in_use and is_ours_for(hosted, target):
             holding, definition = _holding(api, hosted, {}, rules)
             if definition.kind == kind:
                 return holding, definition
@@ -86,7 +86,7 @@ def _named(api: Api, name: str, rules: list[Json]) -> dict[str, Json]:
         if rule.get("evaluator_id"):
             if hosted := get_evaluator(api, rule["evaluator_id"]):
                 named[hosted["id"]] = hosted
-        elif rule.get("code_evaluators") or rule.get("evaluators"):
+        elif has_inline_evaluator(rule):
             raise NameTaken(f"{name} is written into the rule {rule['id']}. Delete that first, or use another name.")
     return named
 

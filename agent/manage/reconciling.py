@@ -16,7 +16,7 @@ from ..workspace.api import Api
 from ..workspace.evaluators import list_evaluators
 from ..workspace.routing_rules import routing_rules
 from ..workspace.rule_filters import project_filter
-from ..workspace.rules import list_rules, target_of
+from ..workspace.rules import has_inline_evaluator, list_rules, target_of
 from ..workspace.snapshot import one_snapshot
 from ..workspace.targets import find_target
 from .applying import of_entry
@@ -67,7 +67,7 @@ class _Puller:
         for rule in rules:
             if hosted := evaluators.get(rule.get("evaluator_id")):
                 self._compare(hosted, rule)
-            elif rule.get("evaluators") or rule.get("code_evaluators"):
+            elif has_inline_evaluator(rule):
                 self._skip(rule["display_name"], rule, "it exists only inside its rule, with no evaluator to update")
         for position, (expressed, differs) in self.outdated.items():
             self._update(position, expressed, differs)

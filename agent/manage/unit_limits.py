@@ -9,7 +9,7 @@ from ..evaluators.units import RUN, TRAJECTORY
 from ..workspace.api import Api
 from ..workspace.evaluators import list_evaluators
 from ..workspace.features import NO_TRAJECTORIES, supports
-from ..workspace.rules import MOST_GROUPED_RULES, RulePlan, list_rules, target_of, unit_of
+from ..workspace.rules import MOST_GROUPED_RULES, RulePlan, has_evaluator, list_rules, target_of, unit_of
 from ..workspace.targets import Target
 from .ownership import Holding, NameTaken
 
@@ -37,7 +37,7 @@ def require_place(api: Api | None, evaluator: Evaluator, target: Target, held: H
     if own:
         return
     _require_own_key(api, evaluator, [rule for rule in others if target_of(rule).id == target.id])
-    grouped = [rule["display_name"] for rule in others if unit_of(rule) != RUN and _scores(rule)]
+    grouped = [rule["display_name"] for rule in others if unit_of(rule) != RUN and has_evaluator(rule)]
     if unit != RUN and len(grouped) >= MOST_GROUPED_RULES:
         raise BadInput(
             f"This workspace is at LangSmith's limit of {MOST_GROUPED_RULES} thread and trajectory evaluators: "
@@ -66,7 +66,7 @@ def require_settings(rule: RulePlan, live_rule: Json) -> None:
 
 def _require_own_key(api: Api, evaluator: Evaluator, neighbours: list[Json]) -> None:
     """A thread's score is written on its latest root, where it would be mixed up with a run's of the same key."""
-    unlike = [rule for rule in neighbours if (unit_of(rule) == RUN) != (evaluator.scope == RUN) and _scores(rule)]
+    unlike = [rule for rule in neighbours if (unit_of(rule) == RUN) != (evaluator.scope == RUN) and has_evaluator(rule)]
     if not unlike:
         return
     saved_keys = {hosted["id"]: hosted.get("feedback_keys") or [] for hosted in list_evaluators(api)}
@@ -79,7 +79,3 @@ def _require_own_key(api: Api, evaluator: Evaluator, neighbours: list[Json]) -> 
                 f"The key {evaluator.name} is used by the {unit_of(rule).name} rule {rule['display_name']}, so the two "
                 "kinds of score would be mixed up. Use another name."
             )
-
-
-def _scores(rule: Json) -> bool:
-    return any(rule.get(field) for field in ("evaluator_id", "evaluators", "code_evaluators"))

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..common.records import Data, Json
 from ..workspace.api import Api
 from ..workspace.definitions import saved_definition
-from ..workspace.evaluators import FOLDER, delete_evaluator, list_evaluators, our_mark
+from ..workspace.evaluators import FOLDER, delete_evaluator, evaluators_by_id, is_ours_for, our_mark
 from ..workspace.rules import delete_rule, is_automation, is_on, list_rules, rules_of, target_of
 from ..workspace.snapshot import one_snapshot
 from ..workspace.targets import Target
@@ -36,7 +36,7 @@ def find_unlisted(api: Api, folder: Path, rollouts: Sequence[Rollout]) -> list[U
     """Those that evalsmith made, and any other that a listed one is a renamed copy of."""
     plans = [each.base for each in rollouts]
     listed = {plan.live_rule.get("id") for plan in plans}
-    evaluators = {hosted["id"]: hosted for hosted in list_evaluators(api)}
+    evaluators = evaluators_by_id(api)
     # A folder that was moved, or pulled, goes on from the one that made the evaluators that it lists.
     inherited = {our_mark(evaluators.get(plan.held.id, {})).get(FOLDER) for plan in plans if plan.held}
     own_marks = {mark_of(folder), None, *inherited}  # no folder claims one that has no mark
@@ -46,7 +46,7 @@ def find_unlisted(api: Api, folder: Path, rollouts: Sequence[Rollout]) -> list[U
         if hosted is None or rule["id"] in listed or is_automation(rule):
             continue
         here = [plan for plan in plans if plan.target.id == target.id]
-        is_ours = our_mark(hosted).get("evalsmith_target") == target.id
+        is_ours = is_ours_for(hosted, target)
         renamed_to = _new_name(api, hosted, here)
         if not (is_ours or renamed_to):
             continue

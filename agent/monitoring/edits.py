@@ -12,8 +12,7 @@ from ..common.records import Json
 from ..evaluators.manifest import model_name, read_manifest
 from ..traces.masking import preview
 from ..workspace.api import Api
-from ..workspace.commits import commits_of
-from ..workspace.prompts import manifest_at
+from ..workspace.prompts import commits_of, manifest_at
 from .history import Sighting
 from .live import LiveRule
 from .records import Cause

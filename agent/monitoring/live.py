@@ -7,7 +7,7 @@ from ..common.together import side_by_side, together
 from ..evaluators.units import Unit
 from ..manage.audited import Audited
 from ..workspace.definitions import Definition, inline_definition, saved_definition
-from ..workspace.evaluators import list_evaluators
+from ..workspace.evaluators import evaluators_by_id
 from ..workspace.feedback import ProjectFeedback, is_from_an_evaluator, rule_named_in
 from ..workspace.rules import list_rules, rule_logs, unit_of
 
@@ -46,7 +46,7 @@ def live_rules(feedback: ProjectFeedback) -> list[LiveRule]:
     """Paused ones too. A rule that only feeds a queue, a dataset or a webhook is left out."""
     api = feedback.api
     rules = list_rules(api, feedback.project)
-    saved = {hosted["id"]: hosted for hosted in list_evaluators(api)} if rules else {}
+    saved = evaluators_by_id(api) if rules else {}
 
     def as_live(rule: Json) -> LiveRule | None:
         hosted = saved.get(rule.get("evaluator_id"), {})

@@ -20,6 +20,11 @@ def list_evaluators(api: Api, name: str | None = None) -> list[Json]:
     return [row for row in rows if name in (None, row["name"])]
 
 
+def evaluators_by_id(api: Api) -> dict[str | None, Json]:
+    """To look up a rule's `evaluator_id`, which it may lack."""
+    return {hosted["id"]: hosted for hosted in list_evaluators(api)}
+
+
 @once_a_snapshot
 def _evaluators_containing(api: Api, name: str | None) -> list[Json]:
     rows: list[Json] = []
@@ -43,6 +48,10 @@ def our_mark(hosted: Json) -> Json:
     """What evalsmith recorded when it last wrote this evaluator; empty if it never did."""
     metadata = hosted.get("metadata") or {}
     return metadata if "evalsmith_target" in metadata else {}
+
+
+def is_ours_for(hosted: Json, target: Target) -> bool:
+    return our_mark(hosted).get("evalsmith_target") == target.id
 
 
 def create_evaluator(
@@ -72,7 +81,7 @@ def create_evaluator(
         if hosted["id"] == besides or kind_of(hosted) != definition.kind or attached_to - {target.id}:
             return False
         if our_mark(hosted):
-            return bool(our_mark(hosted)["evalsmith_target"] == target.id)
+            return is_ours_for(hosted, target)
         return not attached_to and is_as_defined(hosted)  # servers from before evaluator metadata drop the mark
 
     hosted = api.create_once(lambda: list(filter(is_twin, list_evaluators(api, definition.name))), PATH, body)

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from ..common.records import Json
 from ..evaluators.manifest import read_manifest
-from .api import Api, Unsettled, unless
+from .api import PAGE_SIZE, Api, Unsettled, unless
 from .snapshot import once_a_snapshot
 
 OUR_DESCRIPTION = "Rubric of an evaluator built with evalsmith."
@@ -17,9 +17,14 @@ def find_prompt(api: Api, handle: str) -> Json | None:
 
 @once_a_snapshot
 def manifest_at(api: Api, handle: str, commit: str | None) -> Json | None:
-    owned = handle if "/" in handle else f"-/{handle}"
-    reply = api.find(f"/api/v1/commits/{quote(owned)}/{quote(commit or 'latest')}", include_model=True)
+    reply = api.find(f"{_commits_path(handle)}/{quote(commit or 'latest')}", include_model=True)
     return reply["manifest"] if reply else None
+
+
+def commits_of(api: Api, handle: str) -> list[Json]:
+    """The latest hundred, newest first."""
+    reply = api.find(_commits_path(handle), limit=PAGE_SIZE)
+    return reply["commits"] if reply else []
 
 
 def ensure_commit(api: Api, handle: str, manifest: Json) -> str:
@@ -50,3 +55,8 @@ def delete_prompt(api: Api, handle: str) -> None:
     """Only one that evalsmith made."""
     if (find_prompt(api, handle) or {}).get("description") == OUR_DESCRIPTION:
         api.delete(f"/api/v1/repos/-/{handle}")
+
+
+def _commits_path(handle: str) -> str:
+    """A dash stands for this workspace as the owner."""
+    return "/api/v1/commits/" + quote(handle if "/" in handle else f"-/{handle}")

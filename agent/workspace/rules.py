@@ -108,6 +108,15 @@ def unit_of(rule: Json) -> Unit:
     return next((unit for unit in UNITS.values() if unit.group_by == grouping), RUN)
 
 
+def has_inline_evaluator(rule: Json) -> bool:
+    """One that is written into the rule."""
+    return bool(rule.get("code_evaluators") or rule.get("evaluators"))
+
+
+def has_evaluator(rule: Json) -> bool:
+    return bool(rule.get("evaluator_id")) or has_inline_evaluator(rule)
+
+
 def is_automation(rule: Json) -> bool:
     """Webhook, queue and dataset automations share this API, and are never touched."""
     return any(rule.get(field) for field in _AUTOMATIONS)
@@ -143,11 +152,15 @@ def rule_logs(api: Api, rule_id: str, *, backfill: bool = False) -> list[Json]:
     return reply["logs"] if reply else []
 
 
+def logged_outcome(log: Json) -> str:
+    """Such as success, skipped or error."""
+    return str((log.get("evaluators") or {}).get("outcome")).lower()
+
+
 def logged_error(log: Json) -> str | None:
-    action = log.get("evaluators") or {}
-    if str(action.get("outcome")).lower() != "error":
+    if logged_outcome(log) != "error":
         return None
-    payload = action.get("payload") or {}
+    payload = log["evaluators"].get("payload") or {}
     return str(payload.get("error") or payload or "no detail was logged")
 
 

@@ -10,7 +10,7 @@ from ..evaluators.grading import Outcome
 from ..traces.masking import preview
 from ..traces.run import moment
 from .api import Api
-from .rules import RulePlan, logged_error, rule_logs
+from .rules import RulePlan, logged_error, logged_outcome, rule_logs
 from .runs import feedback
 from .score_notes import ScoreNotes
 
@@ -63,12 +63,7 @@ def feedback_error(row: Json) -> str | None:
 
 
 def outcome_of(notes: ScoreNotes, score: float | None, value: str | None = None) -> Outcome:
-    """LangSmith stores true as 1.0, so with no threshold and no range of its own, 0 and 1 are verdicts."""
-    grading = notes.grading
-    if score is None:
-        return grading.outcome(None, value)
-    is_verdict = grading.pass_at is None and score in (0, 1) and notes.bounds in (None, (0, 1))
-    return grading.outcome(bool(score) if is_verdict else score)
+    return notes.grading.outcome_of_feedback(score, value, notes.bounds)
 
 
 def scores_in(rows: list[Json], notes: ScoreNotes | None = None) -> Scores:
@@ -100,11 +95,7 @@ def first_scores(api: Api, rule_id: str, plan: RulePlan, *, since: str, notes: S
 
     logs = rule_logs(api, rule_id) + (rule_logs(api, rule_id, backfill=True) if plan.backfill_from else [])
     logs = [log for log in logs if is_new(log.get("application_time") or log.get("end_time"))]
-    succeeded = [
-        log["run_id"]
-        for log in logs
-        if log.get("run_id") and str((log.get("evaluators") or {}).get("outcome")).lower() == "success"
-    ]
+    succeeded = [log["run_id"] for log in logs if log.get("run_id") and logged_outcome(log) == "success"]
     rows = []
     if plan.target.kind == "project":
         rows = feedback(api, 100, key=plan.name, session=plan.target.id, min_created_at=since)

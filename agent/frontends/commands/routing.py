@@ -10,7 +10,7 @@ from ...sources import open_source
 from ...views.routing import queue_view, routed_text
 from ...workspace.api import Api
 from ...workspace.connection import connect
-from ...workspace.evaluators import list_evaluators
+from ...workspace.evaluators import evaluators_by_id
 from ...workspace.rules import list_rules
 from ...workspace.targets import Target
 from ..terminal.screen import Screen
@@ -67,7 +67,7 @@ def project_named(settings: Settings, project: str | None) -> Target:
 
 def live_evaluator(api: Api, target: Target, name: str) -> tuple[Json, Json]:
     """The evaluator and its rule. Either may have the name."""
-    hosted = {each["id"]: each for each in list_evaluators(api)}
+    hosted = evaluators_by_id(api)
     live = [(hosted[r["evaluator_id"]], r) for r in list_rules(api, target) if r.get("evaluator_id") in hosted]
     for evaluator, rule in live:
         if name in (evaluator["name"], rule["display_name"]):
