@@ -123,7 +123,7 @@ def set_up_file(
         source = open_source(settings, project, traces, dataset) if is_named or not cases else NoRuns(for_dataset)
     listed = listing_of(path, function, source.target) if path else None
     if listed:
-        evaluator = evaluator.with_grading(pass_at=listed.pass_at, better=listed.better, failing=listed.failing)
+        evaluator = listed.graded(evaluator)
     evaluator = evaluator.with_grading(pass_at=pass_at, better=better, failing=failing or None)
     is_filter_given = bool(filter)
     listed_filter = own_filter(listed, evaluator) if is_named and not for_dataset else None

@@ -1,9 +1,10 @@
 """Display blocks as plain text in pages, for a model or an IDE assistant."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import batched
 
+from ..errors import BadInput
 from .display import Bars, Block, Code, Facts, Table, Text
 
 
@@ -28,6 +29,12 @@ def pages_of(text: str, page_bytes: int) -> list[str]:
             pages[-1] += piece
             size += length
     return pages
+
+
+def page_numbered[Page](number: int, pages: Sequence[Page]) -> Page:
+    if not 1 <= number <= len(pages):
+        raise BadInput(f"There are pages 1 to {len(pages)}.")
+    return pages[number - 1]
 
 
 def _text(block: Block) -> str:

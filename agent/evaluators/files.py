@@ -1,5 +1,6 @@
 """Evaluators on disk: code as its own source, a judge as YAML."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
@@ -98,12 +99,21 @@ def save(folder: Path, evaluator: Evaluator, replacing: Evaluator | None = None)
     """Overwrites nothing but `replacing`, unedited. Any other file of that name is kept, and this one is numbered."""
     ours = {version.file_text.encode() for version in (evaluator, replacing) if version}
     stem = slug(evaluator.name) or "evaluator"
-    stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
-    names = (each + evaluator.suffix for each in stems)
+    names = (each + evaluator.suffix for each in numbered_stems(stem))
     paths = (folder / name for name in names if name != "rules.yaml")
     path = next(path for path in paths if not path.exists() or path.read_bytes() in ours)
     write_whole(path, evaluator.file_text)
     return path
+
+
+def numbered_stems(stem: str) -> Iterator[str]:
+    """check, check-2, check-3 and so on, without end."""
+    return chain([stem], (f"{stem}-{number}" for number in count(2)))
+
+
+def holds(path: Path, evaluator: Evaluator) -> bool:
+    """Whether there is such a file, with exactly this evaluator's text."""
+    return path.is_file() and path.read_bytes() == evaluator.file_text.encode()
 
 
 def replace(root: Path, path: Path, revised: Evaluator, function: str | None, *, is_applied: bool) -> Saved:
@@ -112,7 +122,7 @@ def replace(root: Path, path: Path, revised: Evaluator, function: str | None, *,
         own = save(path.parent, revised)
         _move_companions(path, function, own)
         return Saved(own)
-    is_new_text = path.exists() and path.read_bytes() != revised.file_text.encode()
+    is_new_text = path.exists() and not holds(path, revised)
     former = set_aside(root, path, path.read_bytes()) if is_new_text else None
     keeps_suffix = path.suffix.lower() in (JUDGE_SUFFIXES if revised.calls_model else (revised.suffix,))
     place = path if keeps_suffix else path.with_suffix(revised.suffix)

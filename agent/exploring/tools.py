@@ -8,7 +8,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from ..common.display import Block, Table, Text, counted
-from ..common.plain_text import as_data, pages_of, plain_text
+from ..common.plain_text import as_data, page_numbered, pages_of, plain_text
 from ..common.records import Data
 from ..errors import BadInput
 from ..traces.masking import preview, visible
@@ -40,10 +40,8 @@ class Tool(Data, ABC):
     def result(self, explorer: Explorer, page_bytes: int) -> str:
         """Masked, bounded, and marked as data."""
         pages = pages_of(visible(plain_text(self.blocks(explorer))), page_bytes)
-        if self.page > len(pages):
-            raise BadInput(f"There are pages 1 to {len(pages)}.")
         rest = f"\nThis is page {self.page} of {len(pages)}." if len(pages) > 1 else ""
-        return as_data(pages[self.page - 1]) + rest
+        return as_data(page_numbered(self.page, pages)) + rest
 
 
 class SearchRuns(Tool):

@@ -12,7 +12,7 @@ from ..evaluators.aims import Aim
 from ..evaluators.candidates import Rejection
 from ..evaluators.scales import Better, ScoreType
 from ..evaluators.spec import Evaluator, Kind
-from ..evaluators.units import RUN, UNITS
+from ..evaluators.units import RUN, unit_of
 from ..evaluators.whole_conversation import conversation_variables
 
 _READER_TYPES = {
@@ -67,7 +67,7 @@ class JudgeReply(Data):
             raise Rejection(f"The rubric is plain text: remove the placeholders for {', '.join(sorted(stray))}.")
         kept = current.model_dump(include={"model", "pass_at"}) if current else {}
         variables = {variable.name: variable.path for variable in self.variables}
-        unit = next((unit for unit in UNITS.values() if set(unit.sources) & set(variables.values())), RUN)
+        unit = unit_of(variables.values())
         scale = self.model_dump(include={"score", "categories", "failing", "range", "better"}, exclude_defaults=True)
         return yaml_text.dump({"rubric": self.rubric.strip(), "unit": unit.name, "variables": variables} | scale | kept)
 

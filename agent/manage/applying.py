@@ -8,6 +8,7 @@ from pathlib import Path
 from ..common.records import Json
 from ..common.together import side_by_side
 from ..errors import BadInput
+from ..evaluators.grading import GRADING_KEYS
 from ..evaluators.remark import Remark
 from ..evaluators.rules_file import RATE_DIGITS, RuleEntry, read_rules
 from ..evaluators.spec import Evaluator
@@ -17,7 +18,7 @@ from ..workspace.connection import connect
 from ..workspace.snapshot import one_snapshot
 from ..workspace.targets import Target, find_target
 from .plan import Plan
-from .rollout import GRADING, Rollout, graded
+from .rollout import Rollout, graded
 
 
 def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollout]:
@@ -56,7 +57,7 @@ def of_entry(
     *,
     dry_run: bool = False,
 ) -> Rollout:
-    plan = graded(Plan.of(api, api.settings, evaluator, target, "any"), entry.model_dump(include=GRADING))
+    plan = graded(Plan.of(api, api.settings, evaluator, target, "any"), entry.model_dump(include=GRADING_KEYS))
     plan = replace(plan, copies_shared=True, dry_run=dry_run, folder=folder)
     return Rollout(api, folder / entry.file, plan, _wanted(entry, plan), warnings, entry.function, queue=entry.queue)
 

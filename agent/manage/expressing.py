@@ -9,6 +9,7 @@ from ..common import yaml_text
 from ..common.records import Json, explain
 from ..errors import BadInput
 from ..evaluators import files
+from ..evaluators.grading import GRADING_KEYS
 from ..evaluators.rules_file import RuleEntry
 from ..evaluators.spec import CodeEvaluator, Evaluator, Judge
 from ..workspace.api import Api
@@ -20,7 +21,6 @@ from ..workspace.targets import find_target
 from .applying import of_entry
 from .pulling import Inexpressible, evaluator_of, refuse_secrets
 from .queue_plan import QueuePlan
-from .rollout import GRADING
 
 _ONLY_IN_LANGSMITH = {
     "tree_filter": "its tree filter",
@@ -93,7 +93,9 @@ def _entry(evaluator: Evaluator, rule: Json) -> RuleEntry:
             fields["exact_filter"] = True
     if isinstance(evaluator, CodeEvaluator):
         by_its_comments = CodeEvaluator(name=evaluator.name, source=evaluator.source)
-        fields |= {key: value for key, value in evaluator if key in GRADING and value != getattr(by_its_comments, key)}
+        fields |= {
+            key: value for key, value in evaluator if key in GRADING_KEYS and value != getattr(by_its_comments, key)
+        }
         if not _survives_adapting(evaluator, for_dataset=target.kind == "dataset"):
             fields["verbatim"] = True
     return RuleEntry.model_validate(fields)

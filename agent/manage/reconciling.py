@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, count
 from pathlib import Path
 
 from ..common import progress
@@ -167,7 +166,7 @@ class _Puller:
             if path in self.plan.texts:
                 return self.plan.texts[path] == evaluator.file_text
             if path.is_file():
-                return path.read_bytes() == evaluator.file_text.encode()
+                return files.holds(path, evaluator)
             namesakes = [path.with_suffix(suffix) for suffix in files.CODE_SUFFIXES + files.JUDGE_SUFFIXES]
             return not any(each in self.plan.texts or each.exists() or each.is_symlink() for each in namesakes)
 
@@ -177,11 +176,11 @@ class _Puller:
 
     def _paths_for(self, evaluator: Evaluator) -> Iterator[Path]:
         stem = slug(evaluator.name)[:LONGEST_STEM] or "evaluator"
-        stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        stems = files.numbered_stems(stem)
         return (self.folder / (each + evaluator.suffix) for each in stems if each not in _UNUSABLE_STEMS)
 
     def _put(self, path: Path, evaluator: Evaluator) -> None:
-        if not path.exists() or path.read_bytes() != evaluator.file_text.encode():
+        if not files.holds(path, evaluator):
             self.plan.texts[path] = evaluator.file_text
 
     def _skip(self, name: str, rule: Json, why: str) -> None:

@@ -15,11 +15,13 @@ from ..backtest.results import Report
 from ..backtest.setup import set_up
 from ..common.records import Json
 from ..errors import BadInput, InfrastructureError
+from ..evaluators.grading import GRADING_KEYS
 from ..evaluators.remark import Remark
 from ..evaluators.spec import CodeEvaluator
 from ..evaluators.units import RUN
 from ..sources import source_of
 from ..sources.dataset import DatasetSource
+from ..sources.filtered import RUNS_NAMED
 from ..sources.project import ProjectSource
 from ..traces.masking import preview
 from ..traces.records import Run
@@ -34,9 +36,6 @@ from .idle_plan import IdlePlan
 from .plan import Plan
 from .queue_plan import QueuePlan
 from .switch_plan import SwitchPlan
-
-RUNS_NAMED = 200
-GRADING = {"better", "failing", "pass_at"}
 
 
 @dataclass
@@ -211,5 +210,5 @@ def graded(plan: Plan, stated: Json) -> Plan:
     in_comments = set(plan.evaluator.model_fields_set)
     if isinstance(plan.previous, CodeDefinition):  # a comment that was removed takes its setting with it
         in_comments |= CodeEvaluator(name="previous", source=plan.previous.code).model_fields_set
-    noted = plan.held.notes.model_dump(include=GRADING - in_comments) if plan.held and plan.held.notes else {}
+    noted = plan.held.notes.model_dump(include=GRADING_KEYS - in_comments) if plan.held and plan.held.notes else {}
     return replace(plan, evaluator=plan.evaluator.with_grading(**noted | stated))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..common.files import private_folder
 from ..errors import BadInput
+from ..evaluators import files
 from ..evaluators.cases import Case, cases_beside, cases_file, combined, edit_cases, read_cases
 from ..evaluators.catalogue import BY_NAME
 from ..evaluators.catalogue.example import Example
@@ -69,7 +70,7 @@ def _kept_from_before(state: State, services: Services) -> list[Case]:
     """An earlier conversation may have saved this very evaluator, and the person may have edited its cases since."""
     evaluator = known(state.work.draft).evaluator
     path = services.settings.folder / "evaluators" / (slug(evaluator.name) + evaluator.suffix)
-    return cases_beside(path) if path.is_file() and path.read_bytes() == evaluator.file_text.encode() else []
+    return cases_beside(path) if files.holds(path, evaluator) else []
 
 
 def _first_cases(state: State, services: Services) -> list[Case]:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from ...conversation import Conversation, Turn
 from ...errors import BadInput
 from ...evaluators.candidates import Proposal
+from ...steps.discovery_state import brings_back_a_mode
 from ...steps.questions import Question
 from ...steps.words import explicit
 from .dialog import FILE_WAS_CHANGED, Consent, Dialog
@@ -78,7 +79,7 @@ def answer_tool(tools: Tools) -> Callable[..., Any]:
 
 def _is_for_person(question: Question, text: str, draft: str | None) -> bool:
     asks_for_change = question.key == "approve_config" and (draft or (text.strip() and explicit(text) is None))
-    changes_a_mode = question.key == "mode" and text.strip().lower().startswith(("restore", "undo"))
+    changes_a_mode = question.key == "mode" and brings_back_a_mode(text)
     return changes_a_mode or (question.person_only and not asks_for_change)
 
 

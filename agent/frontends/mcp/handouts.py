@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pydantic import Field
 
 from ...common.display import Facts
-from ...common.plain_text import pages_of
+from ...common.plain_text import page_numbered, pages_of
 from ...discovery.discoverer import Discoverer
 from ...discovery.findings import Discovery
 from ...discovery.notebook import Claim
@@ -55,10 +55,9 @@ class Handout:
         self._reporting = threading.Lock()
 
     def hand(self, page: int) -> str:
-        if not 1 <= page <= len(self.pages):
-            raise BadInput(f"There are pages 1 to {len(self.pages)}.")
+        text = page_numbered(page, self.pages).text
         self._handed.add(page)
-        return self.pages[page - 1].text
+        return text
 
     @property
     def pages_left(self) -> list[int]:

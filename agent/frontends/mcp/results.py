@@ -6,10 +6,9 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from ...common.display import Block
-from ...common.plain_text import pages_of, plain_text
+from ...common.plain_text import page_numbered, pages_of, plain_text
 from ...conversation import Turn
 from ...discovery.findings import FoundMode
-from ...errors import BadInput
 from ...steps.questions import Question
 from ...traces.masking import visible
 from .terms import reworded, with_advice_reworded
@@ -107,9 +106,7 @@ def as_text(blocks: Iterable[Block]) -> str:
 
 def paged(blocks: Iterable[Block], page: int) -> Page:
     pages = pages_of(as_text(with_advice_reworded(blocks)), PAGE_BYTES)
-    if not 1 <= page <= len(pages):
-        raise BadInput(f"There are pages 1 to {len(pages)}.")
-    return Page(text=pages[page - 1], page=page, pages=len(pages))
+    return Page(text=page_numbered(page, pages), page=page, pages=len(pages))
 
 
 def progress_of(turn: Turn, can_elicit: bool, page: int = 1) -> Progress:
