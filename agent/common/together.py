@@ -1,9 +1,10 @@
 """Work that mostly waits, such as reads from LangSmith, done side by side."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from functools import partial
+from itertools import islice
 
 from .background import finished_soon, in_background
 
@@ -33,3 +34,16 @@ def side_by_side[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 def together[R](*works: Callable[[], R]) -> list[R]:
     return side_by_side(lambda work: work(), works)
+
+
+def as_finished[T, R](work: Callable[[T], R], items: Iterable[T], at_once: int) -> Iterator[tuple[T, R]]:
+    """Each item with its result, the quickest first. An item is taken from `items` only once it can be begun."""
+    waiting = iter(items)
+    begun: dict[Future[R], T] = {}
+    while True:
+        for item in islice(waiting, at_once - len(begun)):
+            begun[in_background(partial(work, item))] = item
+        if not begun:
+            return
+        for future in finished_soon(begun):
+            yield begun.pop(future), future.result()

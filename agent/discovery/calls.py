@@ -1,21 +1,20 @@
 """Discovery's calls to the model: side by side, within an allowance, and cached."""
 
-import threading
 from collections.abc import Sequence
 from functools import partial
+from itertools import takewhile
 
 from ..backtest.allowance import Allowance, AllowanceReached
 from ..backtest.judge.reply_cache import ReplyCache
 from ..backtest.tokens import Tokens, assumed_reply_tokens, tokens_in
 from ..common import progress
-from ..common.background import finished_soon, in_background
 from ..common.records import Data, fingerprint
+from ..common.together import as_finished
 from ..llm import client
 from ..llm.client import Completion, Messages, ModelUnavailable, UnusableReply
-from ..llm.endpoint import CONCURRENCY, RequestTooLong
+from ..llm.endpoint import CONCURRENCY, RETRIES_IN_A_BATCH, RequestTooLong
 from ..settings import Settings
 
-RETRIES = 4
 FINDINGS_TOKENS = 150
 """What a reply holds beyond a judge's."""
 
@@ -25,8 +24,6 @@ class Caller[Reply: Data]:
         self._settings, self._allowance, self._reply_type = settings, allowance, reply_type
         self._schema = reply_type.model_json_schema()
         self._cache = ReplyCache(settings.folder)
-        self._slots = threading.Semaphore(CONCURRENCY)
-        self._stopped: Exception | None = None
 
     def unpaid(self, requests: Sequence[Messages]) -> list[Tokens]:
         cached = self._cache.read([self._key(request) for request in requests])
@@ -34,26 +31,23 @@ class Caller[Reply: Data]:
 
     def ask(self, requests: Sequence[Messages], doing: str) -> list[Reply | Exception]:
         """Raises if the endpoint fails or the allowance runs out. Whatever was paid for is cached by then."""
-        self._stopped = None
-        calls = [in_background(partial(self._reply_to, request)) for request in requests]
-        pending = set(calls)
-        while pending:
-            if done := finished_soon(pending):
-                pending -= done
-                progress.report(f"{doing}: {len(calls) - len(pending)} of {len(calls)}")
-        if self._stopped:
-            raise self._stopped
-        return [call.result() for call in calls]
+        replies: dict[int, Reply | Exception] = {}
+        stopped: Exception | None = None
+        unsent = takewhile(lambda _: not stopped, range(len(requests)))
+        for place, reply in as_finished(lambda place: self._reply_to(requests[place]), unsent, CONCURRENCY):
+            replies[place] = reply
+            if isinstance(reply, ModelUnavailable | AllowanceReached) and not isinstance(reply, RequestTooLong):
+                stopped = reply
+            progress.report(f"{doing}: {len(replies)} of {len(requests)}")
+        if stopped:
+            raise stopped
+        return [replies[place] for place in sorted(replies)]
 
     def _reply_to(self, request: Messages) -> Reply | Exception:
-        with self._slots:
-            try:
-                return self._stopped or self._cached_or_asked(request)
-            except (UnusableReply, RequestTooLong) as error:
-                return error
-            except (ModelUnavailable, AllowanceReached) as error:
-                self._stopped = error
-                return error
+        try:
+            return self._cached_or_asked(request)
+        except (UnusableReply, ModelUnavailable, AllowanceReached) as error:
+            return error
 
     def _cached_or_asked(self, request: Messages) -> Reply:
         key = self._key(request)
@@ -67,7 +61,7 @@ class Caller[Reply: Data]:
         billing = partial(self._allowance.pay_for_reply, model, expected)
         with self._allowance.room_for(model, lambda: expected) as longest:
             return client.complete(
-                self._settings, request, self._schema, retries=RETRIES, billing=billing, longest=longest
+                self._settings, request, self._schema, retries=RETRIES_IN_A_BATCH, billing=billing, longest=longest
             )
 
     def _expected(self, request: Messages) -> Tokens:

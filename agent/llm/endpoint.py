@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 MAX_REPLY_TOKENS = 8000
 FIRST_DELAY_SECONDS = 0.5
 LONGEST_QUOTE = 300
+RETRIES_IN_A_BATCH = 4
+"""Calls that are sent side by side meet rate limits that a single one would not."""
 CONCURRENCY = 8
 """The most requests that are sent at once."""
 

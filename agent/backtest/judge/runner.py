@@ -1,14 +1,14 @@
 """Runs a judge on the local model, with the prompt rendered as LangSmith would render it."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future
 from functools import partial
+from itertools import takewhile
 from statistics import fmean
 from typing import Self
 
 from ...common import progress
-from ...common.background import finished_soon, in_background
 from ...common.records import fingerprint
+from ...common.together import as_finished
 from ...evaluators.grading import Grading
 from ...evaluators.judge_prompt import JudgePrompt
 from ...evaluators.paths import resolve
@@ -16,7 +16,7 @@ from ...evaluators.scales import Mark, Scale, scale_of_schema
 from ...evaluators.spec import Judge
 from ...llm import client
 from ...llm.client import Completion, Messages, ModelUnavailable, UnusableReply
-from ...llm.endpoint import CONCURRENCY, ModelTimedOut
+from ...llm.endpoint import CONCURRENCY, RETRIES_IN_A_BATCH, ModelTimedOut
 from ...settings import Settings
 from ...traces.masking import masked
 from ...traces.records import Run
@@ -28,7 +28,6 @@ from .meter import Meter
 from .reply_cache import ReplyCache
 
 BLANK_COMMENT = "LangSmith would assemble it as a blank, so it was not sent to the judge."
-RETRIES = 4
 FAILURES_BEFORE_GIVING_UP = CONCURRENCY
 """In a row. Beyond that the endpoint is down, and the remaining calls are not made."""
 
@@ -114,24 +113,19 @@ class JudgeRunner:
         if prompts and self._timeout:
             raise self._timeout
         replies: dict[str, Completion | Exception] = {}
-        unsent = list(prompts)
-        pending: dict[Future[Completion | Exception], str] = {}
         failures = 0
         reached: AllowanceReached | None = None
-        while unsent or pending:
-            while unsent and len(pending) < CONCURRENCY:
-                key = unsent.pop(0)
-                pending[in_background(partial(self._call, key, prompts[key]))] = key
-            for call in finished_soon(pending):
-                reply = replies[pending.pop(call)] = call.result()
-                if isinstance(reply, AllowanceReached):
-                    reached, unsent = reply, []  # the calls that are out are paid for, so they are waited for
-                    continue
-                self._calls += 1
-                progress.report(f"Judging: {len(replies)} of {len(prompts)}")
-                failures = failures + 1 if isinstance(reply, ModelUnavailable) else 0
-                if failures >= FAILURES_BEFORE_GIVING_UP and isinstance(reply, ModelUnavailable):
-                    raise reply
+        unsent = takewhile(lambda _: not reached, prompts)
+        for key, reply in as_finished(lambda key: self._call(key, prompts[key]), unsent, CONCURRENCY):
+            replies[key] = reply
+            if isinstance(reply, AllowanceReached):
+                reached = reply  # the calls that are out are paid for, so they are waited for
+                continue
+            self._calls += 1
+            progress.report(f"Judging: {len(replies)} of {len(prompts)}")
+            failures = failures + 1 if isinstance(reply, ModelUnavailable) else 0
+            if failures >= FAILURES_BEFORE_GIVING_UP and isinstance(reply, ModelUnavailable):
+                raise reply
         if reached:
             raise reached
         return replies
@@ -155,7 +149,7 @@ class JudgeRunner:
         try:
             with self._allowance.room_for(model, partial(self._meter.expected, counted)) as longest:
                 reply = client.complete(
-                    self._settings, messages, schema, retries=RETRIES, billing=billing, longest=longest
+                    self._settings, messages, schema, retries=RETRIES_IN_A_BATCH, billing=billing, longest=longest
                 )
             self._read(reply)
         except (ModelUnavailable, UnusableReply, AllowanceReached) as error:
