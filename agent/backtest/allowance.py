@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..common.display import counted
 from ..errors import BadInput
-from .cost import ASK_ABOVE_USD, dollars, price
+from .cost import ASK_ABOVE_USD, dollars, is_priced, price
 from .tokens import Tokens
 
 QUOTE_MARGIN = 1.25
@@ -35,14 +35,13 @@ def charge_for(model: str, call: Tokens) -> float:
 
 
 def in_words(model: str, charge: float) -> str:
-    is_priced = price(model, Tokens()) is not None
-    return dollars(charge) if is_priced else f"{charge * UNPRICED_TOKENS_PER_DOLLAR:,.0f} tokens"
+    return dollars(charge) if is_priced(model) else f"{charge * UNPRICED_TOKENS_PER_DOLLAR:,.0f} tokens"
 
 
 def quote_for(subject: str, model: str, calls: Iterable[Tokens]) -> Quote:
     calls = list(calls)
     charge = sum(charge_for(model, call) for call in calls)
-    if price(model, Tokens()) is None:
+    if not is_priced(model):
         cost = f"about {sum(call.total for call in calls):,.0f} tokens, at an unknown price"
     else:
         cost = f"{dollars(charge)}, estimated"

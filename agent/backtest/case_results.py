@@ -30,7 +30,7 @@ def case_results(
     ]
     contradicted = _contradicted(report, tried)
     # A score is out of order only beside the others, so they are asked again with it.
-    doubtful = [case for case in tried if case.number in contradicted or _is_unsettled(case)]
+    doubtful = [case for case in tried if case.number in contradicted or case.is_unsettled]
     if contradicted:
         again = graded(report.grading, score_again([case.number for case in doubtful]))
         retried = [case.model_copy(update={"result": result}) for case, result in zip(doubtful, again, strict=True)]
@@ -53,13 +53,8 @@ def _refuse_others(cases: Sequence[Case], possible: Sequence[str]) -> None:
             )
 
 
-def _is_unsettled(case: CaseResult) -> bool:
-    """It should pass or fail, and the evaluator has no threshold or failing categories to say which."""
-    return case.result.outcome == "scored" and case.expect in VERDICTS
-
-
 def _contradicted(report: Report, cases: Sequence[CaseResult]) -> set[int]:
-    good = [case.result for case in cases if _is_unsettled(case) and case.expect == "pass"]
+    good = [case.result for case in cases if case.is_unsettled and case.expect == "pass"]
     return {case.number for case in cases if _contradicts(report, case, good)}
 
 
@@ -70,7 +65,7 @@ def _contradicts(report: Report, case: CaseResult, good: Sequence[Result]) -> bo
         return report.kind == "code"  # a failed call says nothing of a judge
     if result.outcome == "not_applicable" and case.expect == "pass":
         return False
-    if not _is_unsettled(case):
+    if not case.is_unsettled:
         return not case.is_right
     if case.expect == "pass":
         return False

@@ -1,6 +1,5 @@
 """The routes to data that only a child run holds, in the words that a user would type."""
 
-import json
 import re
 import shlex
 from collections import Counter
@@ -9,6 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from ..evaluators.fields import fields_of
 from ..evaluators.paths import is_blank, resolve
 from ..evaluators.spec import CodeEvaluator, Evaluator
+from ..traces.filter_writing import name_is
 from ..traces.inspection import readers_of
 from ..traces.masking import preview
 from ..traces.reading.reader import Reader
@@ -60,7 +60,7 @@ def _children(runs: Iterable[Run]) -> list[Run]:
 
 def _options(children: Iterable[Run]) -> str:
     names = Counter(preview(child["name"], 100) for child in children)
-    filters = [f"eq(name, {json.dumps(name, ensure_ascii=False)})" for name, _ in names.most_common(NAMES_SHOWN)]
+    filters = [name_is(name) for name, _ in names.most_common(NAMES_SHOWN)]
     return " or ".join(f"--filter {shlex.quote(each)}" for each in filters)
 
 

@@ -23,6 +23,10 @@ def price(model: str, call: Tokens) -> float | None:
         return None
 
 
+def is_priced(model: str) -> bool:
+    return price(model, Tokens()) is not None
+
+
 @cache
 def _usd(model: str, input_tokens: int, output_tokens: int) -> float:
     from genai_prices import Usage, calc_price

@@ -126,6 +126,9 @@ class Backtest:
         results = graded(grading, self.tester.score([*self._case_runs, *runs]))
         return all(result.meets(expect) for result, expect in zip(results, expected, strict=True))
 
+    def quote_improvement(self) -> Quote:
+        return self.tester.quote_improvement(list(self.selection.runs), self.labels.by_run)
+
     def improve(self) -> Improvement:
         return self.tester.improve(list(self.selection.runs), self.labels)
 

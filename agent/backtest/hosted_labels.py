@@ -11,8 +11,9 @@ from ..evaluators.spec import Evaluator
 from ..traces.masking import preview
 from ..traces.run import canonical_id, moment
 from ..workspace.api import Api, Refused
-from ..workspace.corrections import IN_THE_UI, MOST_SCORES, SETTLED, feedback_to_search, kind_of_source
-from ..workspace.evaluators import list_evaluators, our_mark
+from ..workspace.corrections import MOST_SCORES, SETTLED, feedback_to_search
+from ..workspace.evaluators import is_ours_for, list_evaluators
+from ..workspace.feedback import IN_THE_UI, kind_of_source
 from ..workspace.queues import ANSWERS
 from ..workspace.score_notes import notes_on
 from ..workspace.targets import Target
@@ -27,11 +28,6 @@ class Gathered(NamedTuple):
     new: int = 0
     remarks: Sequence[Remark] = ()
     """Why some may be missing."""
-
-
-def collect(api: Api, target: Target, evaluator: Evaluator, store: LabelStore) -> int:
-    """How many new labels were kept."""
-    return gather(api, target, evaluator, store).new
 
 
 def gather(api: Api, target: Target, evaluator: Evaluator, store: LabelStore, live_name: str | None = None) -> Gathered:
@@ -115,7 +111,7 @@ def _graded_as_live(api: Api, target: Target, evaluator: Evaluator, name: str) -
     """People corrected the live version, so a local edit that turns its scale round must not turn them round."""
     for hosted in list_evaluators(api, name):
         notes = notes_on(hosted)
-        if notes and our_mark(hosted).get("evalsmith_target") == target.id:
+        if notes and is_ours_for(hosted, target):
             live: Json = {"better": notes.better}
             live |= notes.model_dump(include={"pass_at", "failing", "range"}, exclude_none=True)
             return evaluator.model_copy(update={key: live[key] for key in live if hasattr(evaluator, key)})

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+from ..common.display import percent
 from ..evaluators.units import RUN, UNITS, unit_of
 from ..settings import Settings
 from ..traces.records import Run
@@ -57,7 +58,7 @@ def price_line(economics: Economics, live_rate: float | None) -> str:
     text = f"Scoring costs {dollars(1000 * economics.usd_per_run)} for each 1,000 {scored}. {economics.basis}"
     if live_rate is None:
         return text
-    return f"{text} A month at the live rate of {100 * live_rate:g}%: {dollars(economics.usd_a_month(live_rate))}."
+    return f"{text} A month at the live rate of {percent(live_rate)}: {dollars(economics.usd_a_month(live_rate))}."
 
 
 def _judge_price(settings: Settings, judge: JudgeDefinition, runs: Sequence[Run]) -> tuple[float | None, str]:

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 from pydantic import PlainSerializer, computed_field
 
@@ -42,10 +42,6 @@ class Result:
     """The feedback key, where the evaluator names one."""
     comment: str = ""
     """The evaluator's comment, or why it crashed."""
-
-    def model_copy(self, *, update: dict[str, Any]) -> "Result":
-        """As on the records that hold it."""
-        return replace(self, **update)
 
     @property
     def reply(self) -> Score | str | None:
@@ -100,6 +96,11 @@ class CaseResult(Data):
     @property
     def is_right(self) -> bool:
         return self.result.meets(self.expect)
+
+    @property
+    def is_unsettled(self) -> bool:
+        """It should pass or fail, and the evaluator has no threshold or failing categories to say which."""
+        return self.result.outcome == "scored" and self.expect in VERDICTS
 
     @property
     def names_a_category(self) -> bool:

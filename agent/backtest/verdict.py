@@ -70,9 +70,8 @@ def _by_cases(report: Report) -> Iterator[tuple[str, str]]:
 
 def _done_to(case: CaseResult) -> str:
     if case.result.value is not None:
-        is_unsettled = case.result.outcome == "scored" and case.expect in VERDICTS
         called = f"calls it {mask(case.result.value)}"
-        return f"{called}, as it does a case that should pass" if is_unsettled else called
+        return f"{called}, as it does a case that should pass" if case.is_unsettled else called
     if case.result.outcome == "scored" and case.expect not in VERDICTS:
         return f"scores it {case.result.score:g}"
     return _DOES_TO_A_CASE[case.result.outcome]

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from ..common.records import Json
 from ..evaluators.scales import Score
+from ..workspace.feedback import IN_THE_UI, kind_of_source
 from ..workspace.score_notes import ScoreNotes
 from ..workspace.scores import feedback_error
 
@@ -44,6 +45,6 @@ def mark_in(row: Json, notes: ScoreNotes) -> ExampleMark:
 
 def newest_rows(rows: Iterable[Json]) -> dict[tuple[str, str], Json]:
     """By key and run id, without what people entered in LangSmith's own pages."""
-    automatic = [row for row in rows if (row.get("feedback_source") or {}).get("type") != "app"]
+    automatic = [row for row in rows if kind_of_source(row) != IN_THE_UI]
     automatic.sort(key=lambda row: row.get("created_at") or "")
     return {(row["key"], row.get("run_id") or ""): row for row in automatic}

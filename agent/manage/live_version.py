@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from ..backtest.hosted_labels import collect
+from ..backtest.hosted_labels import gather
 from ..backtest.label_store import LabelStore, sheet_beside
 from ..common.records import Json
 from ..errors import BadInput
@@ -35,7 +35,7 @@ class LiveVersion:
                 dimension = entry.load(root / "evaluators")[0].dimension
                 evaluator = evaluator.declaring(dimension) if dimension else evaluator
         store = LabelStore(root, evaluator, [sheet_beside(file)] if file else [])
-        collect(api, target, evaluator, store)
+        gather(api, target, evaluator, store)
         return cls(evaluator, file if file and file.exists() else None, store)
 
     @property

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from ..common.records import Json
 from ..common.together import side_by_side, together
 from ..evaluators.units import Unit
-from ..manage.audited import Audited
-from ..workspace.definitions import Definition, inline_definition, saved_definition
+from ..manage.audited import Audited, live_definition
+from ..workspace.definitions import Definition
 from ..workspace.evaluators import evaluators_by_id
 from ..workspace.feedback import ProjectFeedback, is_from_an_evaluator, rule_named_in
 from ..workspace.rules import list_rules, rule_logs, unit_of
@@ -50,8 +50,7 @@ def live_rules(feedback: ProjectFeedback) -> list[LiveRule]:
 
     def as_live(rule: Json) -> LiveRule | None:
         hosted = saved.get(rule.get("evaluator_id"), {})
-        is_saved = hosted.get("code_evaluator") or (hosted.get("llm_evaluator") or {}).get("prompt_repo_handle")
-        definition = saved_definition(api, hosted) if is_saved else inline_definition(api, rule)
+        definition = live_definition(api, rule, hosted)
         if not definition:
             return None
         keys = Audited(api, rule, hosted, definition, None).keys

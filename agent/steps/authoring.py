@@ -8,7 +8,7 @@ from ..evaluators import files
 from ..evaluators.adapt import prefixed
 from ..evaluators.candidates import Candidate, Rejection
 from ..evaluators.catalogue import BY_NAME
-from ..evaluators.generation.fitting import fit, has_strictness
+from ..evaluators.generation.fitting import fit
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator, slug
 from ..traces.child_steps import step_described
@@ -51,7 +51,7 @@ def _revised(state: State, services: Services, current: Draft) -> tuple[Evaluato
         return evaluator.with_sentence(request.sentence), current.origin
     if request.strictness and current.origin == "catalogue":
         entry = BY_NAME[known(work.candidate).catalogue]
-        if has_strictness(entry):
+        if entry.has_strictness:
             return fit(entry, evaluator.name, services.reader(state), strictness_wanted(work)), "catalogue"
     if services.settings.has_model:
         return _from_model(state, services, work.candidate or _described(evaluator), evaluator.name), "model"

@@ -122,7 +122,7 @@ def ask_next(state: State, services: Services) -> str:
 
 
 def quote_revision(state: State, services: Services) -> str:
-    _note_quote(state, _improvement_quote(services.backtest(state)))
+    _note_quote(state, services.backtest(state).quote_improvement())
     return "costly" if state.work.is_costly else "next"
 
 
@@ -143,16 +143,12 @@ def improve_judge(state: State, services: Services) -> str:
     try:
         improvement = test.improve()
     except AllowanceReached as reached:
-        return _ask_again(state, reached, _improvement_quote(test))
+        return _ask_again(state, reached, test.quote_improvement())
     state.say(improvement.text)
     if improvement.revised is None:
         return "no_better"
     state.work.request = Revise(revised=improvement.revised)
     return "better"
-
-
-def _improvement_quote(test: Backtest) -> Quote:
-    return test.tester.quote_improvement(list(test.selection.runs), test.labels.by_run)
 
 
 def _note_quote(state: State, quote: Quote) -> None:

@@ -1,7 +1,7 @@
 """What a conversation has spent on the model, and what it may."""
 
 from ..backtest.allowance import Allowance, charge_for
-from ..backtest.cost import ASK_ABOVE_USD, dollars, price
+from ..backtest.cost import ASK_ABOVE_USD, dollars, is_priced
 from ..backtest.tokens import Tokens, assumed_reply_tokens, tokens_in
 from ..common.display import counted
 from ..common.records import Data
@@ -41,7 +41,7 @@ class Spend(Data):
         return self.charge + charge <= self.limit
 
     def summary(self, model: str) -> str:
-        usd = "an unknown price" if price(model, Tokens()) is None else dollars(self.charge)
+        usd = dollars(self.charge) if is_priced(model) else "an unknown price"
         return f"{counted(self.calls, 'call')} to {model}, {self.tokens:,.0f} tokens, at {usd}"
 
 

@@ -1,5 +1,7 @@
 """Where a backtest's verdict leads the conversation."""
 
+from dataclasses import replace
+
 from ..backtest.results import Report, Result
 from ..traces.masking import mask
 from ..views.backtest import case_results_view, masked_remarks, remarks_view, revision_view, verdict
@@ -67,7 +69,7 @@ def _for_storage(report: Report) -> Report:
     """Comments and messages can quote a trace, and the state is written to disk."""
 
     def without_comment(result: Result) -> Result:
-        return result.model_copy(update={"comment": ""})
+        return replace(result, comment="")
 
     safe = {
         "reason": mask(report.reason),

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from ..common.records import Json
 from ..common.together import together
 from .api import PAGE_SIZE, Api
+from .feedback import IN_THE_UI
 from .queues import review_key
 from .runs import LONGEST_WINDOW_DAYS, feedback
 from .targets import Target
 
-IN_THE_UI = "app"
 SETTLED = ".final"
 """Ends the key under which LangSmith stores how reviewers settled a disagreement."""
 MOST_ANSWERS = 1000
@@ -39,11 +39,6 @@ def feedback_to_search(api: Api, project: Target, name: str, key: str) -> Feedba
     rows = {row["id"]: row for row in (*first, *reviews, *by_people, *scores)}
     is_complete = len(scores) < MOST_SCORES and max(len(reviews), len(by_people)) < MOST_ANSWERS
     return FeedbackRead(list(rows.values()), is_complete)
-
-
-def kind_of_source(row: Json) -> str | None:
-    source: Json = row.get("feedback_source") or {}
-    return source.get("type")
 
 
 def _newest_scores(api: Api, project: Target, key: str) -> list[Json]:

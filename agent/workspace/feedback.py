@@ -14,7 +14,8 @@ from .scores import feedback_error
 from .targets import Target
 
 PATH = "/api/v1/feedback"
-NOT_EVALUATORS = ("app", "api")
+IN_THE_UI = "app"
+NOT_EVALUATORS = (IN_THE_UI, "api")
 """The sources of a person in LangSmith's site, and of the application's own code."""
 RUNS_A_QUERY = 50
 
@@ -34,8 +35,13 @@ class GivenScore(NamedTuple):
     is_corrected: bool = False
 
 
+def kind_of_source(row: Json) -> str | None:
+    source: Json = row.get("feedback_source") or {}
+    return source.get("type")
+
+
 def is_from_an_evaluator(row: Json) -> bool:
-    return (row.get("feedback_source") or {}).get("type") not in NOT_EVALUATORS
+    return kind_of_source(row) not in NOT_EVALUATORS
 
 
 def rule_named_in(row: Json) -> str | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import NOT_EMPTY, write
 
-from evalsmith.backtest.hosted_labels import collect
+from evalsmith.backtest.hosted_labels import gather
 from evalsmith.backtest.label_store import LabelStore
 from evalsmith.backtest.labels import Label
 from evalsmith.evaluators.spec import CodeEvaluator
@@ -29,7 +29,7 @@ def ids(workspace):
 
 def collected():
     api = Api(Settings.load())
-    return collect(api, find_target(api, "project", "shop"), EVALUATOR, LABELS)
+    return gather(api, find_target(api, "project", "shop"), EVALUATOR, LABELS).new
 
 
 @pytest.mark.parametrize("more_scores", [0, 250])
@@ -79,4 +79,4 @@ def test_a_new_dimension_takes_them_afresh(workspace, ids):
     correct(workspace.store, ids[0], KEY, 1)
     api = Api(Settings.load())
     for evaluator in map(EVALUATOR.declaring, ("blanks", "silence")):
-        assert collect(api, find_target(api, "project", "shop"), evaluator, LabelStore(Path(), evaluator)) == 1
+        assert gather(api, find_target(api, "project", "shop"), evaluator, LabelStore(Path(), evaluator)).new == 1

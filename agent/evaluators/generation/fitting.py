@@ -21,10 +21,6 @@ def fit(entry: Entry, name: str, reader: Reader, strictness: int = 0) -> Evaluat
     return entry.build(name, reader, strictness).declaring(entry.dimension)
 
 
-def has_strictness(entry: Entry) -> bool:
-    return entry.has_strictness
-
-
 def with_readers(source: str, fields: Fields, reader: Reader | None = None) -> str:
     """Adds, after the source, whichever of `answer_of(run)` and its kin it calls. Given the runs, they can be short."""
     roles = [role for role in fields if re.search(rf"\b{role}_of\b", source)]

@@ -15,10 +15,8 @@ def run_with_consent(screen: Screen, test: Backtest, *, yes: bool) -> Report:
 
 
 def improve_with_consent(screen: Screen, test: Backtest, *, yes: bool) -> Improvement:
-    def quote() -> Quote:
-        return test.tester.quote_improvement(list(test.selection.runs), test.labels.by_run)
 
-    return with_consent(screen, test.tester.allowance, quote, test.improve, yes=yes)
+    return with_consent(screen, test.tester.allowance, test.quote_improvement, test.improve, yes=yes)
 
 
 def get_consent(screen: Screen, allowance: Allowance, quote: Quote, *, yes: bool) -> None:

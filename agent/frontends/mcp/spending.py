@@ -6,9 +6,8 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Elicit, ElicitationResult, Resolve
 from pydantic import Field
 
-from ...backtest.allowance import QUOTE_MARGIN, UNPRICED_TOKENS_PER_DOLLAR, Quote
-from ...backtest.cost import ASK_ABOVE_USD, dollars, price
-from ...backtest.tokens import Tokens
+from ...backtest.allowance import QUOTE_MARGIN, Quote, in_words
+from ...backtest.cost import ASK_ABOVE_USD, is_priced
 from ...common.display import Facts
 from ...common.records import fingerprint
 from ...steps.questions import Question
@@ -54,6 +53,5 @@ def _dialog(tools: Tools, usd: float) -> Dialog:
 
 
 def amount(model: str, usd: float) -> str:
-    if price(model, Tokens()) is None:
-        return f"{usd * UNPRICED_TOKENS_PER_DOLLAR:,.0f} tokens (at an unknown price)"
-    return dollars(usd)
+    said = in_words(model, usd)
+    return said if is_priced(model) else f"{said} (at an unknown price)"
