@@ -10,6 +10,7 @@ from ..common.files import private_folder
 from ..common.records import fingerprint
 from ..errors import BadInput
 from ..evaluators.cases import has_several_evaluators
+from ..evaluators.files import labels_file
 from ..evaluators.spec import Evaluator, slug
 from .labels import Label, Labels, edit_sheet, read_labels, write_stored
 
@@ -154,10 +155,10 @@ class LabelStore:
 
 def sheet_beside(evaluator_file: Path, function: str | None = None) -> Path:
     """Where a file has several evaluators, each has labels of its own, in `FILE.FUNCTION.labels.csv`."""
-    shared = evaluator_file.with_name(f"{evaluator_file.stem}.labels.csv")
+    shared = labels_file(evaluator_file)
     if not (function and has_several_evaluators(evaluator_file)):
         return shared
-    own = evaluator_file.with_name(f"{evaluator_file.stem}.{function}.labels.csv")
+    own = labels_file(evaluator_file, function)
     if shared.exists() and not own.exists():
         raise BadInput(
             f"{evaluator_file} has several evaluators, and {shared.name} does not say which one it is for. "

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import BadInput
 from ..traces.run import canonical_id
 from .draws import parse_draws
-from .sheets import Rows, read_csv, read_sheets, write_csv
+from .sheets import Rows, headings_of, read_csv, read_sheets, write_csv
 
 FORMAT = 2
 _FORMAT_LINE = re.compile(r"# evalsmith labels format ([0-9]{1,9})")
@@ -155,7 +155,7 @@ def _labels_in(where: str, rows: Rows) -> Iterator[tuple[str, Label]]:
 def _header(rows: Rows) -> tuple[int, dict[str, int]] | None:
     """Its row, and the place of each column that it has."""
     for number, row in enumerate(rows):
-        headings = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in row]
+        headings = headings_of(row)
         columns = {}
         for column, names in _HEADINGS.items():
             if places := [headings.index(name) for name in names if name in headings]:

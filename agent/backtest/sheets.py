@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..common.files import MAX_FILE_BYTES, read_text, write_whole
+from ..common.files import read_text, require_small, write_whole
 from ..errors import BadInput
 from ..traces.formats.delimited import delimiter_of, rows_of
 
@@ -37,6 +37,11 @@ def read_csv(path: Path, errors: str = "strict") -> Rows:
         raise BadInput(f"{path} is not a CSV file: {error}. Save it as CSV, in UTF-8.") from error
 
 
+def headings_of(row: Sequence[str]) -> list[str]:
+    """So that "Run ID" and "run-id" are both run_id."""
+    return [re.sub(r"[\s-]+", "_", cell.lower()) for cell in row]
+
+
 def write_csv(path: Path, rows: Iterable[Sequence[str]]) -> None:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
@@ -47,8 +52,7 @@ def _read_workbook(path: Path) -> dict[str, Rows]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInput(f"{path} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB for this kind of file.")
+        require_small(path)
         with CalamineWorkbook.from_path(path) as book:
             pages = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
             sheets = {page.name: page.to_python(skip_empty_area=False) for page in pages}

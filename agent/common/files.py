@@ -37,10 +37,18 @@ def write_whole(path: Path, text: str) -> None:
 def read_text(path: Path, errors: str = "strict") -> str:
     """A script, evaluator or label file of the user's."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInput(f"{path} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB for this kind of file.")
+        require_small(path)
         return path.read_text(encoding="utf-8-sig", errors=errors)
     except UnicodeDecodeError as error:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from error
+        raise not_utf8(path) from error
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def require_small(path: Path) -> None:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise BadInput(f"{path} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB for this kind of file.")
+
+
+def not_utf8(path: Path) -> BadInput:
+    return BadInput(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.")

@@ -141,9 +141,14 @@ def set_aside(root: Path, path: Path, content: bytes) -> Path:
     return copy
 
 
+def labels_file(evaluator_file: Path, function: str | None = None) -> Path:
+    stem = f"{evaluator_file.stem}.{function}" if function else evaluator_file.stem
+    return evaluator_file.with_name(f"{stem}.labels.csv")
+
+
 def _move_companions(shared: Path, function: str, own: Path) -> None:
-    labels = shared.with_name(f"{shared.stem}.{function}.labels.csv")
-    for old, new in ((cases_file(shared, function), cases_file(own)), (labels, own.with_suffix(".labels.csv"))):
+    for beside in (cases_file, labels_file):
+        old, new = beside(shared, function), beside(own)
         if old.exists() and not new.exists():
             old.rename(new)
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from ..traces.reading.judge_paths import enclosing_steps, judge_path
 from ..traces.reading.places import Place, messages_at
 from ..traces.reading.reader import Reader
-from .paths import ROOTS
 
 RUNS_LOOKED_AT = 50
 
@@ -27,11 +27,4 @@ def conversation_variables(reader: Reader) -> dict[str, str]:
 
 
 def _judge_path(place: Place) -> str:
-    """As far as a judge's path can go, which is not into JSON text."""
-    side, *steps = place.steps
-    path = next(root for root, key in ROOTS.items() if key == side)
-    for step in steps:
-        if not isinstance(step, str | int) or any(mark in str(step) for mark in ".[]"):
-            break
-        path += f".{step}" if isinstance(step, str) else f"[{step}]"
-    return path
+    return judge_path(enclosing_steps([place]))

@@ -1,12 +1,11 @@
 """The right answers that a person gives for failing runs."""
 
 import json
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from ..backtest.sheets import WORKBOOK_SUFFIXES, read_csv, read_sheets
+from ..backtest.sheets import WORKBOOK_SUFFIXES, headings_of, read_csv, read_sheets
 from ..common.records import Json
 from ..errors import BadInput
 from ..traces.masking import preview
@@ -19,7 +18,7 @@ def read_references(path: Path, failing: Collection[str]) -> dict[str, str]:
     # A reference is kept word for word, so text that cannot be read is an error.
     sheets = read_sheets(path) if path.suffix.lower() in WORKBOOK_SUFFIXES else {str(path): read_csv(path)}
     for where, rows in sheets.items():
-        headings = [re.sub(r"[\s-]+", "_", cell.lower()) for cell in next(iter(rows), [])]
+        headings = headings_of(rows[0] if rows else [])
         for row in rows[1:]:
             cells = dict(zip(headings, row, strict=False))
             if not (cells.get("run_id") and cells.get("reference")):

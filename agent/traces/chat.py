@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..common.records import Json
+from .reading.calls import CALL_ID_KEYS, CALL_KEYS
 from .reading.portable import RESULT_KEYS, as_text, call_record, first, messages_in, parsed, text_of, tool_traffic
-
-_CALL_IDS = ("tool_call_id", "tool_use_id", "call_id", "toolCallId", "toolUseId", "id")
-_CALL_FIELDS = ("function", "function_call", "functionCall", "toolUse")
 
 
 def chat_messages(value: Any) -> list[Json]:
@@ -112,8 +110,8 @@ def _converted(role: str, fields: Any) -> Iterator[Json]:
     """Anthropic puts tool results inside a user's message, so one message can become several."""
     calls, has_results = [], False
     for kind, part in tool_traffic(role, fields):
-        inner = first(part, *_CALL_FIELDS, *RESULT_KEYS) or part
-        call_id = str(first(part, *_CALL_IDS) or first(inner, *_CALL_IDS) or "")
+        inner = first(part, *CALL_KEYS, *RESULT_KEYS) or part
+        call_id = str(first(part, *CALL_ID_KEYS) or first(inner, *CALL_ID_KEYS) or "")
         if kind == "call":
             record = call_record(inner)
             calls.append(_call(call_id, record["name"], record["args"]))

@@ -45,8 +45,9 @@ STEPS: tuple[str, ...] = (
     LAST_REPLY,
     LAST_SPOKEN_REPLY,
     AWAITS_TOOL,
+    SAID_IN_SENT,
+    SAID_IN_THREAD,
 )
-STEPS += (SAID_IN_SENT, SAID_IN_THREAD)
 
 TEXT_HELPERS = """
 def text_of(content):

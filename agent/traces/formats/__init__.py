@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ...common.files import not_utf8
 from ...errors import BadInput
 from . import json_documents, json_lines, parquet, tables
 from .values import CHUNK, Parsed
@@ -30,7 +31,7 @@ def values_in(path: Path) -> Iterator[Parsed]:
             else:
                 yield from _text_values(file, path, rereadable=file.seekable())
     except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from None
+        raise not_utf8(path) from None
     except (OSError, EOFError, zlib.error) as error:
         raise BadInput(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
 

@@ -1,10 +1,8 @@
 """What the columns of a table, or the fields of a log's record, hold."""
 
-import re
 from collections.abc import Collection, Iterable
-from functools import lru_cache
 
-from ..reading.names import name_score
+from ..reading.names import name_score, words_of
 
 RUN_KEYS = frozenset({"inputs", "outputs", "run_type", "dotted_order"})
 SPEAKER_KEYS = ("role", "from", "sender", "speaker", "author", "type", "sender_type", "message_type")
@@ -13,19 +11,12 @@ CONVERSATION_KEYS = ("messages", "conversations", "conversation", "dialogue", "d
 
 ASKERS = ("user", "human", "customer")
 _ANSWERERS = ("assistant", "bot", "chatbot", "ai", "agent", "gpt", "a", "prediction")
-_CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_WORD = re.compile(r"[^\W_]+")
 _LONGEST_NAME = 60
 _MOST_WORDS_IN_NAME = 4
 
 
-@lru_cache(maxsize=4096)
-def _words(name: str) -> list[str]:
-    return _WORD.findall(_CAMEL_CASE_JOINT.sub("_", name).lower())
-
-
 def snake_case(name: str) -> str:
-    return "_".join(_words(name[:_LONGEST_NAME]))
+    return "_".join(words_of(name[:_LONGEST_NAME]))
 
 
 def can_head_a_table(names: Collection[str]) -> bool:

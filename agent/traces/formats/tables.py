@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...common.display import counted
+from ...common.files import not_utf8
 from ...common.records import Json
 from ...errors import BadInput
 from .columns import can_head_a_table, snake_case
@@ -48,7 +49,7 @@ class _Lines:
 def read(stream: "io.BufferedReader[Any]", path: Path) -> Iterator[Parsed]:
     sample = stream.peek()[:SAMPLE_CHARACTERS].decode(errors="replace")
     if "\0" in sample[:2]:  # UTF-16, which can pass for UTF-8
-        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.")
+        raise not_utf8(path)
     with io.TextIOWrapper(stream, encoding="utf-8", newline="") as file:
         rows = _rows(_Lines(file), delimiter_of(sample))
         headings = _headings(rows, path)

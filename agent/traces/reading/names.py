@@ -46,6 +46,12 @@ _WORD = re.compile(r"[^\W_]+")
 _OTHER_EXCHANGE = re.compile(r"history|previous|past|memory|example|expected|reference|scratchpad")
 
 
+@lru_cache(maxsize=4096)
+def words_of(name: str) -> tuple[str, ...]:
+    """In lower case, however the name joins them."""
+    return tuple(_WORD.findall(_CAMEL_CASE_JOINT.sub("_", name).lower()))
+
+
 def names_an_answer(key: str) -> bool:
     return key == "messages" or (name_score(key, "answer") or 0) > scores.NAME_IN_PART
 
@@ -60,7 +66,7 @@ def name_score(key: str, role: str) -> int | None:
     """0 for a name that says nothing, and None for one that rules the field out."""
     if not _FIELD_NAME.fullmatch(key):
         return None
-    words = _WORD.findall(_CAMEL_CASE_JOINT.sub("_", key).lower())
+    words = words_of(key)
     if not words:
         return 0
     name = "_".join(words)
@@ -86,11 +92,11 @@ def name_score(key: str, role: str) -> int | None:
     return max(scores.NAME_IN_PART - rank // 2, scores.UNFILLED + 1)
 
 
-def _names_instructions_or_tools(name: str, words: list[str]) -> bool:
+def _names_instructions_or_tools(name: str, words: tuple[str, ...]) -> bool:
     return "system" in words or name in _FAIR_NAMES["instructions"].split() or name in _FAIR_NAMES["tools"].split()
 
 
-def _rank_of_part(words: list[str], known: list[str], role: str) -> int | None:
+def _rank_of_part(words: tuple[str, ...], known: list[str], role: str) -> int | None:
     """How far down the known names is the one that this longer name is built on."""
     for rank, name in enumerate(known):
         if name == words[-1] or (name == "retrieved" and name in words):
