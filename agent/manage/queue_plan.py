@@ -148,7 +148,7 @@ class QueuePlan(SmallPlan):
 
 def _our_rules(api: Api, target: Target, name: str) -> list[Json]:
     rules = routing_rules.routing_rules(api, target, name)
-    for rule in filter(routing_rules.has_other_actions, rules):
+    if rule := next(filter(routing_rules.has_other_actions, rules), None):
         raise BadInput(
             f"Someone has given the rule {rule['display_name']} ({rule['id']}) another action, which evalsmith never "
             "touches. Change it in LangSmith, or rename it there to make it theirs."

@@ -47,10 +47,8 @@ def _ask_the_model(state: State, services: Services, recommender: Recommender) -
     require_permission(state, services)
     try:
         with consulting(state, services) as drafter:
-            state.work, state.candidates = (
-                Work(),
-                drafter.propose(recommender.offers, recommender.aims, state.already_measured),
-            )
+            proposed = drafter.propose(recommender.offers, recommender.aims, state.already_measured)
+            state.work, state.candidates = Work(), proposed
     except GaveUp as error:
         state.say(f"{error} These are from the catalogue instead.", "warning")
         offer_catalogue(state, services)

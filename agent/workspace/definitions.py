@@ -141,7 +141,9 @@ def saved_definition(api: Api, hosted: Json) -> Definition:
     judge = hosted.get("llm_evaluator") or {}
     handle, commit = judge.get("prompt_repo_handle"), judge.get("commit_hash_or_tag")
     committed = _committed(api, hosted["name"], handle, commit, judge)
-    return committed if committed.model else _as_its_rule_has_it(api, hosted) or committed
+    if committed.model:
+        return committed
+    return _as_its_rule_has_it(api, hosted) or committed
 
 
 def _as_its_rule_has_it(api: Api, hosted: Json) -> Definition | None:
@@ -178,7 +180,8 @@ def _code(name: str, code: Json) -> Definition:
 
 
 def _committed(api: Api, name: str, handle: str | None, commit: str | None, judge: Json) -> Definition:
-    prompt, model = read_manifest(manifest_at(api, handle, commit) or {} if handle else {})
+    manifest = manifest_at(api, handle, commit) if handle else None
+    prompt, model = read_manifest(manifest or {})
     prompt.variables = judge.get("variable_mapping") or {}
     return JudgeDefinition(
         name=name,

@@ -176,12 +176,8 @@ class Stage:
         for role, text in texts.items():
             if text is not None and (role not in self._roles or parsed(self._roles.read(role, run)) != parsed(text)):
                 raise DoesNotFit(f"The runs have no place for this {role}.")
-            if (
-                text
-                and text.strip()
-                and self._for_judge
-                and is_blank(resolve(self._roles.fields[role].judge_path, run))
-            ):
+            judge_needs_it = self._for_judge and text and text.strip()
+            if judge_needs_it and is_blank(resolve(self._roles.fields[role].judge_path, run)):
                 raise DoesNotFit(f"A judge would not see this {role}.")
         if example.expected_tools is not None:
             if "expected" not in self._roles:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from ..pruning import MAX_BLANKED_LINES
 from .dependencies import dependencies_of
-from .syntax import DEFINITIONS, IMPORTS, imported_name, last_line, lines_of, module_of, parse
+from .syntax import DEFINITIONS, IMPORTS, first_line, imported_name, last_line, lines_of, module_of, parse
 
 __all__ = ["bundle", "lines_of", "pruned"]
 
@@ -54,8 +54,7 @@ def _drop_unused_modules(node: ast.Import, names: set[str], lines: list[str]) ->
 
 def _line_indexes(node: ast.stmt, lines: list[str]) -> range:
     """Of a statement, with its decorators and the comments right above it."""
-    decorators = node.decorator_list if isinstance(node, DEFINITIONS) else []
-    start = (decorators[0].lineno if decorators else node.lineno) - 1
+    start = first_line(node) - 1
     while start > 0 and _is_comment(lines[start - 1]):
         start -= 1
     return range(start, last_line(node))

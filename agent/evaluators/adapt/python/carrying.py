@@ -31,7 +31,7 @@ from .originals import (
     submodules_used,
     written_name,
 )
-from .syntax import FUNCTIONS, Function, names_in, replaced
+from .syntax import FUNCTIONS, Function, annotation_of, names_in, replaced
 
 _DATES = (datetime.datetime, datetime.date, datetime.time, datetime.timedelta)
 
@@ -179,6 +179,6 @@ def _not_plain(what: str, value: object) -> BadInput:
 def _quoted_annotations(text: str, definition: ast.stmt) -> Iterator[Edit]:
     """So that a type, which the function never uses, need not be carried."""
     for node in ast.walk(definition):
-        annotation = node.returns if isinstance(node, FUNCTIONS) else getattr(node, "annotation", None)
+        annotation = annotation_of(node)
         if annotation and not names_in(annotation) <= vars(builtins).keys():
             yield replaced(text, annotation, literal(ast.unparse(annotation)))

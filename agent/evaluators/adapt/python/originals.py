@@ -11,7 +11,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ....errors import BadInput
-from .syntax import DEFINITIONS, FUNCTIONS, Function, last_line, lines_of, package_of
+from .syntax import DEFINITIONS, FUNCTIONS, Function, first_line, last_line, lines_of, package_of
 
 type Loaded = FunctionType | type
 
@@ -32,7 +32,7 @@ def original_of(loaded: Loaded) -> Original:
     except (OSError, TypeError, SyntaxError):
         raise BadInput(f"Python has not kept the source of {name}. Define it in a file, and import it.") from None
     for node in ast.walk(module):
-        if isinstance(node, DEFINITIONS) and node.name == name and _first_line(node) == index + 1:
+        if isinstance(node, DEFINITIONS) and node.name == name and first_line(node) == index + 1:
             return _original(node, lines_of(source))
     raise BadInput(f"The file that defines {name} has changed since it was imported. Import it again.")
 
@@ -103,12 +103,8 @@ def submodules_used(name: str, value: object, user: ast.stmt) -> list[str]:
     return sorted(path for path in dotted if package_of(path) == name and path in sys.modules)
 
 
-def _first_line(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> int:
-    return node.decorator_list[0].lineno if node.decorator_list else node.lineno
-
-
 def _original(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, lines: list[str]) -> Original:
-    first = _first_line(node)
+    first = first_line(node)
     while first > 1 and lines[first - 2].lstrip().startswith("#"):  # one may declare its dimension
         first -= 1
     own_lines = lines[first - 1 : last_line(node)]

@@ -7,9 +7,9 @@ from ..edits import Edit, edited, literal
 from .syntax import (
     DEFINITIONS,
     ENTRY_POINT,
-    FUNCTIONS,
     IMPORTS,
     Function,
+    annotation_of,
     end_of,
     functions_in,
     imported_name,
@@ -50,7 +50,7 @@ def _absent_names(module: ast.Module) -> Iterator[str]:
 
 def _quote_annotation(source: str, node: ast.AST, absent: set[str]) -> Iterator[Edit]:
     """`run: Run` becomes `run: "Run"`."""
-    annotation = node.returns if isinstance(node, FUNCTIONS) else getattr(node, "annotation", None)
+    annotation = annotation_of(node)
     if annotation and names_in(annotation) & absent:
         yield replaced(source, annotation, literal(ast.unparse(annotation)))
 

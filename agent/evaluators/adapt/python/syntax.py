@@ -30,6 +30,12 @@ def parse(source: str) -> ast.Module:
         raise BadInput("The code is nested too deeply, or is not text, and cannot be read.") from None
 
 
+def first_line(node: ast.stmt) -> int:
+    """A definition begins with its decorators."""
+    decorators = node.decorator_list if isinstance(node, DEFINITIONS) else []
+    return decorators[0].lineno if decorators else node.lineno
+
+
 def last_line(node: ast.expr | ast.stmt | ast.ExceptHandler) -> int:
     return node.end_lineno or node.lineno
 
@@ -103,6 +109,11 @@ def is_name(node: ast.AST | None, name: str) -> bool:
 def string_in(node: ast.AST | None) -> str | None:
     """The text of a string literal."""
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def annotation_of(node: ast.AST) -> ast.expr | None:
+    """Of a parameter or a variable, or of what a function returns."""
+    return node.returns if isinstance(node, FUNCTIONS) else getattr(node, "annotation", None)
 
 
 def is_script_only(node: ast.AST) -> bool:
