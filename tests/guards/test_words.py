@@ -2,6 +2,7 @@
 
 import pytest
 
+from evalsmith.steps.discovery_state import brings_back_a_mode
 from evalsmith.steps.questions import Option
 from evalsmith.steps.words import chosen, one_of, parse_approval, strictness_step, yes_or_no
 
@@ -60,3 +61,11 @@ def test_a_choice_must_be_one_of_the_options():
 )
 def test_strictness(step, texts):
     assert [strictness_step(text) for text in texts] == [step] * len(texts)
+
+
+@pytest.mark.parametrize(
+    ("reply", "brings_back"),
+    [("undo", True), (" Restore late refunds", True), ("Undocumented fees", False), ("Restored data is stale", False)],
+)
+def test_a_modes_name_is_not_taken_for_undo_or_restore(reply, brings_back):
+    assert brings_back_a_mode(reply) == brings_back
