@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import BadInput
+from ..evaluators.cases import Case
 from ..evaluators.catalogue import BY_NAME
 from ..evaluators.fields import fields_of
 from ..evaluators.spec import Evaluator
-from ..evaluators.units import RUN, Unit, unit_of
+from ..evaluators.units import RUN, Unit
 from ..sources import Source
 from ..sources.nothing import NoRuns
 from ..traces.inspection import readers_of_batch
@@ -30,10 +31,13 @@ def is_catalogue_name(file: str | Path, path: Path) -> bool:
     return True
 
 
-def fitted(name: str, source: Source, narrowing: str | None) -> Evaluator:
-    """A ready-made evaluator, written for the largest group of runs that has what it reads."""
+def fitted(name: str, source: Source, narrowing: str | None) -> tuple[Evaluator, list[Case]]:
+    """A ready-made evaluator and its cases, written for the largest group of runs that has what it reads."""
+    from ..evaluators.conversation_cases import cases_of_entry
+    from ..evaluators.generation.fitting import fit
+
     entry = BY_NAME[name]
-    unit = unit_of(entry.roles)
+    unit = entry.unit
     source = narrowed(source, narrowing, unit, calls_model=entry.needs_a_model)
     readers = readers_of_batch(next(in_batches(source.roots()), []))
     if not readers:
@@ -41,7 +45,7 @@ def fitted(name: str, source: Source, narrowing: str | None) -> Evaluator:
     for reader in readers:
         # Whether there are threads to read is the judge's own check, which says what is missing.
         if unit is not RUN or entry.fits(fields_of(reader)):
-            return entry.build(name, reader, 0)
+            return fit(entry, name, reader), cases_of_entry(entry, reader)
     lacking = entry.lacking(fields_of(readers[0]))
     advice = advice_on_roles(lacking, readers[0])
     raise BadInput(f"{name} reads the {' and the '.join(lacking)}, which these runs do not hold. {advice}".strip())

@@ -6,9 +6,12 @@ from typing import Any
 
 from ..common.records import Json
 from ..traces.reading.places import Steps
+from ..traces.reading.reader import Reader
 from .aims import Aim
 from .cases import Case
+from .catalogue import Entry
 from .catalogue.example import Example, Exchange
+from .generation.entry_cases import entry_cases
 from .generation.staging import Stage
 from .units import RUN
 
@@ -18,6 +21,13 @@ def case_maker(aim: Aim, *, for_judge: bool = False) -> Callable[[Example, dict[
     if aim.unit is RUN:
         return Stage(aim.reader, for_judge=for_judge).case
     return lambda example, _: conversation_case(example)
+
+
+def cases_of_entry(entry: Entry, reader: Reader, strictness: int = 0) -> list[Case]:
+    """A ready-made evaluator's examples, whatever its unit."""
+    if entry.unit is RUN:
+        return entry_cases(entry, reader, strictness)
+    return [conversation_case(example) for example in entry.examples]
 
 
 def conversation_case(example: Example) -> Case:

@@ -9,11 +9,9 @@ from ..evaluators import files
 from ..evaluators.cases import Case, cases_beside, cases_file, combined, edit_cases, read_cases
 from ..evaluators.catalogue import BY_NAME
 from ..evaluators.catalogue.example import Example
-from ..evaluators.conversation_cases import case_maker, conversation_case
-from ..evaluators.generation.entry_cases import entry_cases
+from ..evaluators.conversation_cases import case_maker, cases_of_entry
 from ..evaluators.generation.staging import DoesNotFit
 from ..evaluators.spec import slug
-from ..evaluators.units import RUN
 from ..llm.case_writing import CaseWriter
 from ..llm.drafting import GaveUp
 from ..views.cases import changes_view
@@ -88,10 +86,7 @@ def _first_cases(state: State, services: Services) -> list[Case]:
 
 
 def _entry_cases(state: State, services: Services, strictness: int = 0) -> list[Case]:
-    entry = BY_NAME[known(state.work.candidate).catalogue]
-    if entry.unit is RUN:
-        return entry_cases(entry, services.reader(state), strictness)
-    return [conversation_case(example) for example in entry.examples]
+    return cases_of_entry(BY_NAME[known(state.work.candidate).catalogue], services.reader(state), strictness)
 
 
 def _following_the_request(state: State, services: Services, current: list[Case]) -> tuple[list[Case], list[Case]]:

@@ -40,9 +40,19 @@ def _cut(passage: Passage, room: int) -> str:
     """A tool's arguments and result are cut apart, so that long arguments cannot hide a failure."""
     if passage.part in ("user", "assistant", "error"):
         room *= SPEECH_WEIGHT
+    if passage.part == "error":
+        passage = passage.model_copy(update={"text": _without_frames(passage.text)})
     result = passage.result and _first(passage.result, room)
     shorter = {"title": _first(passage.title, room), "text": _first(passage.text, room), "result": result}
     return passage.model_copy(update=shorter).body
+
+
+def _without_frames(error: str) -> str:
+    """A Python traceback says what went wrong before its frames, or else on its last line."""
+    opening, has_frames, frames = error.partition("Traceback (most recent call last):")
+    if not has_frames:
+        return error
+    return opening.strip() or frames.strip().rpartition("\n")[2] or error
 
 
 def _first(text: str, room: int) -> str:

@@ -82,5 +82,5 @@ def test_a_project_of_large_runs_is_read_only_as_far_as_there_is_room(workspace,
     monkeypatch.setattr(weighing, "MOST_WEIGHT", 8_000_000)
     large = [run | {"outputs": {"answer": "Yes.", "page": "word " * 20_000}} for run in shop_runs(200)]
     workspace.store.add_runs(workspace.store.add_project("large"), large)
-    assert 60 < api.inspect("large").root_runs <= 80
+    assert 30 < api.inspect("large").root_runs <= 40
     assert max(request.body["page_size"] for request in workspace.requests if request.body) <= 80
