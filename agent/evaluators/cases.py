@@ -6,7 +6,6 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 
-from ..common import yaml_list, yaml_text
 from ..common.files import read_text, write_whole
 from ..common.records import Data, Json
 from ..errors import BadInput
@@ -103,6 +102,8 @@ def read_cases(path: Path) -> list[Case]:
 
 def edit_cases(path: Path, added: Sequence[Case], dismissed: Sequence[Case]) -> None:
     """The file's comments, and its other cases, stay as they are."""
+    from ..common import yaml_list, yaml_text
+
     text = read_text(path) if path.exists() else yaml_text.FORMAT_LINE
     before = _parsed(text, path)
     after = combined(before, added, dismissed)
@@ -145,6 +146,8 @@ def has_several_evaluators(evaluator_file: Path) -> bool:
 
 
 def _parsed(text: str, path: Path) -> list[Case]:
+    from ..common import yaml_text
+
     rows = yaml_text.parse(text, path, typed=True, item="case")
     if rows is None:
         return []

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from ..common import yaml_text
 from ..common.files import private_folder, read_text, write_whole
 from ..common.records import explain, fingerprint
 from ..errors import BadInput
@@ -67,6 +66,8 @@ def parse(
     suffix = path.suffix.lower()
     try:
         if suffix in JUDGE_SUFFIXES:
+            from ..common import yaml_text
+
             return _judge(yaml_text.parse(text, path), path, name, prefix), []
         try:
             return adapt(

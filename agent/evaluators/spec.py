@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
 
-from ..common import yaml_text
 from ..common.records import Data, explain, fingerprint
 from ..errors import BadInput
 from .grading import Grading, Outcome
@@ -265,6 +264,8 @@ class Judge(_Graded):
 
     @property
     def file_text(self) -> str:
+        from ..common import yaml_text
+
         usual = {field for field in ("unit", "better") if getattr(self, field) == Judge.model_fields[field].default}
         fields = self.model_dump(mode="json", exclude={"kind", "own_name", *usual}, exclude_none=True)
         return yaml_text.FORMAT_LINE + yaml_text.dump(fields)

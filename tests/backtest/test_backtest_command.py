@@ -156,3 +156,11 @@ def test_a_revision_is_offered_only_if_better_on_labels_it_never_saw(backtest, m
     model.otherwise = reply
     assert "never saw" in backtest("mine.yaml", ON_TOPIC, "--labels", labels, "--improve", runs=runs).text
     assert Path(".evalsmith/drafts/on-topic.yaml").exists() is helps
+
+
+def test_a_ready_made_evaluator_brings_its_cases_and_an_error_is_shown_without_its_frames(cli):
+    error = "KeyError('parcel')Traceback (most recent call last):\n\n  File \"agent.py\", line 3\n\nKeyError: 'parcel'"
+    runs = [run | {"outputs": None, "error": error} for run in shop_runs(2)] + shop_runs(8)
+    ran = cli("backtest", "no-error", "--traces", export(runs))
+    assert "Passed: no-error" in ran.text and "cases" in ran.text
+    assert "KeyError('parcel')" in ran.text and "agent.py" not in ran.text

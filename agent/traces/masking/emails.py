@@ -22,9 +22,9 @@ _DOMAIN = re.compile(
 _UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _NAME = re.compile(
-    rf"""(?P<name>{_LETTER}(?:{_SPELLED_DOT.pattern}|{_LETTER}|[_.+%-]|(?<=\b\w)')*+ | [{_UNSPACED}]++ | "[\w .]++")
-    [ ]?\Z""",
-    re.VERBOSE | re.IGNORECASE,
+    rf"""(?P<name>{_LETTER}(?:(?i:{_SPELLED_DOT.pattern})|{_LETTER}|[_.+%-]|(?<=\b\w)')*+
+    | [{_UNSPACED}]++ | "[\w .]++")[ ]?\Z""",
+    re.VERBOSE,
 )
 _URL_USER = re.compile(r"://[^\s:/@]*:\Z")  # what follows is a password and a host
 _FILE_ENDINGS = {"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json"}
