@@ -17,7 +17,7 @@ from ..sources.wholes import select_wholes
 from ..traces.masking import preview
 from ..traces.records import Run
 from ..workspace.api import Api
-from ..workspace.evaluators import list_evaluators
+from ..workspace.evaluators import evaluators_by_id
 from ..workspace.rule_filters import project_filter
 from ..workspace.rule_permissions import RETENTION
 from ..workspace.rules import EXTENDED_STATS, list_rules, target_of, unit_of
@@ -60,7 +60,7 @@ class Audit(Data):
 
 def audit(api: Api, project: str | None) -> Audit:
     rules = list_rules(api, find_target(api, "project", project) if project else None)
-    saved = {hosted["id"]: hosted for hosted in list_evaluators(api)}
+    saved = evaluators_by_id(api)
     runs_for = cache(partial(_runs, api))
     report, audited = Audit(), []
     for rule in rules:

@@ -12,6 +12,7 @@ from ..backtest.judge.thread_checks import missing_turns, nothing_to_grade
 from ..backtest.sandbox.process import WORKERS
 from ..evaluators.adapt.protocol import HOSTED_PACKAGES
 from ..evaluators.catalogue.defects import defects_of
+from ..evaluators.grading import GRADING_KEYS
 from ..evaluators.judge_prompt import JudgePrompt
 from ..evaluators.paths import path_fault
 from ..evaluators.remark import Remark
@@ -67,10 +68,7 @@ def _code_today(each: Audited, code: CodeDefinition) -> Iterator[AuditRemark]:
     if each.unit != RUN or _needs_advanced_mode(code.code):
         yield each.fault("not_tested", "Not backtested: it needs threads or packages of LangSmith's.", "", unless=True)
         return
-    runs, grading = (
-        each.runs or [],
-        each.notes.model_dump(include={"better", "failing", "pass_at"}, exclude_defaults=True),
-    )
+    runs, grading = each.runs or [], each.notes.model_dump(include=GRADING_KEYS, exclude_defaults=True)
     evaluator = CodeEvaluator(name="audited", source=code.code, language=code.language, **grading)
     if evaluator.needs_statistics and not each.rule.get(EXTENDED_STATS):
         yield _no_statistics(each)

@@ -21,6 +21,7 @@ class LiveVersion:
     evaluator: Evaluator
     file: Path | None
     """The one that `rules.yaml` lists for it, whose text may differ."""
+    function: str | None
     store: LabelStore
 
     @classmethod
@@ -34,9 +35,10 @@ class LiveVersion:
             with suppress(BadInput):  # a file that is being edited may not load
                 dimension = entry.load(root / "evaluators")[0].dimension
                 evaluator = evaluator.declaring(dimension) if dimension else evaluator
-        store = LabelStore(root, evaluator, [sheet_beside(file)] if file else [])
+        function = entry.function if entry else None
+        store = LabelStore(root, evaluator, [sheet_beside(file, function)] if file else [])
         gather(api, target, evaluator, store)
-        return cls(evaluator, file if file and file.exists() else None, store)
+        return cls(evaluator, file if file and file.exists() else None, function, store)
 
     @property
     def false_alarms(self) -> set[str]:

@@ -7,6 +7,7 @@ from ..errors import BadInput
 from ..evaluators import files
 from ..evaluators.adapt import prefixed
 from ..evaluators.candidates import Candidate, Rejection
+from ..evaluators.cases import has_several_evaluators
 from ..evaluators.catalogue import BY_NAME
 from ..evaluators.generation.fitting import fit
 from ..evaluators.remark import Remark
@@ -79,6 +80,7 @@ def _from_file(state: State, services: Services, file: str) -> Evaluator:
     evaluator, warnings = files.load(
         services.settings.folder / path,
         name=work.draft.evaluator.name if work.draft else None,
+        function=work.function if has_several_evaluators(services.settings.folder / path) else None,
         prefix="" if work.is_revisited else state.interview["prefix"],
         for_dataset=state.is_dataset,
     )

@@ -31,7 +31,7 @@ def build(state: State, services: Services) -> str:
     if needs_backtest_first(state, services):
         return "backtest_first"
     name, api = plan.evaluator.name, services.api_for(state)
-    work.file = os.path.relpath(_save(state, root), root)
+    work.file, work.function = os.path.relpath(_save(state, root), root), None
     save_cases(state, services)
     carry_labels(state, services)
     if api:  # the settings may point at another workspace since the conversation began

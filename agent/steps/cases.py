@@ -27,7 +27,7 @@ def supply_cases(state: State, services: Services) -> None:
     """For a draft that has just been made."""
     work, draft = state.work, known(state.work.draft)
     if work.request.file:
-        _offer(state, services, cases_beside(services.settings.folder / known(work.own_file)))
+        _offer(state, services, cases_beside(services.settings.folder / known(work.own_file), work.function))
     elif draft.previous is None:
         _offer(state, services, _kept_from_before(state, services) or _first_cases(state, services))
     elif work.request.words and not work.request.is_repair:  # a repair fits the cases, never the reverse

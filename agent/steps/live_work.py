@@ -38,6 +38,7 @@ def work_on(state: State, services: Services, version: LiveVersion) -> Work:
         built=evaluator,
         held=plan.held,
         file=os.path.relpath(version.file, root) if version.file else None,
+        function=version.function,
         also_listed_for=rules_file.others_sharing(root, evaluator.name, target.name),
         own_step=ChildStep(name=rule_filter, filter=rule_filter) if is_aimed_at_a_step(rule_filter) else None,
         was_live=True,

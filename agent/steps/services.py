@@ -145,7 +145,7 @@ class Services:
     def cases(self, state: State) -> list[Case]:
         """Once the evaluator is saved, the file beside it is read each time: the person may have edited it."""
         work = state.work
-        saved = cases_beside(self.settings.folder / work.file) if work.file else []
+        saved = cases_beside(self.settings.folder / work.file, work.function) if work.file else []
         return combined(saved, work.new_cases, work.dismissed_cases)
 
     def backtest(self, state: State, *, whole: bool = False, afresh: bool = False) -> Backtest:
@@ -160,6 +160,7 @@ class Services:
             plan.evaluator,
             self.source(state),
             file=self.settings.folder / work.file if work.file else None,
+            function=work.function,
             original=self.settings.folder / work.own_file if work.own_file else None,
             cases=self.cases(state),
             definition=plan.definition,
@@ -170,7 +171,7 @@ class Services:
 
     def label_store(self, state: State) -> LabelStore:
         root, work = self.settings.folder, state.work
-        sheets = [sheet_beside(root / file) for file in (work.file, work.own_file) if file]
+        sheets = [sheet_beside(root / file, work.function) for file in (work.file, work.own_file) if file]
         return LabelStore(root, known(work.draft).evaluator, sheets)
 
     def trial(self, state: State, evaluator: Evaluator, work: Work | None = None) -> Backtest:

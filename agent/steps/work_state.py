@@ -69,6 +69,8 @@ class Work(Data):
     new_prompt: bool = False
     built: Evaluator | None = None
     file: str | None = None
+    function: str | None = None
+    """Which of that file's evaluators it is, until a revision gets a file of its own."""
     quote: str = ""
     is_costly: bool = False
     quoted_usd: float = 0

@@ -7,15 +7,12 @@ from ..common.records import Data
 from .filter import metadata_of, parse_filter
 from .filter_writing import all_of, name_is, quoted
 from .masking import mask
-from .reading.children import retrieved_text
+from .reading.children import answering_call, retrieved_text
 from .reading.reader import Reader
-from .reading.roles import Reading
 from .records import Run
 
 TRACES_LOOKED_AT = 40
 MOST_STEPS = 16
-OPENING = 40
-"""Characters of an answer by which it is recognised in a model's reply."""
 
 
 class ChildStep(Data):
@@ -59,7 +56,7 @@ def step_described(text: str, known: Sequence[ChildStep]) -> ChildStep:
 
 def _answering_step(reader: Reader) -> list[ChildStep]:
     readings = [reading for reading in reader.readings if reading.children("llm")][:TRACES_LOOKED_AT]
-    answering = [_answering_call(reading) for reading in readings]
+    answering = [call for reading in readings if (call := answering_call(reading.run, reading.answer))]
     if not answering:
         return []
     name = Counter(call["name"] for call in answering).most_common(1)[0][0]
@@ -73,12 +70,6 @@ def _answering_step(reader: Reader) -> list[ChildStep]:
     filters = [_named(name, "llm"), *(_named(name, "llm", mark) for mark in _marks_of(answering[0]))]
     complete = [clause for clause in filters if matched(clause, answering) == len(answering)]
     return [ChildStep(name=name, run_type="llm", filter=min(complete, key=lambda each: matched(each, namesakes)))]
-
-
-def _answering_call(reading: Reading) -> Run:
-    calls, opening = reading.children("llm"), (reading.answer or "").strip()[:OPENING]
-    saying_it = (call for call in reversed(calls) if opening and opening in (Reading(call).answer or ""))
-    return next(saying_it, calls[-1])
 
 
 def _marks_of(call: Run) -> Iterator[str]:

@@ -136,6 +136,23 @@ def test_a_revision_says_when_its_file_serves_another_project_too(workspace, lat
     assert "for shop too" in str(turn.question.details)
 
 
+def test_one_evaluator_of_a_shared_file_is_revised_with_its_own_labels(workspace, cli):
+    check = 'def {}(run):\n    return bool((run["outputs"] or dict()).get("{}"))\n'
+    two = check.format("replies", "answer") + check.format("cites", "sources")
+    write("evaluators/both.py", two)
+    write("evaluators/rules.yaml", "- {file: both.py, function: replies, project: shop, sampling_rate: 1}\n")
+    empty = [run["id"] for run in workspace.store.runs.values() if not run["outputs"]["answer"]]
+    write("evaluators/both.replies.labels.csv", "run_id,label\n" + "".join(f"{each},fail\n" for each in empty))
+    assert cli("apply", "evaluators", "--yes").code == 0
+    conversation = Conversation.start("shop")
+    conversation.answer("fix it")
+    write("evaluators/both.py", two.replace('.get("answer")', '.get("answer", "").strip()'))
+    turn = conversation.answer("evaluators/both.py")
+    assert "caught 6 of 6" in str(turn.question.details), turn.rejected
+    assert conversation.answer("yes").question.key == "visit"
+    assert cli("apply", "evaluators", "--check").code == 0 and "def cites" in Path("evaluators/both.py").read_text()
+
+
 def test_it_remembers_the_application_and_a_blank_answer_adds_an_evaluator(workspace, later):
     conversation = Conversation.start("support-bot")
     turn = conversation.answer("")
