@@ -70,6 +70,6 @@ def for_tally(reading: Reading) -> Run:
     run = reading.run
     given = masked({key: run.get(key) for key in ("name", "inputs", "outputs", "error", "tags")})
     given |= {role: masked_role(reading, role) for role in ("request", "answer")}
-    given |= {"id": run["id"], "calls": masked(reading.calls)}
+    given |= {"id": run["id"], "start_time": run.get("start_time"), "calls": masked(reading.calls)}
     given["turns"] = [passage.model_dump() for passage in transcript_of(reading)]
     return {"id": run["id"], "inputs": given}

@@ -90,7 +90,7 @@ class TallyRuns(Tool):
 
     `code` is Python (standard library only) that defines tally(run), which returns a value, a list of values to count
     one by one, or None to skip the run. Values are cut at 160 characters.
-    `run` is a dict: id, name, inputs, outputs, error, request, answer,
+    `run` is a dict: id, name, start_time (ISO text or None), tags, inputs, outputs, error, request, answer,
     calls (of its own turn, each with name, args, result and failed) and turns (the whole transcript in order,
     each with part, title, text, result and failed; part is system, user, assistant, tool or document).
     """

@@ -93,6 +93,12 @@ def test_a_tally_counts_and_reports_crashes():
     assert "crashed on 12 runs" in TallyRuns(code="def tally(run): return run['nothing']").result(explorer, PAGE)
 
 
+def test_a_tally_can_count_by_day():
+    runs = [run | {"start_time": f"2026-03-0{1 + number % 2}T10:00:00"} for number, run in enumerate(shop_runs(5))]
+    tallied = TallyRuns(code="def tally(run): return run['start_time'][:10]").result(explorer_of(runs), PAGE)
+    assert "2026-03-01 | 3" in tallied and "2026-03-02 | 2" in tallied
+
+
 def test_a_tally_says_when_it_counted_on_part(monkeypatch):
     monkeypatch.setattr("evalsmith.exploring.tools.MOST_RUNS_TALLIED", 5)
     assert "only the first 5 runs" in TallyRuns(code=FAILED_CALLS).result(explorer_of(library_runs(6)), PAGE)
