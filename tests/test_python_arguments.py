@@ -211,3 +211,21 @@ def test_a_conversation_names_an_argument_of_a_wrong_type():
         for name in inspect.signature(call).parameters:
             with pytest.raises(api.BadInput):
                 call(**{name: object()})
+
+
+def replies(run):
+    return bool((run["outputs"] or {}).get("answer"))
+
+
+def test_a_tables_row_numbers_serve_as_ids_and_a_misspelt_outcome_is_refused():
+    runs = [run | {"id": number} for number, run in enumerate(shop_runs(6))]
+    report = api.backtest(replies, traces=runs, labels={number: bool(number % 5) for number in range(6)})
+    assert (report.agreement.caught, report.agreement.correct_passes) == (2, 4)
+    with pytest.raises(api.BadInput, match="not an outcome"):
+        report.count("failed")
+
+
+def test_two_runs_of_one_id_are_refused():
+    first, second = shop_runs(3)[1:]
+    with pytest.raises(api.BadInput, match="Item 2 of traces has the id of an earlier run"):
+        api.backtest(replies, traces=[first, second | {"id": first["id"]}])

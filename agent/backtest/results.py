@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import PlainSerializer, computed_field
 
 from ..common.records import Data
-from ..errors import EvaluatorFault
+from ..errors import BadInput, EvaluatorFault
 from ..evaluators.cases import NOT_APPLICABLE, VERDICTS
 from ..evaluators.grading import Grading, merit_of
 from ..evaluators.grading import Outcome as Outcome
@@ -20,6 +20,8 @@ from ..evaluators.units import UNITS, UnitName
 from ..traces.masking import mask
 
 SAME_SCORE_WITHIN = 0.1
+
+OUTCOMES = get_args(Outcome.__value__)
 
 type Verdict = Literal["broken", "wrong", "untested", "passed"]
 
@@ -240,6 +242,8 @@ class Report(Data):
         return [result.run_id for result in self.results if result.outcome == "fail"]
 
     def count(self, *outcomes: Outcome) -> int:
+        if unknown := [each for each in outcomes if each not in OUTCOMES]:
+            raise BadInput(f"{unknown[0]!r} is not an outcome. They are: {', '.join(OUTCOMES)}.")
         return sum(1 for result in self.results if result.outcome in outcomes)
 
     def poor_results(self) -> list[Result]:

@@ -10,6 +10,7 @@ from langsmith import get_current_run_tree
 from ..common.records import Json
 from ..errors import BadInput
 from ..evaluators.fields import TRAJECTORY, trajectory_key
+from ..traces.reading.calls import listed_calls
 from ..traces.reading.roles import Reading
 from .loading import load_object, settled
 from .trajectory import as_json, langchain_tools, stream_graph, traced_tools
@@ -42,7 +43,7 @@ class Agent:
             raise RuntimeError(f"it called sys.exit({stop.code})").with_traceback(stop.__traceback__) from None
         returned = as_json(returned)
         outputs = returned if isinstance(returned, dict) else {"output": returned}
-        own = _reading(inputs, outputs).tools if self.expected_trajectory and not streamed else []
+        own = _own_tools(inputs, outputs) if self.expected_trajectory and not streamed else []
         return outputs, streamed or own or started or traced_tools(get_current_run_tree())
 
     def shaped(self, inputs: Json, outputs: Json, tools: list[str]) -> Json:
@@ -65,6 +66,12 @@ class Agent:
         if "messages" in channels and not inputs.keys() & channels.keys():
             return {"messages": [{"role": "user", "content": _reading(inputs, {}).request or ""}]}
         return inputs
+
+
+def _own_tools(inputs: Json, outputs: Json) -> list[str]:
+    """In an agent's output, unlike in a trace, a list under a name such as `tools` is of those that it called."""
+    key = trajectory_key([outputs])
+    return _reading(inputs, outputs).tools or [call["name"] for call in listed_calls(outputs[key] if key else [])]
 
 
 def _reading(inputs: Json, outputs: Json) -> Reading:

@@ -32,6 +32,8 @@ class Trial:
         for key, expected in (self.example["outputs"] or {}).items():
             if key not in self.outputs:
                 notes.append(f"The dataset has {key}, which the output lacks; it has {', '.join(self.returned)}.")
+            elif key not in self.returned and self.outputs[key] == []:
+                notes.append(f"The dataset has {key}, which the output lacks. No tool call was seen, so it is empty.")
             elif key not in self.returned:
                 source = "the tools that it called" if self.outputs[key] == self.tools else "its reply"
                 notes.append(f"The dataset has {key}, which the output lacks, so that is filled in from {source}.")

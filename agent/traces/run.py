@@ -61,6 +61,8 @@ def normalise(raw: Json) -> Run:
 def lineage(raw: Json) -> tuple[str | None, str | None]:
     """A run's id and its parent's. Some logs give them only in `dotted_order`, as `<time>Z<id>` joined by dots."""
     own, parent = raw.get("id") or raw.get("run_id"), raw.get("parent_run_id")
+    if not own and 0 in (raw.get("id"), raw.get("run_id")):  # a table's first row
+        own = "0"
     if not parent and (ancestors := raw.get("parent_run_ids")):
         parent = at(parsed(ancestors), -1)
     order = raw.get("dotted_order")

@@ -34,7 +34,8 @@ def known_cases_view(scores: Mapping[str, tuple[Score | str | None, Score | str 
         title="Evaluators on known cases", columns=["Evaluator", "The reference", "An empty output"], rows=rows
     )
     blind = [name for name, (good, bad) in scores.items() if good == bad]
-    warning = Text(text=f"Cannot tell those two apart: {', '.join(blind)}.", tone="warning")
+    doubt = "These cannot tell those two apart, which is a fault if they are meant to judge the output"
+    warning = Text(text=f"{doubt}: {', '.join(blind)}.", tone="warning")
     return [*([table] if rows else []), *([warning] if blind else [])]
 
 

@@ -95,5 +95,8 @@ def _verdict(gate: GateResult) -> list[Block]:
             "of your agent. Allow a longer wait, or look at the rule's logs in LangSmith."
         )
     if not lines:
+        if fell := [check.key for check in gate.checks if check.change and check.change.mean < 0]:
+            doubt = f"{' and '.join(fell)} got worse, by no more than chance could explain on these examples"
+            return [Text(text=f"The gate passed, though {doubt}.", tone="warning")]
         return [Text(text="The gate passed.", tone="good")]
     return [Text(text=line, tone="problem") for line in lines]

@@ -126,7 +126,7 @@ def test_ready_made_code_is_not_taken_for_a_secret(workspace, cli):
     source = open_source(Settings.load(), "support-bot", None, None)
     for name in (name for name, entry in BY_NAME.items() if not entry.needs_a_model):
         with suppress(BadInput):  # these runs lack what it reads
-            add_rule(workspace, name, **code(fitted(name, source, None).source))
+            add_rule(workspace, name, **code(fitted(name, source, None)[0].source))
     assert cli("pull", "pulled", "--json").json["unexpressed"] == []
     assert len(entries()) > 5 and not any("verbatim" in entry for entry in entries().values())
 

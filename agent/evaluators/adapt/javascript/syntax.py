@@ -19,7 +19,7 @@ NAMES = (*VARIABLES, "shorthand_property_identifier_pattern")
 
 def require_installed() -> None:
     if not all(map(find_spec, ("quickjs", "tree_sitter", "tree_sitter_typescript"))):
-        raise BadInput("JavaScript and TypeScript evaluators need the js extra: pip install 'evalsmith[js]'.")
+        raise BadInput("JavaScript and TypeScript evaluators need the js extra: install evalsmith[js].")
 
 
 def parse(source: str) -> "Node":
