@@ -8,8 +8,7 @@ PLAIN_REPLY_TOKENS = 150
 REASONING_TOKENS = 450
 
 _REASONING_MODEL = re.compile(r"\b(o\d|gpt-[5-9]|gpt-oss|gemini-(2\.5|[3-9])|grok-[4-9]|deepseek-r)|reason|think")
-_PIECE = re.compile(
-    r"""
+_PIECE = r"""
       (?P<encoded>[A-Za-z0-9+/]{80,})  # base64, as in an image
     | (?P<ideographs>[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+)
     | (?P<other_script>[\u0370-\u1dff]+)
@@ -19,9 +18,8 @@ _PIECE = re.compile(
     | (?P<spacing>\s{2,})
     | (?P<signs>[!-/:-@\[-`{-~]+)
     | (?P<symbol>\S)
-    """,
-    re.VERBOSE,
-)
+    """
+"""Compiled on first use: it is slow to compile, and a backtest of code never needs it."""
 _CHARACTERS_PER_TOKEN = {
     "encoded": 1.46,
     "ideographs": 1.4,
@@ -47,7 +45,8 @@ class Tokens:
 
 
 def tokens_in(text: str) -> float:
-    return sum(max(1, len(piece[0]) / _CHARACTERS_PER_TOKEN[str(piece.lastgroup)]) for piece in _PIECE.finditer(text))
+    pieces = re.finditer(_PIECE, text, re.VERBOSE)
+    return sum(max(1, len(piece[0]) / _CHARACTERS_PER_TOKEN[str(piece.lastgroup)]) for piece in pieces)
 
 
 def reasons(model: str) -> bool:

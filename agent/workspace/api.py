@@ -6,10 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from itertools import chain, count, islice
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import urlsplit
-
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_before_delay
 
 from ..common import progress
 from ..common.records import Json
@@ -19,6 +17,9 @@ from ..settings import Settings, host_of
 from ..traces.run import moment
 from .failures import Refused, Unsettled, failure_of, unless
 from .pacing import Pacer
+
+if TYPE_CHECKING:
+    from tenacity import RetryCallState
 
 __all__ = ["NO_SUCH_ROUTE", "PAGE_SIZE", "Api", "Refused", "Unsettled", "by_cursor", "unless"]
 
@@ -78,9 +79,11 @@ class Api:
 
     def retrying[T](self, attempt: Callable[[], T]) -> T:
         """Rides out a passing fault. A lasting one comes out as an error that no outer loop retries."""
+        from tenacity import Retrying, retry_if_exception_type, stop_before_delay
+
         seen: Counter[type[Unsettled]] = Counter()
 
-        def is_lasting(state: RetryCallState) -> bool:
+        def is_lasting(state: "RetryCallState") -> bool:
             # Each kind is counted apart, so that one 502 at the end of a rate limit does not waste the wait.
             kind = type(_fault(state))
             seen[kind] += 1
@@ -214,16 +217,16 @@ def _is_answered(request: Callable[[], object]) -> bool:
     return True
 
 
-def _fault(state: RetryCallState) -> Unsettled:
+def _fault(state: "RetryCallState") -> Unsettled:
     return cast(Unsettled, state.outcome and state.outcome.exception())
 
 
-def _delay(state: RetryCallState) -> float:
+def _delay(state: "RetryCallState") -> float:
     factor = min(2.0 ** (state.attempt_number - 1), LONGEST_DELAY_FACTOR)
     return max(FIRST_DELAY_SECONDS * factor * random.uniform(1, 1.2), _fault(state).retry_after)
 
 
-def _announce(state: RetryCallState) -> None:
+def _announce(state: "RetryCallState") -> None:
     progress.report(f"{_fault(state).notice}; trying again in {max(state.upcoming_sleep, 1):.0f} s")
 
 
