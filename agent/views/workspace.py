@@ -54,8 +54,8 @@ def audit_view(audit: Audit) -> list[Block]:
 def _total(audit: Audit) -> str:
     prices = [rule.monthly_usd for rule in audit.rules if rule.monthly_usd is not None]
     if not (unknown := len(audit.rules) - len(prices)):
-        return f"They cost about {dollars(sum(prices))} a month."
-    others = f" The others cost about {dollars(sum(prices))} a month." if prices else ""
+        return f"They cost {dollars(sum(prices))} a month, estimated."
+    others = f" The others cost {dollars(sum(prices))} a month, estimated." if prices else ""
     return f"The cost of {counted(unknown, 'rule')} is unknown.{others}"
 
 
