@@ -1,6 +1,5 @@
 """What an evaluator can be aimed at in one application, and the fields that it would find there."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +10,7 @@ from ..traces.records import Group, Role
 from ..traces.thread import why_blank
 from .catalogue.scanning import inspect_runs
 from .fields import Fields, fields_of
-from .units import RUN, THREAD, TRAJECTORY, UNITS, Unit, UnitName
+from .units import RUN, THREAD, UNITS, Unit, UnitName
 
 
 @dataclass
@@ -89,10 +88,6 @@ class Aims:
         if not self.server_has_trajectories:
             return "This LangSmith server cannot score trajectories."
         return None if self.steps else "These traces show no model or tool call in a child run."
-
-    def beyond_the_root(self) -> Iterator[Aim]:
-        yield from (self.at(unit.name) for unit in (THREAD, TRAJECTORY) if not self.obstacle(unit))
-        yield from self.steps
 
     @cached_property
     def _why_no_threads(self) -> str | None:

@@ -29,10 +29,14 @@ class ChildStep(Data):
     def runs_in(self, roots: Sequence[Run]) -> list[Run]:
         """Each has what its trace `retrieved`, which shows where in a prompt the documents are."""
         matches = parse_filter(self.filter)
-        found = [(root, child) for root in roots for child in root.get("children", ()) if matches(child)]
-        if self.run_type != "llm":
-            return [child for _, child in found]
-        return [child | {"retrieved": retrieved_text(root)} for root, child in found]
+        runs = []
+        for root in roots:
+            found = [child for child in root.get("children", ()) if matches(child)]
+            if found and self.run_type == "llm":
+                retrieved = retrieved_text(root)
+                found = [child | {"retrieved": retrieved} for child in found]
+            runs += found
+        return runs
 
 
 def steps_of(reader: Reader) -> list[ChildStep]:
