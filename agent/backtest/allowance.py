@@ -34,6 +34,11 @@ def charge_for(model: str, call: Tokens) -> float:
     return call.total / UNPRICED_TOKENS_PER_DOLLAR if usd is None else usd
 
 
+def charge_at_most(model: str, call: Tokens) -> float:
+    """A prompt's tokens are an estimate until the call is paid for, so it gets the same margin as a quote."""
+    return charge_for(model, call) + (QUOTE_MARGIN - 1) * charge_for(model, Tokens(call.sent))
+
+
 def in_words(model: str, charge: float) -> str:
     return dollars(charge) if is_priced(model) else f"{charge * UNPRICED_TOKENS_PER_DOLLAR:,.0f} tokens"
 
@@ -93,13 +98,16 @@ class Allowance:
         from ..llm.client import ReplyCutOff  # a backtest of code does not pay to import these
         from ..llm.endpoint import MAX_REPLY_TOKENS
 
-        held = 2 * charge_for(model, Tokens(expected().sent, MAX_REPLY_TOKENS))  # a stray reply is asked for again
+        def dearest() -> float:
+            return charge_at_most(model, Tokens(expected().sent, MAX_REPLY_TOKENS))
+
         with self._changed:
-            self._changed.wait_for(lambda: not self._in_flight or sum(self._in_flight) + held <= self.left)
-            if self.was_reached or self.spent + charge_for(model, expected()) > self.limit:
+            self._changed.wait_for(lambda: not self._in_flight or sum(self._in_flight) + dearest() <= self.left)
+            if self.was_reached or charge_at_most(model, expected()) > self.left:
                 self.was_reached = True
                 raise self.stopped(model)
             longest = self._longest_reply(model, expected().sent, MAX_REPLY_TOKENS)
+            held = dearest()
             self._in_flight.append(held)
         try:
             yield longest
@@ -114,10 +122,12 @@ class Allowance:
                 self._changed.notify_all()
 
     def _longest_reply(self, model: str, sent: float, most: int) -> int:
-        if charge_for(model, Tokens(sent, most)) <= self.left:
+        def charge(length: int) -> float:
+            return charge_at_most(model, Tokens(sent, length))
+
+        if charge(most) <= self.left:
             return most
-        lengths = range(1, most)
-        return max(bisect_right(lengths, self.left, key=lambda length: charge_for(model, Tokens(sent, length))), 1)
+        return max(bisect_right(range(1, most), self.left, key=charge), 1)
 
     def stopped(self, model: str) -> AllowanceReached:
         spent, limit = in_words(model, self.spent), in_words(model, self.limit)

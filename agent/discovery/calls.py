@@ -59,10 +59,10 @@ class Caller[Reply: Data]:
     def _complete(self, request: Messages) -> Completion:
         model, expected = self._settings.model, self._expected(request)
         billing = partial(self._allowance.pay_for_reply, model, expected)
-        with self._allowance.room_for(model, lambda: expected) as longest:
-            return client.complete(
-                self._settings, request, self._schema, retries=RETRIES_IN_A_BATCH, billing=billing, longest=longest
-            )
+        room = partial(self._allowance.room_for, model, lambda: expected)
+        return client.complete(
+            self._settings, request, self._schema, retries=RETRIES_IN_A_BATCH, billing=billing, room=room
+        )
 
     def _expected(self, request: Messages) -> Tokens:
         sent = sum(tokens_in(text) for _, text in request) + tokens_in(str(self._schema))

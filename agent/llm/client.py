@@ -1,7 +1,7 @@
 """Structured calls to any OpenAI-compatible model."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -23,6 +23,8 @@ __all__ = ["Completion", "Messages", "ModelUnavailable", "UnusableReply", "ask",
 
 type Billing = Callable[[int, int], None]
 """Is told the input and output tokens of each reply, usable or not. They are 0 if the endpoint reports none."""
+type Room = Callable[[], AbstractContextManager[int]]
+"""Is entered for each call. It gives the most tokens that the reply may take, or raises if it cannot be paid for."""
 
 
 class UnusableReply(Exception):
@@ -54,14 +56,18 @@ class EndpointHabits:
     streams: bool = True
 
 
+def _room_for_any_reply() -> AbstractContextManager[int]:
+    return nullcontext(MAX_REPLY_TOKENS)
+
+
 def ask[Reply: BaseModel](
     settings: Settings,
     messages: Messages,
     reply_type: type[Reply],
     billing: Billing | None = None,
-    longest: int = MAX_REPLY_TOKENS,
+    room: Room = _room_for_any_reply,
 ) -> Reply:
-    value = complete(settings, messages, reply_type.model_json_schema(), billing=billing, longest=longest).value
+    value = complete(settings, messages, reply_type.model_json_schema(), billing=billing, room=room).value
     return validated(settings, value, reply_type)
 
 
@@ -69,9 +75,13 @@ def ask_within[Reply: BaseModel](
     budget: Budget, settings: Settings, messages: Messages, reply_type: type[Reply]
 ) -> Reply:
     request = "\n".join([*(text for _, text in messages), str(reply_type.model_json_schema())])
-    if not budget.affords(request):
-        raise OutOfBudget("Another call to the model would cost more than has been allowed.")
-    return ask(settings, messages, reply_type, partial(budget.record, request))
+
+    def room() -> AbstractContextManager[int]:
+        if not budget.affords(request):
+            raise OutOfBudget("Another call to the model would cost more than has been allowed.")
+        return _room_for_any_reply()
+
+    return ask(settings, messages, reply_type, partial(budget.record, request), room)
 
 
 def validated[Reply: BaseModel](settings: Settings, value: Json, reply_type: type[Reply]) -> Reply:
@@ -88,25 +98,26 @@ def complete(
     *,
     retries: int = 1,
     billing: Billing | None = None,
-    longest: int = MAX_REPLY_TOKENS,
+    room: Room = _room_for_any_reply,
 ) -> Completion:
-    """One call whose reply is a JSON object of at most `longest` tokens.
+    """One call whose reply is a JSON object.
 
     `retries` covers 429, 5xx and lost connections, with backoff.
     """
     habits = habits_of(settings.model_url, settings.model)
     sent_without_schema = not habits.ignores_formats
-    reply = _first_accepted(settings, habits, messages, schema, retries, longest)
-    input_tokens, output_tokens = tokens_of(reply)
-    if billing:
-        billing(input_tokens, output_tokens)
-    if _was_cut_off(reply):
-        raise ReplyCutOff.showing(settings, "the reply was cut off at the length limit", reply.text)
+    with room() as longest:
+        reply = _first_accepted(settings, habits, messages, schema, retries, longest)
+        input_tokens, output_tokens = tokens_of(reply)
+        if billing:
+            billing(input_tokens, output_tokens)
+        if _was_cut_off(reply):
+            raise ReplyCutOff.showing(settings, "the reply was cut off at the length limit", reply.text)
     value = _object_of(reply)
     if sent_without_schema and not _has_required(value, schema):
         # One stray reply is the model's. Another, sent before the first came back, is the endpoint's habit.
         if habits.ignores_formats:
-            return complete(settings, messages, schema, retries=retries, billing=billing, longest=longest)
+            return complete(settings, messages, schema, retries=retries, billing=billing, room=room)
         habits.ignores_formats = True
     if value is None:
         raise UnusableReply.showing(settings, "the reply was not a JSON object", _words_of(reply))

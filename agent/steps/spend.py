@@ -1,6 +1,6 @@
 """What a conversation has spent on the model, and what it may."""
 
-from ..backtest.allowance import Allowance, charge_for
+from ..backtest.allowance import Allowance, charge_at_most, charge_for
 from ..backtest.cost import ASK_ABOVE_USD, dollars, is_priced
 from ..backtest.tokens import Tokens, assumed_reply_tokens, tokens_in
 from ..common.display import counted
@@ -56,7 +56,7 @@ class TaskBudget:
     def affords(self, request: str, calls: int = 1) -> bool:
         """They are sent in turn, so only the next need have room for the longest reply."""
         usual = self._expected(request)
-        at_most = charge_for(self._model, Tokens(usual.sent, MAX_REPLY_TOKENS))
+        at_most = charge_at_most(self._model, Tokens(usual.sent, MAX_REPLY_TOKENS))
         return at_most + (calls - 1) * charge_for(self._model, usual) <= self.allowance.left
 
     def record(self, request: str, input_tokens: int, output_tokens: int) -> None:

@@ -1,13 +1,15 @@
 import json
+from functools import partial
 
 import pytest
 from prices.billing import judge, report_usage, usd
 from support import advance, export, script, shop_runs, write
 
 from evalsmith import api
-from evalsmith.backtest.allowance import Allowance, AllowanceReached
+from evalsmith.backtest.allowance import Allowance, AllowanceReached, quote_for
 from evalsmith.backtest.setup import set_up_file
 from evalsmith.backtest.tokens import Tokens
+from evalsmith.llm import client
 from evalsmith.llm.client import ReplyCutOff
 from evalsmith.steps.spend import Spend, TaskBudget
 
@@ -41,8 +43,9 @@ def test_replies_that_suddenly_run_long_do_not_pass_the_limit(model, monkeypatch
     lengths = []
 
     def rambling(body):
-        lengths.append(50 if len(lengths) < 10 else body["max_completion_tokens"])
-        return {"comment": str(lengths[-1]), "on-topic": True}
+        length = 50 if len(lengths) < 10 else body["max_completion_tokens"]
+        lengths.append(length)
+        return {"comment": str(length), "on-topic": True}
 
     monkeypatch.setenv("EVALSMITH_MODEL", MODEL)
     monkeypatch.setattr("evalsmith.llm.client.tokens_of", lambda reply: (400, int(json.loads(reply.text)["comment"])))
@@ -50,6 +53,35 @@ def test_replies_that_suddenly_run_long_do_not_pass_the_limit(model, monkeypatch
     with pytest.raises(api.BadInput, match="Stopped after"):
         api.backtest(judge(), traces=export(shop_runs()), max_usd=0.2)
     assert 0.19 < sum(usd(MODEL, 400, length) for length in lengths) <= 0.2
+
+
+@pytest.mark.parametrize("really_sent", [400, 408, 499])
+def test_a_prompt_longer_than_its_estimate_does_not_pass_the_limit(really_sent):
+    with Allowance(0.01).room_for(MODEL, lambda: Tokens(400, 50)) as longest:
+        assert 0.0095 < usd(MODEL, really_sent, longest) <= 0.01
+
+
+def test_a_yes_to_one_long_prompt_lets_it_be_sent():
+    """This model's price doubles above 200,000 tokens, which a margin on the tokens would pass."""
+    model, call, allowance = "gemini-2.5-pro", Tokens(190_000, 600), Allowance(0)
+    allowance.grant(quote_for("It", model, [call]))
+    with allowance.room_for(model, lambda: call) as longest:
+        assert longest >= call.received
+
+
+def test_asking_again_after_a_stray_reply_needs_room_of_its_own(model):
+    settings, allowance, expected = api.Settings.load(), Allowance(1.5 * usd(MODEL)), Tokens(400, 50)
+
+    def stray_after_another(body):
+        client.habits_of(settings.model_url, settings.model).ignores_formats = True
+        return {"unasked": True}
+
+    model.otherwise = stray_after_another
+    billing = partial(allowance.pay_for_reply, MODEL, expected)
+    room = partial(allowance.room_for, MODEL, lambda: expected)
+    with pytest.raises(AllowanceReached):
+        client.complete(settings, [("human", "Hi")], {"title": "t", "required": ["a"]}, billing=billing, room=room)
+    assert len(model.requests) == 1 and allowance.spent == usd(MODEL)
 
 
 def test_a_reply_that_the_limit_cut_off_is_no_fault_of_the_judge():

@@ -82,8 +82,8 @@ def improve(settings: Settings, judge: Judge, runs: Sequence[Run], given: Labels
 def _revised_rubric(settings: Settings, request: str, allowance: Allowance) -> str:
     expected = Tokens(tokens_in(request), assumed_reply_tokens(settings.model))
     billing = partial(allowance.pay_for_reply, settings.model, expected)
-    with allowance.room_for(settings.model, lambda: expected) as longest:
-        return client.ask(settings, [("human", request)], Revision, billing, longest).rubric.strip()
+    room = partial(allowance.room_for, settings.model, lambda: expected)
+    return client.ask(settings, [("human", request)], Revision, billing, room).rubric.strip()
 
 
 def _describe(judge: Judge, run: Run, result: Result, label: Label) -> str:

@@ -146,11 +146,11 @@ class JudgeRunner:
                 self._meter.record(counted, Tokens(sent, received))
             self._allowance.pay_for_reply(model, expected, sent, received)
 
+        room = partial(self._allowance.room_for, model, partial(self._meter.expected, counted))
         try:
-            with self._allowance.room_for(model, partial(self._meter.expected, counted)) as longest:
-                reply = client.complete(
-                    self._settings, messages, schema, retries=RETRIES_IN_A_BATCH, billing=billing, longest=longest
-                )
+            reply = client.complete(
+                self._settings, messages, schema, retries=RETRIES_IN_A_BATCH, billing=billing, room=room
+            )
             self._read(reply)
         except (ModelUnavailable, UnusableReply, AllowanceReached) as error:
             return error
