@@ -4,11 +4,12 @@ import errno
 import os
 import random
 import subprocess
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
+import httpx2
 import pytest
 import yaml
 from chats import ANY_TEXT, FEW_TOKENS, GOAL, add_chat
@@ -21,13 +22,14 @@ from evalsmith.settings import Settings
 from evalsmith.workspace.api import Api
 from evalsmith.workspace.targets import find_target
 
+TOO_LATE = "X-Too-Late"
 FAULTS = {
     "reply lost": lambda serve: serve() and None,
     "request lost": lambda serve: None,
     "500 before": lambda serve: Response(500, {"detail": "oops"}),
     "500 after": lambda serve: serve() and Response(500, {"detail": "oops"}),
     "429": lambda serve: Response(429, {"detail": "slow down"}, {"Retry-After": "0"}),
-    "time-out after": lambda serve: (serve(), time.sleep(0.7))[0],
+    "time-out after": lambda serve: serve() and Response(200, {}, {TOO_LATE: "yes"}),
     "not JSON after": lambda serve: serve() and Response(502, b"<html>", {"Content-Type": "text/html"}),
 }
 LIFE = {
@@ -49,8 +51,31 @@ def standing(store):
     return commits, len(store.evaluators), [rule["sampling_rate"] for rule in store.rules.values()]
 
 
+def time_out_when_told(monkeypatch):
+    """A short time limit would also catch sound requests on a busy machine."""
+    receive = httpx2.HTTPTransport.handle_request
+
+    def unless_too_late(transport, request):
+        response = receive(transport, request)
+        if TOO_LATE in response.headers:
+            response.close()
+            raise httpx2.ReadTimeout("timed out", request=request)
+        return response
+
+    monkeypatch.setattr(httpx2.HTTPTransport, "handle_request", unless_too_late)
+
+
+def test_a_server_that_never_answers_is_given_up_on(workspace, cli, monkeypatch):
+    monkeypatch.setattr("evalsmith.workspace.api.TIMEOUT_SECONDS", 0.05)
+    over = threading.Event()
+    workspace.intercept = lambda *_: over.wait(60) and None
+    ran = cli("list")
+    over.set()
+    assert ran.code == 3 and "timed out" in ran.err
+
+
 def live_a_life(workspace, cli, monkeypatch, fault_of):
-    monkeypatch.setattr("evalsmith.workspace.api.TIMEOUT_SECONDS", 0.5)
+    time_out_when_told(monkeypatch)
     numbers = count()
 
     def intercept(request, serve):
@@ -79,7 +104,7 @@ def test_combinations_of_faults(workspace, cli, monkeypatch, seed):
 
 def fail_each_write_once(workspace, monkeypatch, fault):
     """Gives the set of the writes that have met the fault. Clearing it arms them again."""
-    monkeypatch.setattr("evalsmith.workspace.api.TIMEOUT_SECONDS", 0.5)
+    time_out_when_told(monkeypatch)
     hit = set()
 
     def intercept(request, serve):

@@ -40,6 +40,13 @@ def impatient(monkeypatch, model):
     return settings
 
 
+@pytest.fixture
+def patient(monkeypatch, impatient):
+    """For tests in which some calls must be answered in time, even on a busy machine."""
+    monkeypatch.setenv("EVALSMITH_MODEL_TIMEOUT", "4")
+    return Settings.load()
+
+
 def test_a_hanging_call_is_not_sent_again_and_the_error_names_the_setting(hanging, impatient):
     with pytest.raises(ModelTimedOut, match=r"no answer in 1 seconds.*EVALSMITH_MODEL_TIMEOUT"):
         client.complete(impatient, [("human", "Hello")], PROMPT.response_schema, retries=4)
@@ -60,23 +67,23 @@ def test_a_judge_that_scores_one_run_at_a_time_waits_once(hanging, impatient):
     assert len(hanging.requests) <= 1
 
 
-def test_one_hanging_call_among_many_is_only_unscored(hanging, impatient):
+def test_one_hanging_call_among_many_is_only_unscored(hanging, patient):
     hang = hanging.otherwise
     hanging.otherwise = lambda body: hang(body) if "Parcel 2 " in body["messages"][-1]["content"] else verdict_on(body)
-    outcomes = [result.outcome for result in JudgeRunner(impatient, PROMPT).score(ANSWERED[:4])]
+    outcomes = [result.outcome for result in JudgeRunner(patient, PROMPT).score(ANSWERED[:4])]
     assert outcomes == ["pass", "crashed", "pass", "pass"]
 
 
-def test_a_server_that_takes_one_request_at_a_time_is_not_hanging(model, impatient):
+def test_a_server_that_takes_one_request_at_a_time_is_not_hanging(model, patient):
     busy = threading.Lock()
 
     def in_turn(body):
         with busy:
-            time.sleep(0.2)
+            time.sleep(0.6)
         return verdict_on(body)
 
     model.otherwise = in_turn
-    assert {result.outcome for result in JudgeRunner(impatient, PROMPT).score(ANSWERED[:CONCURRENCY])} == {"pass"}
+    assert {result.outcome for result in JudgeRunner(patient, PROMPT).score(ANSWERED[:CONCURRENCY])} == {"pass"}
 
 
 @pytest.mark.parametrize(("status", "calls"), [(429, 3), (503, 3), (401, 1), (404, 1)])

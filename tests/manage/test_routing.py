@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from chats import add_chat, chat_runs
 from support import NOT_EMPTY, advance, only, script, shop_runs, write, writes
-from test_faults import FAULTS
+from test_faults import FAULTS, fail_each_write_once
 
 from evalsmith.api import Conversation
 from evalsmith.errors import BadInput
@@ -127,16 +127,7 @@ def test_nothing_is_written_without_approval(workspace):
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_every_write_happens_once_through_a_fault(workspace, monkeypatch, fault):
-    monkeypatch.setattr("evalsmith.workspace.api.TIMEOUT_SECONDS", 0.5)
-    store, hit = workspace.store, set()
-
-    def intercept(request, serve):
-        if not request.is_write or (request.method, request.path) in hit:
-            return serve()
-        hit.add((request.method, request.path))
-        return FAULTS[fault](serve)
-
-    workspace.intercept = intercept
+    store, hit = workspace.store, fail_each_write_once(workspace, monkeypatch, fault)
     carry_out(QueuePlan.of, CODE, "review")
     assert only(store.rules)["is_enabled"]
     carry_out(QueuePlan.removal, "k")
