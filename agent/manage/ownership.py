@@ -7,7 +7,7 @@ from ..errors import BadInput
 from ..evaluators.spec import handle_for
 from ..workspace.api import Api
 from ..workspace.definitions import Definition, saved_definition
-from ..workspace.evaluators import get_evaluator, is_ours_for, list_evaluators, our_mark
+from ..workspace.evaluators import get_evaluator, is_edited, is_ours_for, list_evaluators
 from ..workspace.prompts import OUR_DESCRIPTION, find_prompt
 from ..workspace.rules import has_inline_evaluator, is_automation, list_rules, target_id_of, target_of
 from ..workspace.score_notes import ScoreNotes, notes_on
@@ -99,7 +99,7 @@ def _holding(api: Api, hosted: Json, rule: Json, all_rules: list[Json]) -> tuple
         fingerprint=definition.fingerprint,
         rule=rule,
         shared_with=sorted({str(target_of(other)) for other in others}),
-        edited_in_langsmith=our_mark(hosted).get("evalsmith_fingerprint") not in (None, definition.fingerprint),
+        edited_in_langsmith=is_edited(hosted, definition),
         notes=notes_on(hosted),
         keeps_notes="metadata" in hosted,
     )

@@ -20,7 +20,7 @@ from ..workspace.models import require_usable
 from ..workspace.rules import EXTENDED_STATS
 from ..workspace.targets import Target
 from .difference import Difference
-from .folder_mark import mark_of
+from .folder_mark import marks_for
 from .ownership import Claim, Holding, find_holding, require_claim, require_own_prompt
 from .unit_limits import require_place, require_settings
 
@@ -109,7 +109,7 @@ class Plan(Difference):
         if self.held and hosted and not self.makes_copy:
             return self._update(api, self.held, hosted)
         evaluator_id = evaluators.create_evaluator(
-            api, self.definition, self.target, self.held.id if self.held else None, self.notes, self._folder_mark(api)
+            api, self.definition, self.target, self.held.id if self.held else None, self.notes, self._origin(api)
         )
         if self.makes_copy:
             moved: Json = {"evaluator_id": evaluator_id}
@@ -145,12 +145,12 @@ class Plan(Difference):
     def _update(self, api: Api, held: Holding, hosted: Json) -> Holding:
         if self.edits_evaluator and self.evaluator.needs_statistics:
             ask_for_statistics(api, held.id)
-        evaluators.update_evaluator(api, hosted, self.definition, self.target, self.notes, self._folder_mark(api))
+        evaluators.update_evaluator(api, hosted, self.definition, self.target, self.notes, self._origin(api))
         rule = held.rule | {EXTENDED_STATS: True} if self.starts_statistics else held.rule
         return held.model_copy(update={"fingerprint": self.definition.fingerprint, "notes": self.notes, "rule": rule})
 
-    def _folder_mark(self, api: Api) -> str | None:
-        return mark_of(api.settings.folder / self.folder) if self.folder else None
+    def _origin(self, api: Api) -> Json:
+        return marks_for(self.folder and api.settings.folder / self.folder)
 
     def _writer(self, api: Api | None, is_approved: bool) -> Api | None:
         """The gate before every write. None in a dry run."""

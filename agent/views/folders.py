@@ -18,6 +18,9 @@ def unlisted_view(unlisted: Sequence[Unlisted], *, prunes: bool) -> list[Block]:
             said.append(f"{each.renamed_to} is the same evaluator renamed: until this one is deleted, there are two.")
         if each.kept_because:
             said.append(f"It is left alone, since {each.kept_because}. `evalsmith delete {each.id}` removes it.")
+        elif each.doubt:
+            said.append(f"--prune asks about it, and leaves it if given --yes, since {each.doubt}.")
+            said.append(f"`evalsmith pull` lists it, and `evalsmith delete {each.id}` removes it.")
         elif not prunes:
             said.append("List it again, or remove it with --prune.")
         is_aside = each.kept_because and not each.renamed_to
@@ -31,7 +34,11 @@ def pruning_view(unlisted: Sequence[Unlisted]) -> list[Block]:
         "Any routing of their failures goes too. "
         "Past scores, prompts and queues stay, as does an evaluator that another rule uses."
     )
-    return [Table(title="To delete", columns=["Evaluator", "From", "Id"], rows=rows), Text(text=kept, tone="quiet")]
+    return [
+        Table(title="To delete", columns=["Evaluator", "From", "Id"], rows=rows),
+        Text(text=kept, tone="quiet"),
+        *(Text(text=f"Take care with {each.name}: {each.doubt}.", tone="warning") for each in unlisted if each.doubt),
+    ]
 
 
 def overwriting_view(plan: PullPlan) -> list[Block]:

@@ -12,6 +12,7 @@ from .targets import Target
 PATH = "/api/v1/platform/evaluators"
 RETENTION_CHOSEN = "evalsmith_retention_chosen"
 FOLDER = "evalsmith_folder"
+WRITER = "evalsmith_writer"
 
 
 def list_evaluators(api: Api, name: str | None = None) -> list[Json]:
@@ -54,22 +55,27 @@ def is_ours_for(hosted: Json, target: Target) -> bool:
     return our_mark(hosted).get("evalsmith_target") == target.id
 
 
+def is_edited(hosted: Json, definition: Definition) -> bool:
+    """Whether what LangSmith holds has been changed there since evalsmith last wrote it."""
+    return our_mark(hosted).get("evalsmith_fingerprint") not in (None, definition.fingerprint)
+
+
 def create_evaluator(
     api: Api,
     definition: Definition,
     target: Target,
     besides: str | None = None,
     notes: ScoreNotes | None = None,
-    folder: str | None = None,
+    origin: Json | None = None,
 ) -> str:
     """`besides` is the id of a shared evaluator of this name, which this one takes the place of.
 
-    `folder` is the mark of the folder that lists it.
+    `origin` has the marks of the folder that lists it.
     """
     progress.report(f"Creating {definition.name}")
     body = {
         "name": definition.name,
-        "metadata": _mark(definition, target, 1, notes, folder),
+        "metadata": _mark(definition, target, 1, notes) | (origin or {}),
         **definition.wire_fields(api),
     }
 
@@ -94,7 +100,7 @@ def create_evaluator(
 
 
 def update_evaluator(
-    api: Api, hosted: Json, definition: Definition, target: Target, notes: ScoreNotes, folder: str | None
+    api: Api, hosted: Json, definition: Definition, target: Target, notes: ScoreNotes, origin: Json
 ) -> None:
     """In place, for every rule that uses it. Nothing is sent if it already is as defined and noted."""
     if saved_definition(api, hosted).fingerprint == definition.fingerprint:
@@ -103,9 +109,9 @@ def update_evaluator(
             api.retrying(lambda: api.send("PATCH", f"{PATH}/{hosted['id']}", noted))
         return
     progress.report(f"Updating {definition.name}")
-    mark = _mark(
-        definition, target, int(our_mark(hosted).get("version", 1)) + 1, notes, our_mark(hosted).get(FOLDER, folder)
-    )
+    mark = _mark(definition, target, int(our_mark(hosted).get("version", 1)) + 1, notes) | origin
+    if FOLDER in our_mark(hosted):  # it stays with the first folder that listed it
+        mark.pop(FOLDER, None)
     body = {"name": definition.name, "metadata": (hosted.get("metadata") or {}) | mark, **definition.wire_fields(api)}
     del body["type"]  # it cannot be changed
     api.retrying(lambda: api.send("PATCH", f"{PATH}/{hosted['id']}", body))
@@ -124,8 +130,6 @@ def delete_evaluator(api: Api, evaluator_id: str) -> None:
     api.delete(f"{PATH}/{evaluator_id}")
 
 
-def _mark(definition: Definition, target: Target, version: int, notes: ScoreNotes | None, folder: str | None) -> Json:
+def _mark(definition: Definition, target: Target, version: int, notes: ScoreNotes | None) -> Json:
     mark = {"evalsmith_target": target.id, "evalsmith_fingerprint": definition.fingerprint, "version": version}
-    if folder:
-        mark[FOLDER] = folder
     return mark | notes.metadata if notes else mark

@@ -1,5 +1,8 @@
+import os
+import shutil
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import yaml
@@ -7,12 +10,16 @@ from support import NOT_EMPTY, ON_TOPIC, advance, only, shop_runs, write, writes
 from test_faults import FAULTS, fail_each_write_once
 
 from evalsmith.conversation import Conversation
+from evalsmith.errors import BadInput
+from evalsmith.frontends.terminal.screen import Screen
 from evalsmith.manage.applying import of_folder
 from evalsmith.manage.folder_mark import mark_of
 from evalsmith.manage.plan import NotApproved
 from evalsmith.manage.switch_plan import SwitchPlan
+from evalsmith.manage.unlisted import find_unlisted, prune
 from evalsmith.settings import Settings
 from evalsmith.workspace.api import Api
+from evalsmith.workspace.evaluators import FOLDER, WRITER
 from evalsmith.workspace.targets import find_target
 
 APPLY, CHECK = ["apply", "checks", "--yes"], ["apply", "checks", "--check"]
@@ -30,6 +37,12 @@ def folder(workspace):
 def rules(*entries):
     usual = {"file": "mine.py", "project": "shop", "sampling_rate": 0.5}
     write("checks/rules.yaml", yaml.safe_dump([usual | entry for entry in entries]))
+
+
+def commit(when=None, author="a@example.com"):
+    dated = os.environ | ({"GIT_COMMITTER_DATE": when} if when else {})
+    for command in ("init", f"config user.email {author}", "config user.name A", "add checks", "commit -m change"):
+        subprocess.run(["git", *command.split()], check=True, capture_output=True, env=dated)
 
 
 def names(workspace):
@@ -164,6 +177,7 @@ def test_a_queue_is_routed_pulled_and_removed_with_its_evaluator(workspace, cli)
     assert [entry["queue"] for entry in yaml.safe_load(Path("pulled/rules.yaml").read_text())] == ["Review"] * 2
     rules({"queue": "Another"}, JUDGE | {"sampling_rate": 1})
     assert cli(*CHECK).code == 1
+    rules({"queue": "Review"}, JUDGE | {"sampling_rate": 1}), commit()
     rules({})
     assert cli(*APPLY, "--prune").code == 0 and len(workspace.store.rules) == 2
     assert cli("delete", "not-empty", "--yes").code == 0 and not workspace.store.rules
@@ -216,3 +230,72 @@ def test_a_folder_has_one_mark_in_every_clone_and_another_in_another_repository(
     assert mark == mark_in("ci", "https://token@example.com/acme/shop")
     assert mark != mark_in("other", "https://example.com/acme/billing")
     assert mark != mark_in("deeper", "https://example.com/acme/shop", "billing/evaluators")
+
+
+def hosted_as(workspace, name):
+    return only([each for each in workspace.store.evaluators.values() if each["name"] == name])
+
+
+def as_by_the_first_release(workspace):
+    for hosted in workspace.store.evaluators.values():
+        del hosted["metadata"][FOLDER], hosted["metadata"][WRITER]
+
+
+def test_an_upload_that_was_never_listed_is_pruned_only_by_a_person_and_can_be_brought_back(workspace, cli):
+    rules({})
+    cli(*APPLY)
+    cli("upload", "checks/judge.yaml", "--project", "shop", "--sampling-rate", "0.3", "--queue", "Review", "--yes")
+    before = names(workspace)
+    assert "it was uploaded" in cli(*APPLY, "--prune").text and cli(*CHECK).code == 1
+    assert names(workspace) == before
+    with patch.multiple(Screen, is_interactive=True, _read_keys=lambda *_: "yes"):
+        assert "Take care with on-topic" in cli("apply", "checks", "--prune").text
+    assert names(workspace) == ["not-empty"]
+    copy = only(list(Path(".evalsmith/pruned").iterdir()))
+    assert cli("apply", str(copy), "--yes").code == 0 and names(workspace) == before
+    assert 0.3 in [rule["sampling_rate"] for rule in workspace.store.rules.values()]
+
+
+@pytest.mark.parametrize(("author", "left"), [("a@example.com", 1), ("b@example.com", 2)])
+def test_what_a_chat_listed_is_pruned_from_its_own_working_copy_and_not_from_a_teammates(workspace, cli, author, left):
+    commit()
+    advance(Conversation.start("shop"))
+    shutil.rmtree("evaluators")
+    rules({}), commit(author=author), Path("checks").rename("evaluators")
+    assert cli("apply", "evaluators", "--prune", "--yes").code == 0 and len(names(workspace)) == left
+
+
+@pytest.mark.parametrize("entry", [JUDGE, {"file": "other.py"}])
+@pytest.mark.parametrize("evidence", ["none", "file", "edited file", "file for staging", "history", "staging's", "old"])
+def test_the_first_releases_evaluators_are_pruned_on_evidence_that_they_were_listed(workspace, cli, entry, evidence):
+    write("checks/other.py", NOT_EMPTY.replace("not-empty", "second").replace("strip", "lstrip"))
+    file = Path("checks", entry["file"])
+    if evidence in ("old", "staging's"):
+        rules({}, entry | {"project": "shop" if evidence == "old" else "staging"}), commit("2001-01-01T00:00:00Z")
+        rules({}), commit("2001-01-02T00:00:00Z" if evidence == "old" else "2090-01-01T00:00:00Z")
+    rules({}, entry)
+    cli(*APPLY)
+    as_by_the_first_release(workspace)
+    if evidence == "history":
+        commit("2090-01-01T00:00:00Z")
+    rules({}, *([entry | {"project": "staging"}] if evidence == "file for staging" else []))
+    if evidence == "edited file":
+        file.write_text(file.read_text().replace("checked", "looked").replace("rubric: ", "rubric: Well. "))
+    elif "file" not in evidence:
+        file.unlink()
+    if evidence == "history":
+        commit("2090-01-02T00:00:00Z")
+    row = only(cli(*APPLY, "--prune", "--json").json["unlisted"])
+    assert row["pruned"] == (evidence in ("file", "history")) == (row["rule_id"] not in workspace.store.rules)
+
+
+def test_an_edit_made_in_langsmith_is_not_pruned_unseen(workspace, cli):
+    rules({}, JUDGE)
+    cli(*APPLY)
+    rules(JUDGE)
+    api, folder = Api(Settings.load()), Path("checks").resolve()
+    shown = only(find_unlisted(api, folder, of_folder(api.settings, folder, dry_run=False)))
+    hosted_as(workspace, "not-empty")["code_evaluator"]["code"] += "# theirs"
+    with pytest.raises(BadInput, match="changed in LangSmith meanwhile"):
+        prune(api, shown)
+    assert "edited in LangSmith" in cli(*APPLY, "--prune").text and len(names(workspace)) == 2

@@ -29,9 +29,10 @@ def apply(screen: Screen, settings: Settings, folder: Path, *, dry_run: bool, pr
     screen.show(*unlisted_view(unlisted, prunes=prune))
     report, has_faults = roll_out(screen, rollouts, dry_run=dry_run, yes=yes)
     strays, pruned = [each for each in unlisted if each.is_difference], []
+    removable = [each for each in strays if not (yes and each.doubt)]
     # What replaces an evaluator goes live before that one goes.
-    if prune and strays and (dry_run or all(each.is_attached for each in rollouts)):
-        pruned = _prune(screen, settings, strays, dry_run=dry_run, yes=yes)
+    if prune and removable and (dry_run or all(each.is_attached for each in rollouts)):
+        pruned = _prune(screen, settings, removable, dry_run=dry_run, yes=yes)
     if not (strays or any(each.is_needed for each in rollouts)):
         screen.say(ALREADY_MATCHES, "good")
     rows = [each.model_dump(mode="json") | {"pruned": each in pruned} for each in unlisted]
@@ -110,6 +111,8 @@ def _prune(screen: Screen, settings: Settings, strays: list[Unlisted], *, dry_ru
     api = connect(settings)
     for each in strays:
         with screen.working():
-            unlisted_evaluators.prune(api, each)
+            copy = unlisted_evaluators.prune(api, each)
         screen.say(f"Deleted {each.name} from the {each.target}.", "good")
+        if copy:
+            screen.say(f"A copy is kept in {copy.relative_to(settings.folder)}.")
     return strays
