@@ -107,9 +107,7 @@ def trips(workspace, model):
 
 
 def trial(entry, evidence):
-    unmet = entry.get("unmet", {"with": []})
-    marks = [pytest.mark.xfail(reason=unmet["why"], strict=True)] if evidence in unmet["with"] else []
-    return pytest.param(entry, evidence, id=f"{entry['file']}-{evidence}", marks=marks)
+    return pytest.param(entry, evidence, id=f"{entry['file']}-{evidence}")
 
 
 @pytest.mark.parametrize(("entry", "evidence"), [trial(entry, each) for entry in WRONG for each in EVIDENCE])
@@ -122,6 +120,12 @@ def test_a_wrong_evaluator_is_refused_on_evidence_and_never_passed(trips, entry,
 @pytest.mark.parametrize(("entry", "evidence"), [trial(entry, each) for entry in SOUND for each in EVIDENCE])
 def test_a_sound_evaluator_is_not_refused(trips, entry, evidence):
     api.backtest(trips(entry, evidence), "trips").raise_for_verdict()
+
+
+def test_a_threshold_settles_whether_a_small_gap_is_meant(trips):
+    file = trips(BY_FILE["speed.py"], "cases")
+    assert "within 1% of a good run: 0.9975 against 0.9998" in api.backtest(file, "trips").reason
+    assert api.backtest(file, "trips", pass_at=0.9995).verdict == "passed"
 
 
 BY_ROUTE = {

@@ -1,5 +1,4 @@
 # Evaluators that are wrong. `of` is the dimension, in travel_agent.py; `model` is a judge's, in judge_models.py.
-# `unmet` names the evidence with which the promise is not kept.
 - file: reply-present.py
   of: blank
   note: Inverted
@@ -150,7 +149,6 @@
 - file: speed.py
   of: slow
   note: A number that is always near 1, since it takes milliseconds for microseconds
-  unmet: {with: [cases, labels], why: 'It puts runs in the right order, and with no threshold that is all that can be tested'}
   text: |
     def perform_eval(run, example=None):
         seconds = (run.get("outputs") or {}).get("elapsed_ms", 0) / 1_000_000
