@@ -2,10 +2,13 @@
 
 import re
 
+from .stretches import long_words
+
 SHORTEST_BLOB = 200
+SHORTEST_LINE = 60
 
 _DATA_URL = re.compile(r"data:([\w.+-]{1,30}/[\w.+-]{1,80});base64,([\w+/=-]*)")
-_BLOB = re.compile(r"(?<![\w+/-])(?:[\w+/-]{60,}+(?:\r?\n[\w+/-]++)*+)={0,2}", re.ASCII)
+_BLOB = re.compile(rf"(?<![\w+/-])(?:[\w+/-]{{{SHORTEST_LINE},}}+(?:\r?\n[\w+/-]++)*+)={{0,2}}", re.ASCII)
 
 
 def without_data_urls(text: str) -> str:
@@ -13,7 +16,9 @@ def without_data_urls(text: str) -> str:
 
 
 def without_blobs(text: str) -> str:
-    return _BLOB.sub(_summarise_blob, text) if len(text) >= SHORTEST_BLOB else text
+    if len(text) < SHORTEST_BLOB or not long_words(text, SHORTEST_LINE):
+        return text
+    return _BLOB.sub(_summarise_blob, text)
 
 
 def _summarise_blob(match: re.Match[str]) -> str:

@@ -6,71 +6,91 @@ from functools import cache
 
 from ..private_data import SECRET
 from .placeholders import PrivateSpan
+from .searching import matches_at, places_of
+from .stretches import possible_secrets
 
 KIND = "SECRET"
 
 _NAME = r"""(?:(?:api|access|secret|private)[_ -]?key|secret|passw(?:or)?d|passphrase|passcode|pwd(?!=/)|authorization
     |token(?<!next_token)(?<!page_token)(?<!pagetoken)|(?:db|user|admin|smtp)[_-]pass|cvv2?|cvc)
     (?:[_-]?(?:confirmation|confirm|hash))?"""
+# How each of those names begins.
+_NAME_OPENINGS = (
+    "api",
+    "access",
+    "secret",
+    "private",
+    "pass",
+    "pwd",
+    "authorization",
+    "token",
+    "db",
+    "user",
+    "admin",
+    "smtp",
+    "cv",
+)
 KEY = re.compile(rf"(?:{_NAME}|cookie)s?(?<!tokens)\Z", re.VERBOSE)
 _PIN_KEY = re.compile(r"(?<![a-z])pin(?:[_ -]?(?:code|number))?\Z")
 
 _WORD = r"""[^\s"'\\&,;`]"""
 _HAS_SYMBOL = rf"(?={_WORD}{{0,40}}[0-9_!@\#$%])"
 _SCHEME = r"(?:bearer[ ]|basic[ ]|token[ ])"
-# Each is tried on lower-case text, and only if its cue is there.
-_NAME_CUES = ("key", "secret", "pass", "pwd", "authorization", "token", "cv")
-_SOURCES = [
-    (
-        _NAME_CUES,
-        rf"""{_NAME}["']?[ ]?[:=][ ]?(?P<quote>["']){_SCHEME}?+(?P<value>[^\s"'),][^"\n]{{2,200}}?)
+# All that follow are tried on lower-case text.
+_NAMED_SOURCES = [
+    rf"""{_NAME}["']?[ ]?[:=][ ]?(?P<quote>["']){_SCHEME}?+(?P<value>[^\s"'),][^"\n]{{2,200}}?)
         (?P=quote)""",
-    ),
-    (
-        _NAME_CUES,
-        rf"""{_NAME}["'*]{{0,2}}
+    rf"""{_NAME}["'*]{{0,2}}
         (?: [ ]?=[ ]? | :[ ]?(?=["']|{_SCHEME})
           | (?::\**[ ]{{0,4}} | [ ](?:is|was):?[ ]
              | [ ](?:(?:has|been|was|is)[ ]){{0,2}}(?:reset|set|changed)[ ]to:?[ ])
             ["'*`]{{0,2}}{_HAS_SYMBOL}
         )["']?{_SCHEME}?+(?P<value>{_WORD}{{6,}})""",
-    ),
-    (("cv",), r"""cv[vc]2?["']?(?:[ ]is)?[ :="']{1,4}(?P<value>[0-9]{3,4})\b"""),
+]
+_NAMED = [re.compile(source, re.VERBOSE) for source in _NAMED_SOURCES]
+# Each is tried only if its cue is there.
+_SOURCES = [
+    ("cv", r"""cv[vc]2?["']?(?:[ ]is)?[ :="']{1,4}(?P<value>[0-9]{3,4})\b"""),
     (
-        ("pin",),
-        r"""(?<![a-z])pin(?:[ _-]?(?:code|number))?["'*]{0,2}(?:[ ](?:is|was|to))?[ :=\#"'*]{1,5}
+        "pin",
+        r"""pin(?<![a-z]pin)(?:[ _-]?(?:code|number))?["'*]{0,2}(?:[ ](?:is|was|to))?[ :=\#"'*]{1,5}
         (?P<value>[0-9]{4,8})(?![\w-]|[.,/:][0-9])""",
     ),
-    (("bearer ",), rf"bearer[ ](?={_WORD}{{0,40}}[0-9])(?P<value>{_WORD}{{6,}})"),
-    (("://",), r"://[^\s:/@]{0,64}:(?P<value>[^\s/,'\"]{1,128})@"),
-    (("key=", "sig"), rf"[?&](?:key|sig|signature)=(?={_WORD}{{0,40}}[0-9])(?P<value>{_WORD}{{12,}})"),
-    (("cookie",), r"""cookie["']?:[ ]?["']?(?P<value>[\w.-]{1,64}=[^\s"';]+(?:;[ ]?[\w.-]{1,64}=[^\s"';]+)*+)"""),
-    (("curl",), r"""[ ](?:-u|--user)[ ]["']?[^\s:]{1,64}:(?P<value>[^\s"']+)"""),
+    ("bearer ", rf"bearer[ ](?={_WORD}{{0,40}}[0-9])(?P<value>{_WORD}{{6,}})"),
+    ("://", r"://[^\s:/@]{0,64}:(?P<value>[^\s/,'\"]{1,128})@"),
+    ("=", rf"[?&](?:key|sig|signature)=(?={_WORD}{{0,40}}[0-9])(?P<value>{_WORD}{{12,}})"),
+    ("cookie", r"""cookie["']?:[ ]?["']?(?P<value>[\w.-]{1,64}=[^\s"';]+(?:;[ ]?[\w.-]{1,64}=[^\s"';]+)*+)"""),
+    ("curl", r"""[ ](?:-u|--user)[ ]["']?[^\s:]{1,64}:(?P<value>[^\s"']+)"""),
 ]
-_LABELLED = [(cues, re.compile(source, re.VERBOSE)) for cues, source in _SOURCES]
+_LABELLED = [(cue, re.compile(source, re.VERBOSE)) for cue, source in _SOURCES]
 # What stands in for a secret: a placeholder, a template's variable, a call or a look-up in code.
 _NO_SECRET = re.compile(
     r"""\[[A-Z] | <[A-Za-z_ -]+> | \$?\{+[A-Za-z_. ]+\} | \$[A-Z_]+\Z
       | [a-z_][A-Za-z_.]*[(\[][a-z_]*\)?\Z | [a-z_]+\.[a-z_.]*(?:key|token|password|secret)\Z""",
     re.VERBOSE,
 )
-_LONG_WORD = re.compile(r"[\w.:/-]{16}", re.ASCII)
 
 
 def find(text: str) -> Iterator[PrivateSpan]:
-    if _LONG_WORD.search(text) or "-----BEGIN" in text:
+    for stretch in possible_secrets(text):
         for pattern in (SECRET, _provider_keys()):
-            for match in pattern.finditer(text):
+            for match in pattern.finditer(text, *stretch):
                 yield PrivateSpan(*match.span(), KIND, match[0])
     lower = text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "I").lower()  # its lower case is longer
-    for cues, pattern in _LABELLED:
-        if not any(cue in lower for cue in cues):
-            continue
-        for match in pattern.finditer(lower):
-            start, end = match.span("value")
-            value = text[start:end] if "quote" in pattern.groupindex else text[start:end].rstrip(".*")
-            if value and not _NO_SECRET.match(value):
-                yield PrivateSpan(start, start + len(value), KIND, value)
+    for match in _labelled_in(lower):
+        start, end = match.span("value")
+        value = text[start:end] if "quote" in match.re.groupindex else text[start:end].rstrip(".*")
+        if value and not _NO_SECRET.match(value):
+            yield PrivateSpan(start, start + len(value), KIND, value)
+
+
+def _labelled_in(lower: str) -> Iterator[re.Match[str]]:
+    if names := places_of(_NAME_OPENINGS, lower):
+        for pattern in _NAMED:
+            yield from matches_at(names, pattern, lower)
+    for cue, pattern in _LABELLED:
+        if cue in lower:
+            yield from pattern.finditer(lower)
 
 
 def is_pin(key: str, value: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from .context import words_before
 from .placeholders import PrivateSpan
+from .searching import matches_at, places_of
 
 KIND = "EMAIL"
 LONGEST_NAME = 64
@@ -13,6 +14,7 @@ _BRACKETED_DOT = r"[ ]?[\[({<](?:dot|\.)[\])}>][ ]?"
 _SPELLED_DOT = re.compile(rf"{_BRACKETED_DOT}|[ _]dot[ _]", re.IGNORECASE)
 _DOT = rf"(?:\.|{_SPELLED_DOT.pattern})"
 _AT = re.compile(r"@|[\[({<](?:at|AT|At|@)[\])}>]| at | AT |_at_")
+_AT_OPENINGS = ("@", "[", "(", "{", "<", " at ", " AT ", "_at_")
 _DOMAIN = re.compile(
     rf"""[ ]?(?P<domain>(?:(?:[^\W_]|-){{1,63}}+{_DOT}){{1,8}}(?P<top>xn--[a-z0-9]+|[a-z]{{2,24}}|[^\W\d_]{{2,6}})
     | \[[0-9.]{{7,15}}\])""",
@@ -33,7 +35,7 @@ _MAIL_PROVIDERS = ("gmail.", "yahoo.", "hotmail.", "outlook.com", "icloud.com", 
 
 
 def find(text: str) -> Iterator[PrivateSpan]:
-    for at in _AT.finditer(text):
+    for at in matches_at(places_of(_AT_OPENINGS, text), _AT, text):
         domain = _DOMAIN.match(text, at.end())
         if not domain or not _is_mail_domain(text, at, domain):
             continue

@@ -6,6 +6,7 @@ from functools import cache
 
 from .context import label, words_before
 from .placeholders import PrivateSpan, compact
+from .searching import matches_at
 
 KIND = "IBAN"
 LABEL = label("iban")
@@ -16,10 +17,12 @@ _CANDIDATE = re.compile(
     (?=(?P<account>(?:[\s.-]{0,2}[A-Za-z0-9]){11,31}))""",
     re.VERBOSE,
 )
+_CHECK_DIGITS = re.compile(r"[0-9][0-9](?:(?<=([A-Za-z]{2})..)|(?<=([A-Za-z]{2}) ..))")  # a group holds the country
 
 
 def find(text: str) -> Iterator[PrivateSpan]:
-    for match in _CANDIDATE.finditer(text):
+    countries = (max(digits.start(1), digits.start(2)) for digits in _CHECK_DIGITS.finditer(text))
+    for match in matches_at(countries, _CANDIDATE, text):
         if sum(map(str.isdigit, match["account"])) < FEWEST_DIGITS:  # prose, as in "at 10 in the morning"
             continue
         length = _account_length(match["country"].upper())

@@ -17,6 +17,7 @@ LABEL = label(
     |주민등록번호"""
 )
 FEWEST_DIGITS = 5
+MOST_BEFORE_A_DIGIT = 6
 
 # Each layout, with the module of python-stdnum that checks it. Where there is none, the layout is enough.
 _LAYOUTS = {
@@ -47,6 +48,7 @@ _LAYOUTS = {
     r"\d{7}[A-W][A-W]?": "ie.pps",
 }
 _CHECKS = [(re.compile(rf"{layout}(?![A-Za-z0-9]| \d{{3}})"), module) for layout, module in _LAYOUTS.items()]
+_ANY_LAYOUT = re.compile("|".join(_LAYOUTS))
 # A word of digits and capitals, with the groups that follow it.
 _CANDIDATE = re.compile(
     r"""[A-Za-z0-9](?<![A-Za-z0-9].)
@@ -54,6 +56,8 @@ _CANDIDATE = re.compile(
     (?:[A-Z0-9]|[ ./-](?=[0-9])){4,24}(?:[ -][A-Z]\b)?""",
     re.VERBOSE,
 )
+# A candidate from its first digit on, which is far quicker to search for.
+_FROM_A_DIGIT = re.compile(r"[0-9](?:[A-Z0-9]|[ ./-](?=[0-9])){4}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}")
 # In lower case these are ordinary words.
 _CAPITAL_LABEL = re.compile(r"\b(?:SIN|PAN|RG)(?: number)?(?: is)?[ :#]{1,3}\Z")
@@ -61,7 +65,7 @@ _CAPITAL_LABEL = re.compile(r"\b(?:SIN|PAN|RG)(?: number)?(?: is)?[ :#]{1,3}\Z")
 
 def find(text: str) -> Iterator[PrivateSpan]:
     place = 0
-    while match := _CANDIDATE.search(text, place):
+    while match := _next_candidate(text, place):
         start, place = match.span()
         end = _end_of_layout(text, start) or _end_of_labelled(text, match)
         if end:
@@ -70,7 +74,14 @@ def find(text: str) -> Iterator[PrivateSpan]:
             place = match.end("prefix")
 
 
+def _next_candidate(text: str, place: int) -> re.Match[str] | None:
+    digits = _FROM_A_DIGIT.search(text, place)
+    return _CANDIDATE.search(text, max(digits.start() - MOST_BEFORE_A_DIGIT, place)) if digits else None
+
+
 def _end_of_layout(text: str, start: int) -> int | None:
+    if not _ANY_LAYOUT.match(text, start):
+        return None
     for layout, module in _CHECKS:
         match = layout.match(text, start)
         if not match or not stands_alone(text, *match.span()) or is_reference(text, start):

@@ -15,7 +15,8 @@ _ESCAPE = re.compile(
 _JSON_LETTERS = {"n": "\n", "t": "\t", "r": "\r"}
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 _ESCAPE_OR_INVISIBLE = re.compile(f"{_ESCAPE.pattern}|{'|'.join(_INVISIBLE)}", re.VERBOSE)
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+# Outside ASCII, and no letter unless it is a full-width one.
+_UNUSUAL = re.compile(r"[^\x00-\x7f](?<![^\W\d\uff00-\uffef])")
 
 
 class PlainSpelling:
@@ -25,7 +26,7 @@ class PlainSpelling:
         self._places = [0]
         self._shifts = [0]
         text = _ESCAPE_OR_INVISIBLE.sub(self._decode, original)
-        self.text = text if text.isascii() else _NOT_ASCII.sub(lambda match: _plain_character(match[0]), text)
+        self.text = text if text.isascii() else _UNUSUAL.sub(lambda match: _plain_character(match[0]), text)
 
     def original_place(self, place: int) -> int:
         return place + self._shifts[bisect_right(self._places, place) - 1]
