@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from ..backtest.allowance import Allowance
@@ -28,10 +29,18 @@ class Hit(NamedTuple):
     """Masked: why it matched."""
 
 
-class Found(NamedTuple):
-    searched: int
-    matched: int
-    hits: list[Hit]
+@dataclass
+class Found:
+    words: TextSearch
+    searched: int = 0
+    matched: int = 0
+    kept: list[tuple[Reading, str]] = field(default_factory=list)
+    """Each with the call or the finding that it matched by, not masked."""
+
+    @cached_property
+    def hits(self) -> list[Hit]:
+        """To quote a run takes its whole masked transcript, so this waits until someone asks."""
+        return [Hit(reading, self.words.quote(reading) or mask(sign)) for reading, sign in self.kept]
 
 
 @dataclass
@@ -69,9 +78,9 @@ class Explorer:
 
     def _search(self, words: TextSearch, tool: str, finding: str, matching: str, keep: slice) -> Found:
         passes = parse_filter(matching)
-        searched, matched, hits = 0, 0, []
+        found = Found(words)
         for reader in self.source.readers():
-            searched += len(reader.runs)
+            found.searched += len(reader.runs)
             flagged = _evidence_by_run(reader, finding)
             for run in reader.runs:
                 if finding and run["id"] not in flagged:
@@ -84,11 +93,11 @@ class Explorer:
                 call = call_evidence(reading, tool, must_fail=finding == "failed_tool")
                 if call is None or not words.is_in(reading):
                     continue
-                if keep.start <= matched < keep.stop:
-                    hits.append(Hit(reading, words.quote(reading) or mask(call or flagged.get(run["id"], ""))))
-                matched += 1
-        self.seen.update(hit.reading.run["id"] for hit in hits)
-        return Found(searched, matched, hits)
+                if keep.start <= found.matched < keep.stop:
+                    found.kept.append((reading, call or flagged.get(run["id"], "")))
+                found.matched += 1
+        self.seen.update(reading.run["id"] for reading, _ in found.kept)
+        return found
 
     def open(self, run_id: str) -> Reading:
         """A root or a child run, by its id or an unambiguous start of it."""

@@ -1,6 +1,7 @@
 """Whether one run meets a search's condition. Each test gives its evidence, or None where the run does not."""
 
 import re
+from itertools import pairwise
 
 import orjson
 
@@ -9,32 +10,47 @@ from ..traces.reading.messages import text_of
 from ..traces.reading.places import messages_at
 from ..traces.reading.roles import Reading
 from ..traces.records import Run
-from ..traces.transcript import masked_role, transcript_of
+from ..traces.transcript import masked_role, transcript_of, unmasked_transcript_of
 
 AROUND_A_MATCH = 70
 
+_BETWEEN_WORDS = r"(?:\W|(?<=\\)(?:[ntrf]|u[0-9a-f]{4}))*"
+"""In JSON, white space may be an escape."""
+_END_OF_A_TEXT = r'"|\Z'
+
 
 class TextSearch:
-    """`is_owner` also finds text that masking hides."""
+    """`is_owner` also finds text that masking hides.
+
+    Masking is the slow part, so a run is first ruled out on its JSON, and then on its unmasked transcript.
+    """
 
     def __init__(self, text: str, is_owner: bool, in_system_prompt: bool = False) -> None:
         self._in_system_prompt = in_system_prompt
         self._wanted = _one_line(text).lower()
         self._is_owner = is_owner
-        words = re.findall(r"\w+", self._wanted)
-        self._words = sorted(words, key=len, reverse=True)
+        # A placeholder is in no run, only in its masked transcript.
+        self._words = [] if "[" in self._wanted else re.findall(r"\w+", self._wanted)
+        self._in_order = re.compile(_BETWEEN_WORDS.join(self._words))
+        self._pairs = [
+            re.compile(f"{word}{_BETWEEN_WORDS}(?:{following}|{_END_OF_A_TEXT})")
+            for word, following in pairwise(self._words)
+        ]
 
     def may_be_in(self, run: Run) -> bool:
-        """A transcript is slow to make, and most runs can be ruled out without one."""
-        if not self._words or "[" in self._wanted:  # a placeholder is in no run, only in its transcript
+        """A transcript joins a run's texts, so each word must be followed by the next, or else end its text."""
+        if not self._words:
             return True
         whole = _written_out(run).lower()
-        if not self._wanted.isascii() and "\\u" in whole:  # its letters may be escaped
+        if self._may_be_escaped_in(whole):
             return True
-        return all(word in whole for word in self._words)
+        joined = whole.replace('","', "")  # an answer that was streamed is a list of pieces, which can split a word
+        if not all(word in joined for word in self._words):
+            return False
+        return all(pair.search(whole) or pair.search(joined) for pair in self._pairs)
 
     def is_in(self, reading: Reading) -> bool:
-        """Masking a whole transcript is the slow part, so the likeliest places are looked at first."""
+        """The likeliest places are looked at first."""
         if not self._wanted:
             return True
         for role in ("answer", "request"):
@@ -42,12 +58,15 @@ class TextSearch:
                 self._is_owner or self._is_part_of(masked_role(reading, role))
             ):
                 return True
+        unmasked = [passage.body for passage in unmasked_transcript_of(reading) if self._looks_in(passage.part)]
         if self._is_owner:
             messages = messages_at(reading.conversation, reading.run)
             said = [text_of(fields) for role, fields in messages if self._looks_in(role)]
-            if any(map(self._is_part_of, [*said, *reading.tools, reading.context])):
+            if any(map(self._is_part_of, [*unmasked, *said, *reading.tools, reading.context])):
                 return True
-        return self.quote(reading) is not None
+        if any(map(self._may_show_once_masked, unmasked)):
+            return self.quote(reading) is not None
+        return self._is_owner and self._is_masked_in(reading.run)
 
     def quote(self, reading: Reading) -> str | None:
         """The masked words around the first match."""
@@ -65,7 +84,16 @@ class TextSearch:
         return self._in_system_prompt or part != "system"
 
     def _is_part_of(self, text: str | None) -> bool:
-        return self._wanted in _one_line(text or "").lower()
+        lower = (text or "").lower()
+        return all(word in lower for word in self._words) and self._wanted in _one_line(lower)
+
+    def _may_show_once_masked(self, text: str) -> bool:
+        """Masking can write JSON out afresh, with other spacing and fewer escapes."""
+        lower = text.lower()
+        return bool(self._in_order.search(lower)) or self._may_be_escaped_in(lower)
+
+    def _may_be_escaped_in(self, text: str) -> bool:
+        return not self._wanted.isascii() and "\\u" in text
 
     def _is_masked_in(self, run: Run) -> bool:
         fields = [run["inputs"], run["outputs"], run["error"]]
@@ -86,11 +114,10 @@ def call_evidence(reading: Reading, tool: str, *, must_fail: bool) -> str | None
 
 
 def _written_out(run: Run) -> str:
-    """An answer that was streamed is a list of pieces, which can split a word, so those are joined."""
     try:
-        return orjson.dumps(run, default=str).replace(b'","', b"").decode()
+        return orjson.dumps(run, default=str).decode()
     except orjson.JSONEncodeError:  # an enormous integer, or very deep nesting
-        return repr(run).replace("', '", "")
+        return repr(run).replace("'", '"').replace('", "', '","')
 
 
 def _one_line(text: str) -> str:

@@ -37,5 +37,5 @@ class Matches(Data):
 
     @classmethod
     def of(cls, found: Found, window: str) -> Self:
-        runs = [RunSummary.of(hit.reading) for hit in found.hits]
+        runs = [RunSummary.of(reading) for reading, _ in found.kept]
         return cls(searched=found.searched, matched=found.matched, runs=runs, window=window)

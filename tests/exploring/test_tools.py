@@ -1,9 +1,12 @@
+import json
+
 import pytest
 from explored import EMAIL, PAGE, chat_run, exchange, explorer_of, library_runs, run_id
 from support import CARD, ON_TOPIC, shop_runs
 
 from evalsmith.backtest.allowance import Allowance, AllowanceReached
 from evalsmith.errors import BadInput
+from evalsmith.exploring import matching
 from evalsmith.exploring.explorer import Explorer
 from evalsmith.exploring.tools import OpenRun, SearchRuns, TallyRuns, TryDraft
 from evalsmith.sources.group import GroupSource
@@ -39,12 +42,36 @@ def test_a_word_is_found_across_the_pieces_of_a_streamed_answer():
     assert explorer_of([run]).search(text="nine").matched == 1
 
 
+@pytest.mark.parametrize("is_owner", [True, False])
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("We open\n\tat nine.", "open at nine"),
+        ("We open\x0bat nine.", "open at nine"),
+        ([{"type": "text", "text": "We open "}, {"type": "text", "text": "at nine."}], "open at nine"),
+        (json.dumps({"to": EMAIL, "opens": 9}, separators=(",", ":")), '"opens": 9'),
+        (json.dumps({"to": EMAIL, "city": "Zürich"}), "zürich"),
+    ],
+)
+def test_a_phrase_is_found_as_the_transcript_shows_it(content, text, is_owner):
+    messages = [{"role": "user", "content": "Hours?"}, {"role": "assistant", "content": content}]
+    run = chat_run(0, [*messages, *exchange("Thanks", "Bye")])
+    assert explorer_of([run], is_owner=is_owner).search(text=text).matched == 1
+
+
+def test_a_search_masks_no_run_that_lacks_the_phrase(monkeypatch):
+    monkeypatch.setattr(matching, "transcript_of", lambda _: pytest.fail("a transcript was masked"))
+    runs = [chat_run(0, exchange("My laptop is locked", "Laptop reset."))]
+    assert explorer_of(runs).search(text="locked laptop").matched == 0
+
+
 @pytest.mark.parametrize(
     "guess", [{"text": EMAIL}, {"text": "okoro@bright"}, {"matching": f'eq(metadata_value, "{EMAIL}")'}]
 )
-def test_only_the_owner_can_confirm_a_guess_at_masked_text(guess):
+@pytest.mark.parametrize("place", [-1, -2], ids=["answer", "tool result"])
+def test_only_the_owner_can_confirm_a_guess_at_masked_text(guess, place):
     runs = library_runs()
-    runs[1]["outputs"]["messages"][-1]["content"] = f"I wrote to {EMAIL}."
+    runs[1]["outputs"]["messages"][place]["content"] = f"I wrote to {EMAIL}."
     assert explorer_of(runs).search(**guess).matched == 0
     assert explorer_of(runs, is_owner=True).search(**guess).matched == 1
 
