@@ -64,14 +64,23 @@ def _first_flagged(reading: Reading, passages: Sequence[Passage], result: Result
     cuts = _cut_after_each_reply(reading)[-MOST_CUTS:]
     if len(cuts) <= 2:
         return None
-    is_flagged = [each.reply == result.reply for each in score([run for _, run in cuts])]
-    if all(is_flagged) or not is_flagged[-1]:
+    last_sound = _last_sound([run for _, run in cuts], result, score)
+    if last_sound is None or last_sound == len(cuts) - 1:
         return None
-    last_sound = max(index for index, flagged in enumerate(is_flagged) if not flagged)
     reply = mask(cuts[last_sound + 1][0])
     alike = [index for index, each in enumerate(passages) if each.part == "assistant" and each.text == reply]
     said_again = sum(text == cuts[last_sound + 1][0] for text, _ in cuts[last_sound + 2 :])
     return alike[-1 - said_again] if said_again < len(alike) else None
+
+
+def _last_sound(runs: Sequence[Run], result: Result, score: Rescoring) -> int | None:
+    """The last that gets another score than `result`. It is usually at the end, so that is scored first."""
+    for indexes in (range(len(runs))[-2:], range(len(runs))[:-2]):
+        results = score([runs[index] for index in indexes])
+        sound = [index for index, each in zip(indexes, results, strict=True) if each.reply != result.reply]
+        if sound:
+            return sound[-1]
+    return None
 
 
 def _cut_after_each_reply(reading: Reading) -> list[tuple[str, Run]]:
