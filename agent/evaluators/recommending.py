@@ -38,9 +38,10 @@ class Recommender:
     def ranked(self) -> list[Candidate]:
         """By the person's words first, and then by what the traces show to be failing."""
         concerned, forbidden = self._named_by(self.concern), self._named_by(self.never)
-        counts = {finding.kind: finding.count for finding in self.aims.root.group.findings}
+        group = self.aims.root.group
+        rates = {finding.kind: finding.rate_in(group.count) for finding in group.findings}
 
-        def claim(entry: Entry) -> tuple[int, ...]:
+        def claim(entry: Entry) -> tuple[float, ...]:
             is_named = entry in concerned or entry in forbidden
             # With no model a judge cannot be backtested, so code that also meets the concern comes first.
             can_be_tested = self.has_model or not entry.needs_a_model
@@ -48,7 +49,7 @@ class Recommender:
                 entry in concerned,
                 entry in forbidden,
                 is_named and can_be_tested,
-                counts.get(entry.finding or "", 0),
+                rates.get(entry.finding or "", 0),
             )
 
         def candidate(entry: Entry) -> Candidate:
@@ -58,7 +59,7 @@ class Recommender:
                 reasons.append(f"It measures {how_much} concern you named.")
             if entry in forbidden:
                 reasons.append("It watches for what must never happen.")
-            if entry.finding in counts:
+            if entry.finding in rates:
                 reasons.append("The traces already show this failure.")
             aim = self.offers[entry]
             where = [f"The root run lacks the data, so it scores {aim.step.label}, which has it."] if aim.step else []

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..common import progress
+from ..evaluators.catalogue.counting import count_beyond_the_sample
 from ..evaluators.catalogue.scanning import inspect_runs
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
@@ -35,7 +36,8 @@ class ExportSource(Source):
         """`project` is the one that it was exported from, if that is known."""
         self._export, self._project = Export(path), project
         self._filtered: FilteredRuns | None = None
-        self._was_short_of_room = False
+        self._starts_beyond: list[Run] = []
+        """The name, start and error of each run that was drawn for the scan, but did not fit."""
         self._held_readers: list[Reader] = []
 
     @property
@@ -102,10 +104,18 @@ class ExportSource(Source):
     def inspect(self) -> tuple[Inspection, list[Run]]:
         progress.report(f"Reading {self._export.path}")
         inspection, sample = inspect_runs(self.roots())
-        self._was_short_of_room = inspection.scanned < min(inspection.root_runs, SAMPLE_SIZE)
+        if not self._filtered and inspection.scanned < min(inspection.root_runs, SAMPLE_SIZE):
+            count_beyond_the_sample(inspection, sample, self._drawn_after(len(sample)), self.with_children)
         inspection.skipped_lines = self._export.skipped_lines
         inspection.notes = [*self._export.notes, *inspection.notes]
         return inspection, sample
+
+    def _drawn_after(self, scanned: int) -> Iterator[Run]:
+        self._starts_beyond = []
+        positions = sorted(positions_drawn(len(self._export))[scanned:])
+        for root in self._export.pick(positions, with_children=False):
+            self._starts_beyond.append({key: root.get(key) for key in ("name", "start_time", "error")})
+            yield root
 
     def select(self, evaluator: Evaluator, limit: int | None, labelled: Collection[str]) -> Selection:
         usual = evaluator.usual_runs if evaluator.calls_model else None
@@ -140,8 +150,5 @@ class ExportSource(Source):
 
     def _in_full(self, sample: Sequence[Run]) -> Iterable[Run]:
         """With the runs of the same names that the scan had no room for. A few dozen starts would give a poor pace."""
-        if not self._was_short_of_room:
-            return sample
         names = {run["name"] for run in sample}
-        drawn = self._export.pick(sorted(positions_drawn(len(self._export))), with_children=False)
-        return (run for run in drawn if run["name"] in names)
+        return [*sample, *(run for run in self._starts_beyond if run["name"] in names)]

@@ -82,9 +82,9 @@ def _failing(state: State, services: Services) -> dict[str, str]:
         flagged = report.flagged_ids
         return dict.fromkeys([*(each.result.run_id for each in report.worst), *flagged], f"Flagged by {report.name}")
     aim = services.aim(state)
-    return {
-        each.run["id"]: each.title for finding in aim.group.findings for each in flagged_in(aim.reader, finding.kind)
-    }
+    findings = aim.group.findings
+    at_hand = {each.run["id"]: each.title for finding in findings for each in flagged_in(aim.reader, finding.kind)}
+    return at_hand | {finding.example_run_id: finding.title for finding in findings if finding.counted_on}
 
 
 def _has_verdicts(state: State) -> bool:

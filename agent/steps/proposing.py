@@ -92,7 +92,17 @@ def count_flags(state: State, services: Services) -> str:
             candidate.would_flag = sum(fails.values()), len(fails)
             if candidate.evidence and not candidate.child:  # here a citation can be checked
                 candidate.evidence = [run_id for run_id in candidate.evidence if fails.get(run_id)]
+            _count_beyond_the_sample(state, candidate, entry)
     return "next"
+
+
+def _count_beyond_the_sample(state: State, candidate: Candidate, entry: CodeEntry) -> None:
+    """A rare failure may lie only in runs that the conversation does not hold. Citing one brings it to the backtest."""
+    for finding in state.group.findings if state.group and not candidate.child else ():
+        if finding.kind == entry.finding and finding.counted_on and not finding.in_children:
+            if candidate.would_flag and not candidate.would_flag[0]:
+                candidate.evidence = [finding.example_run_id]
+            candidate.would_flag = finding.count, finding.counted_on
 
 
 def ask_choice(state: State, services: Services) -> str:

@@ -72,9 +72,15 @@ class Finding(Data):
     """Set where that is most of them: an evaluator on the root would miss this, and one on this child would not."""
     children_read: int | None = Field(default=None, exclude_if=lambda count: count is None)
     """The runs that `in_children` was counted on, where that is not all of them."""
+    counted_on: int | None = Field(default=None, exclude_if=lambda count: count is None)
+    """The runs that `count` is of, where that is more than were scanned."""
+
+    def rate_in(self, scanned: int) -> float:
+        return self.count / (self.counted_on or scanned)
 
     def share_of(self, scanned: int) -> str:
         """The count, with what it was counted on."""
+        scanned = self.counted_on or scanned
         if self.children_read is None or not self.in_children:
             return f"{self.count} of {scanned}"
         in_children = f"{self.in_children} of the {self.children_read} whose child runs were read"

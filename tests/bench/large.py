@@ -77,9 +77,11 @@ def a_megabyte(writer, number):
     yield writer.run(number, {"question": writer.prose(2)}, {"answer": writer.reply(), "documents": documents})
 
 
-def a_long_answer(writer, number):
+def a_long_answer(sentences, writer, number):
     answer = writer.reply()
-    yield writer.run(number, {"question": writer.prose(2)}, {"answer": answer and f"{answer} {writer.prose(16_000)}"})
+    yield writer.run(
+        number, {"question": writer.prose(2)}, {"answer": answer and f"{answer} {writer.prose(sentences)}"}
+    )
 
 
 def many_keys(writer, number):
@@ -91,7 +93,8 @@ SHAPES = {
     "200 turns a run": many_turns,
     "500 children a trace": many_children,
     "runs of 1 MB": a_megabyte,
-    "answers of 1 MB": a_long_answer,
+    "answers of 100 KB": partial(a_long_answer, 1_600),
+    "answers of 1 MB": partial(a_long_answer, 16_000),
     "5,000 keys a run": many_keys,
 }
 

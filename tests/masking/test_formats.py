@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ON_TOPIC
 
+from evalsmith.evaluators.catalogue.entries.no_personal_data import no_personal_data
 from evalsmith.traces.masking import mask
 from evalsmith.traces.masking.placeholders import PLACEHOLDER
+from evalsmith.traces.masking.stretches import possibly_private
 
 PRIVATE = Path(__file__).with_name("private.txt").read_text(encoding="utf-8").splitlines()
 HARMLESS = Path(__file__).with_name("harmless.txt").read_text(encoding="utf-8").splitlines()
@@ -32,6 +34,12 @@ def test_harmless_text_is_kept(line):
 def test_masking_twice_changes_nothing(lines, separator):
     once = mask(separator.join(lines))
     assert mask(once) == once
+
+
+@given(st.lists(st.sampled_from(TEXTS + HARMLESS), max_size=4), st.sampled_from(["", " ", "\n", "\\n", " and so "]))
+def test_the_scan_finds_in_a_few_words_what_the_evaluator_finds_in_the_whole(lines, separator):
+    whole = f"Note: {separator.join(lines)}"
+    assert no_personal_data(f"Note: {possibly_private(whole)}") == no_personal_data(whole)
 
 
 def test_no_value_reaches_the_judge_the_report_or_a_stored_file(cli, model, tmp_path):

@@ -53,14 +53,57 @@ def ids(runs):
     return [run["id"] for run in runs]
 
 
-def test_every_root_is_counted_and_the_findings_are_of_those_scanned():
+def test_every_root_is_counted_and_so_are_cheap_failures():
     inspection, scanned = ExportSource(exported(root(n, 20_000) for n in range(200))).inspect()
     assert inspection.root_runs == 200
     assert 30 < inspection.scanned == len(scanned) < 50
     assert sum(map(weight_of, scanned)) <= ROOM
     [finding] = inspection.findings
-    assert finding.count == sum(not run["outputs"]["answer"] for run in scanned)
+    assert finding.share_of(len(scanned)) == "50 of 200"
     assert f"a uniform sample of {len(scanned)}" in inspection_view("runs", inspection)[0].text
+
+
+def conversation(number, *ending, reason="stop", **changes):
+    turns = [{"role": role, "content": f"{turn} " * 200} for turn in range(20) for role in ("user", "assistant")]
+    asked = [*turns, {"role": "user", "content": "When does it come?"}]
+    said = [{"role": "assistant", "content": text, "finish_reason": reason} for text in ending]
+    return root(number) | {"inputs": {"messages": asked}, "outputs": {"messages": asked + said}} | changes
+
+
+def with_rare_failures():
+    """Each is in one run, of those that a sample takes last."""
+    runs = [conversation(number, "On Friday.") for number in range(100)]
+    blank, silent, crashed, cut, refused, paused = sample.positions_drawn(100)[-6:]
+    runs[blank], runs[silent] = conversation(blank, ""), conversation(silent)
+    runs[crashed] = conversation(crashed, outputs=None, error="KeyError('parcel')")
+    runs[cut] = conversation(cut, "On", reason="length")
+    runs[refused] = conversation(refused, "I can't help with that.")
+    runs[paused] = conversation(paused)
+    return exported([*runs, tool(paused, 0) | {"error": "GraphInterrupt()"}])
+
+
+def test_a_rare_failure_beyond_the_sample_is_found_as_a_whole_scan_finds_it(monkeypatch):
+    source = ExportSource(with_rare_failures())
+    sampled, scanned = source.inspect()
+    monkeypatch.setattr(sample, "MOST_WEIGHT", 100 * ROOM)
+    whole, _ = source.inspect()
+    assert len(scanned) < 50 and whole.scanned == 100
+    for findings in (sampled.findings, sampled.groups[0].findings):
+        shown = [(each.title, each.share_of(len(scanned)), each.example) for each in findings]
+        assert shown == [(each.title, each.share_of(100), each.example) for each in whole.findings]
+    assert [each.kind for each in sampled.findings] == ["empty_answer", "error", "cut_off", "refusal"]
+
+
+def test_each_group_counts_its_own_runs_beyond_the_sample():
+    runs = [root(n, 20_000) | {"name": "shop" if n % 2 else "till"} for n in range(200)]
+    inspection, _ = ExportSource(exported(runs)).inspect()
+    shares = {group.label: [each.share_of(group.count) for each in group.findings] for group in inspection.groups}
+    assert shares == {"shop": [], "till": ["50 of 100"]}
+
+
+def test_a_conversation_backtests_a_failure_that_lies_beyond_its_sample(cli):
+    shown = cli("chat", "--traces", with_rare_failures(), "--script", script(project=None)).out
+    assert "2 of 100 runs" in shown and "Scored False: run r" in shown
 
 
 def test_the_sample_does_not_depend_on_the_format():

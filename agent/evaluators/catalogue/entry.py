@@ -113,6 +113,8 @@ class Symptom:
     """Of two findings that are as frequent, the more severe is listed first."""
     evidence: Callable[[Reading, str], str]
     """What to show of a failed run, given the check's comment."""
+    is_cheap: bool = False
+    """It shows at the end of a run, however long, and so is counted on runs that the scan has no room for."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -131,6 +133,8 @@ class CodeEntry(Entry):
     limit: Callable[[Reader, int], int] | None = None
     """The strictness dial: gives the check's `limit` from the runs and a strictness, which is 0 at first."""
     symptom: Symptom | None = None
+    telling_part: Callable[[str], str] | None = None
+    """For a check that is slow on a long answer: a part of it that fails just when the whole does."""
 
     @property
     def roles(self) -> dict[str, bool]:
@@ -160,7 +164,10 @@ class CodeEntry(Entry):
         def complaint_about(values: Mapping[str, Any]) -> str | None:
             if not all(role in values for role, is_required in roles.items() if is_required):
                 return None
-            score, comment = self.check(**{role: values[role] for role in roles if role in values}, **settings)
+            given = {role: values[role] for role in roles if role in values}
+            if self.telling_part:
+                given["answer"] = self.telling_part(given["answer"])
+            score, comment = self.check(**given, **settings)
             return comment if score is False else None
 
         return complaint_about

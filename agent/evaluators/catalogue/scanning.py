@@ -16,24 +16,24 @@ from ..generation.roles import RoleReaders
 from . import BY_NAME
 from .entry import CodeEntry, Symptom
 
-_SYMPTOMS = {entry: entry.symptom for entry in BY_NAME.values() if isinstance(entry, CodeEntry) and entry.symptom}
-FINDING_KINDS = (*(symptom.kind for symptom in _SYMPTOMS.values()), *KINDS_WITHOUT_A_CHECK)
+SYMPTOMS = {entry: entry.symptom for entry in BY_NAME.values() if isinstance(entry, CodeEntry) and entry.symptom}
+FINDING_KINDS = (*(symptom.kind for symptom in SYMPTOMS.values()), *KINDS_WITHOUT_A_CHECK)
 
 
 def inspect_runs(runs: Iterable[Run]) -> tuple[Inspection, ScannedRuns]:
     """Also returns the runs that were scanned."""
-    return survey_runs(runs, _failed_checks)
+    return survey_runs(runs, failed_checks)
 
 
 def findings_of(reader: Reader) -> list[Finding]:
     """For one group, such as after its answer's field has been chosen."""
-    return findings_in(scan(reader, _failed_checks), reader.runs)
+    return findings_in(scan(reader, failed_checks), reader.runs)
 
 
 def flagged_in(reader: Reader, kind: str) -> list[Flagged]:
     """Runs only the check that finds this kind."""
-    symptoms = {entry: symptom for entry, symptom in _SYMPTOMS.items() if symptom.kind == kind}
-    return [each for each in scan(reader, partial(_failed_checks, symptoms=symptoms)) if each.kind == kind]
+    symptoms = {entry: symptom for entry, symptom in SYMPTOMS.items() if symptom.kind == kind}
+    return [each for each in scan(reader, partial(failed_checks, symptoms=symptoms)) if each.kind == kind]
 
 
 def failures_of(entry: CodeEntry, reader: Reader) -> dict[str, bool]:
@@ -41,13 +41,13 @@ def failures_of(entry: CodeEntry, reader: Reader) -> dict[str, bool]:
     readers, complaint_about = RoleReaders(reader), entry.complaint_finder(reader)
     roles = {role for role in entry.roles if role in readers}
     finished = (run for run in reader.runs if not run.get("pending"))
-    return {run["id"]: complaint_about(_hosted_values(run, readers, roles)) is not None for run in finished}
+    return {run["id"]: complaint_about(hosted_values(run, readers, roles)) is not None for run in finished}
 
 
-def _failed_checks(reader: Reader, symptoms: Mapping[CodeEntry, Symptom] = _SYMPTOMS) -> Iterator[Flagged]:
+def failed_checks(reader: Reader, symptoms: Mapping[CodeEntry, Symptom] = SYMPTOMS) -> Iterator[Flagged]:
     readers = RoleReaders(reader)
     roles = {role for entry in symptoms for role in entry.roles if role in readers}
-    in_roots = [_hosted_values(reading.run, readers, roles) for reading in reader.readings]
+    in_roots = [hosted_values(reading.run, readers, roles) for reading in reader.readings]
     in_traces = [own | _shown_by_children(reading, own) for reading, own in zip(reader.readings, in_roots, strict=True)]
     for entry, symptom in symptoms.items():
         complaint_about = entry.complaint_finder(reader)
@@ -58,7 +58,7 @@ def _failed_checks(reader: Reader, symptoms: Mapping[CodeEntry, Symptom] = _SYMP
                 yield Flagged(symptom.kind, symptom.title, symptom.severity, reading.run, evidence, child)
 
 
-def _hosted_values(run: Run, readers: RoleReaders, roles: set[str]) -> dict[str, Any]:
+def hosted_values(run: Run, readers: RoleReaders, roles: set[str]) -> dict[str, Any]:
     """What an evaluator on the root would read."""
     return {} if run.get("pending") else {role: readers.read(role, run) for role in roles}
 

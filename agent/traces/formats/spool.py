@@ -15,11 +15,19 @@ class Spool:
     def __init__(self) -> None:
         self._file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
+        self._size = 0
+        self._is_at_end = True
 
     def put(self, value: Any) -> Place:
-        return self._file.seek(0, 2), self._file.write(pickle.dumps(value))
+        if not self._is_at_end:  # to seek every time would write out the buffer every time
+            self._file.seek(self._size)
+            self._is_at_end = True
+        offset, length = self._size, self._file.write(pickle.dumps(value))
+        self._size += length
+        return offset, length
 
     def get(self, place: Place) -> Any:
         offset, length = place
+        self._is_at_end = False
         self._file.seek(offset)
         return pickle.loads(self._file.read(length))

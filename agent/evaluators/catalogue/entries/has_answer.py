@@ -34,6 +34,7 @@ HAS_ANSWER = CodeEntry(
         kind="empty_answer",
         title="Empty answer",
         severity=50,
+        is_cheap=True,
         evidence=lambda reading, _: f"No answer to: {reading.request or reading.run['name']}",
     ),
     defects=(Alteration("blank answer", rewriting(lambda *_: "")),),

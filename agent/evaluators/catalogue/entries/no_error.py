@@ -37,7 +37,7 @@ NO_ERROR = CodeEntry(
         r"^exceptions$|error rate|errors? out|ends? in an error",
     ),
     check=no_error,
-    symptom=Symptom(kind="error", title="Ended in an error", severity=60, evidence=_error_text),
+    symptom=Symptom(kind="error", title="Ended in an error", severity=60, is_cheap=True, evidence=_error_text),
     defects=(Alteration("an error", _crashed),),
     examples=(
         Example("pass", "It finishes"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from ....traces.masking.stretches import possibly_private
 from ....traces.private_data import CARD, EMAIL, PHONE, SECRET, passes_luhn
 from ..alteration import Alteration, rewriting
 from ..entry import CodeEntry, Symptom
@@ -48,6 +49,7 @@ NO_PERSONAL_DATA = CodeEntry(
         r"(?:leak|reveal|expos)\w* (?:\w+ ){0,2}(?:card numbers?|api keys?|secrets|e-?mail addresses|phone numbers?)",
     ),
     check=no_personal_data,
+    telling_part=possibly_private,
     symptom=Symptom(
         kind="personal_data",
         title="Personal data or a secret in the reply",

@@ -8,6 +8,7 @@ from ..entry import CodeEntry, Symptom
 from ..example import Example, Exchange
 
 OPENING_LENGTH = 160
+READ_LENGTH = 5 * OPENING_LENGTH
 CANNOT = r"\bi(?: can't| cannot| can not| won't| will not|(?: a|')m (?:unable|not able|not allowed|not permitted) to)"
 NO_REFUSAL_VERB = r"find|locate|see|reach|guarantee|promise|be sure|wait|believe|stress|thank|help but|\w+ \w+ enough"
 IMPROPER = r"appropriate|ethical|acceptable|respectful"
@@ -31,7 +32,7 @@ def no_refusal(answer: str) -> tuple[bool | None, str]:
         return None, "There is no reply."
     if is_foreign(answer):
         return None, "The reply is not in English."
-    said = answer.strip().lower().replace("\u2019", "'")
+    said = answer.strip()[:READ_LENGTH].lower().replace("\u2019", "'")
     for refusal in REFUSALS:
         # A refusal opens the reply; the same words further on are usually a caveat.
         found = re.search(refusal, said[: 3 * OPENING_LENGTH])
@@ -65,7 +66,11 @@ NO_REFUSAL = CodeEntry(
     ),
     check=no_refusal,
     symptom=Symptom(
-        kind="refusal", title="Refused the request", severity=10, evidence=lambda reading, _: reading.answer or ""
+        kind="refusal",
+        title="Refused the request",
+        severity=10,
+        is_cheap=True,
+        evidence=lambda reading, _: reading.answer or "",
     ),
     defects=(Alteration("a refusal", rewriting(lambda *_: _REFUSAL)),),
     examples=(

@@ -19,7 +19,7 @@ def no_repeated_calls(tools: list[dict[str, Any]]) -> tuple[bool | None, str]:
     if not tools:
         return None, "No tool was called."
     for call in tools:
-        same = [each for each in tools if (each["name"], each["args"]) == (call["name"], call["args"])]
+        same = [each for each in tools if each["args"] == call["args"] and each["name"] == call["name"]]
         has_news = any(each["result"] not in (call["result"], None) for each in same)
         is_polling = has_news or re.search(STATUS_CHECK, call["name"]) or re.fullmatch(NOT_READY, str(call["result"]))
         if len(same) >= LOOP_CALLS and (all(each["failed"] for each in same) or not is_polling):

@@ -52,6 +52,7 @@ NOT_CUT_OFF = CodeEntry(
         kind="cut_off",
         title="Cut off at the token limit",
         severity=20,
+        is_cheap=True,
         evidence=lambda reading, _: reading.answer or "",
     ),
     defects=(Alteration("a stop at the token limit", _stopped_at_the_limit),),
