@@ -24,7 +24,9 @@ LONGEST_BACKFILL_DAYS = 400
 HIGHEST_WEEKLY_LIMIT = 1_000_000
 
 _RATE_WORDS = {"all": "1", "everything": "1", "every run": "1", "half": "0.5", "a quarter": "0.25", "a tenth": "0.1"}
-_THRESHOLD = re.compile(r"(?:threshold|pass.at):? *(-?[0-9]*\.?[0-9]+)", re.IGNORECASE)
+_IN_THOUSANDS = r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?"
+_NUMBER = rf"{_IN_THOUSANDS}|-?[0-9]*[.,]?[0-9]+"
+_THRESHOLD = re.compile(rf"(?:threshold|pass.at):? *({_NUMBER})", re.IGNORECASE)
 _DIRECTION = re.compile(r"(?P<before>lower|higher) is better|better:? (?P<after>lower|higher)")
 _FAILING = re.compile(r"failing(?: categor(?:y|ies))?: *(.+)", re.IGNORECASE)
 _IDLE_TIME = re.compile(r"idle(?: time)?:? (?P<amount>[0-9]{1,6}) ?(?P<unit>s|sec\w*|m|min\w*|h|hours?)?")
@@ -139,7 +141,7 @@ def intent_of(answer: Answer, among: Sequence[Option] = ()) -> Intent:
     if option := chosen(text, among):
         return _labels_edit(option) or Pick(option)
     if threshold := _THRESHOLD.fullmatch(text):
-        return Revise(pass_at=float(threshold[1]))
+        return Revise(pass_at=_number(threshold[1]))
     if direction := _DIRECTION.fullmatch(plain(text)):
         return Revise.model_validate({"better": direction["before"] or direction["after"]})
     if failing := _FAILING.fullmatch(text):
@@ -227,11 +229,16 @@ def parse_backfill_days(text: str) -> float | None:
     return _amount(text, "a number of days", LONGEST_BACKFILL_DAYS)
 
 
+def _number(text: str) -> float:
+    """A comma parts thousands, as evalsmith prints them. Where it cannot, it is a decimal comma."""
+    return float(text.replace(",", "" if re.fullmatch(_IN_THOUSANDS, text) else "."))
+
+
 def _amount(text: str, what: str, most: float) -> float | None:
     """A positive number, with or without its unit. None for no."""
     if explicit(text) is False or text == "0":
         return None
-    number = re.fullmatch(r"\$?\s*([0-9]*\.?[0-9]+)\s*(?:d|days?|usd|dollars?)?(?: a week)?", text.strip().lower())
-    if not number or not 0 < float(number[1]) <= most:
+    number = re.fullmatch(rf"\$?\s*({_NUMBER})\s*(?:d|days?|usd|dollars?)?(?: a week)?", text.strip().lower())
+    if not number or not 0 < _number(number[1]) <= most:
         raise ValueError(f"Give {what}, up to {most:,.0f}, or answer no; not {text!r}.")
-    return float(number[1])
+    return _number(number[1])

@@ -56,6 +56,9 @@ def test_a_sentence_that_holds_a_command_word_asks_for_a_change(text):
         ("extend retention", SetRetention(extend=True)),
         ("don't extend retention", SetRetention(extend=False)),
         ("threshold 0.7", Revise(pass_at=0.7)),
+        ("threshold 3,000", Revise(pass_at=3000)),
+        ("threshold 0,750", Revise(pass_at=0.75)),
+        ("threshold -2,5", Revise(pass_at=-2.5)),
         ("drop.py", Revise(file="drop.py")),
     ],
 )
