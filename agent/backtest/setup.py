@@ -117,7 +117,7 @@ def set_up_file(
     for_dataset = bool(dataset) if is_named else any(case.reference_outputs for case in cases)
     if not isinstance(file, Carried) and is_catalogue_name(file, settings.folder / file):
         source = open_source(settings, project, traces, dataset)
-        (evaluator, cases), warnings = fitted(str(file), source, filter), list[Remark]()
+        evaluator, cases, warnings = fitted(str(file), source, filter)
     else:
         evaluator, warnings = _loaded(file, settings.folder, function, for_dataset=for_dataset)
         source = open_source(settings, project, traces, dataset) if is_named or not cases else NoRuns(for_dataset)
