@@ -1,6 +1,7 @@
 """What a Python program can pass in place of files: a function, its runs and a dict of labels."""
 
 import functools
+import importlib
 import inspect
 import linecache
 import runpy
@@ -106,11 +107,16 @@ def test_a_fault_is_reported_at_the_functions_own_line():
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("check = lambda run: True", "The evaluator is a lambda"),
-        ("ok = lambda run: True\ndef check(run):\n    return ok(run)", "ok is a lambda"),
+        ("check = eval('lambda run: True')", "has not kept the source"),
+        ("class C:\n def __call__(self, run): return 1\ncheck = C()", "Pass one of its methods"),
         ("client = object()\ndef check(run):\n    return client", "client holds an object of type object"),
         ("def f():\n n = 0\n def check(run):\n  nonlocal n\n  n += 1\n return check\ncheck = f()", "changes n"),
-        ("def f(run, n):\n    return n\ncheck = functools.partial(f, n=1)", "of type partial"),
+        ("def f(run, n): return n\ncheck = functools.partial(f, m=1)", "do not fit it"),
+        ("def f(run, n): return n\ncheck = functools.partial(f, n=object())", "n holds an object"),
+        ("def f(run, **more): return more\ncheck = functools.partial(f, n=1)", "takes its arguments through"),
+        ("def f(run, inputs): return inputs\ncheck = functools.partial(f, inputs=1)", "has inputs bound"),
+        ("def f(run, n): return n and f(run, 0)\ncheck = functools.partial(f, n=1)", "calls itself"),
+        ("@functools.cache\ndef f(run, n): return n\ncheck = functools.partial(f, n=1)", "is decorated"),
         ("def f(run):\n    return 1\ncheck = functools.cache(f)", "wrapped after it was defined"),
         ("exec('def check(run): return 1')", "has not kept the source of check"),
         ("LOOP = []\nLOOP.append(LOOP)\ndef check(run):\n    return LOOP", "contains itself"),
@@ -127,6 +133,100 @@ def test_a_fault_is_reported_at_the_functions_own_line():
 def test_what_cannot_be_carried_is_named(text, reason):
     with pytest.raises(api.BadInput, match=reason):
         api.backtest(cell(text, {"functools": functools})["check"], traces=RUNS)
+
+
+BOUND = """import threading
+from dataclasses import dataclass
+from functools import partial
+
+
+# dimension: short answers
+def at_least(
+    least: int,
+    outputs,
+    size=(len),
+):
+    # better: higher
+    return size(outputs["answer"]) >= least
+
+
+@dataclass(frozen=True)
+class Limits:
+    least: int
+
+
+class Checker:
+    def __init__(self, least, extra=None):
+        self.limits, self.__extra = Limits(least), extra
+
+    def size(self, text):
+        return len(text)
+
+    def long_enough(self, outputs, slack=0):
+        return self.size(outputs["answer"]) + slack >= self.limits.least
+
+    def private(self, outputs):
+        return self.__extra
+
+    @classmethod
+    def made(cls, outputs):
+        return cls(29).long_enough(outputs)
+
+
+helpers = [partial(at_least, 29), Checker(29).long_enough, lambda outputs: True]
+twins = [lambda outputs: True, lambda outputs, n=29: len(outputs["answer"]) >= n, lambda outputs: False]
+"""
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "twins[1]",
+        "(lambda least: lambda outputs: len(outputs['answer']) >= least)(29)",
+        "lambda outputs: all(map(lambda helper: helper(outputs), helpers))",
+        "partial(at_least, 29)",
+        "partial(partial(at_least, 6, size=len), size=lambda text: len(text) - 23)",
+        "partial(lambda outputs, n: len(outputs['answer']) >= n, n=29)",
+        "Checker(29).long_enough",
+        "partial(Checker(31).long_enough, slack=2)",
+        "lambda outputs: Checker.made(outputs)",
+    ],
+)
+def test_a_lambda_a_partial_and_a_method_score_as_they_do_in_the_program(bound, given):
+    check = bound(given)
+    report = api.backtest(check, traces=RUNS)
+    assert outcomes(report) == ["pass" if check(run["outputs"]) else "fail" for run in RUNS]
+    assert set(outcomes(report)) == {"pass", "fail"}
+
+
+def test_a_partial_keeps_its_comments_and_its_lines(bound):
+    check = bound("partial(at_least, 'a')")
+    assert "# dimension: short answers" in carried(check).source and "# better: higher" in carried(check).source
+    assert api.backtest(check, traces=RUNS).problems[0].line == 13
+
+
+@pytest.mark.parametrize(
+    ("given", "reason"),
+    [
+        ("Checker(1).private", "a private name"),
+        ("twins[0]", "cannot be told apart"),
+        ("Checker.made", "is decorated"),
+        ("Checker(1, threading.Event()).long_enough", r"self\._Checker__extra holds an object of type Event"),
+    ],
+)
+def test_a_method_that_would_differ_is_refused(bound, given, reason):
+    with pytest.raises(api.BadInput, match=reason):
+        carried(bound(given))
+
+
+@pytest.fixture
+def bound(monkeypatch):
+    def imported(expression):
+        module = f"bound_{uuid.uuid4().hex}"
+        monkeypatch.syspath_prepend(Path(write(f"{module}.py", f"{BOUND}check = {expression}\n")).resolve().parent)
+        return importlib.import_module(module).check
+
+    return imported
 
 
 def test_a_function_whose_file_has_moved_on_is_refused():

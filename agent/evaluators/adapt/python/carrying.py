@@ -6,6 +6,7 @@ Names are looked up in the running program, so each constant has the value that 
 import ast
 import builtins
 import datetime
+import functools
 import inspect
 import math
 import re
@@ -14,16 +15,19 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from ....errors import BadInput
 from ..edits import Edit, edited, literal
+from .binding import refuse_what_binding_would_change, unbound, with_bound
 from .dependencies import globals_used
 from .originals import (
+    LAMBDA,
     Loaded,
     defaults_of,
     file_of,
+    is_plain_instance,
     library_origin,
     original_of,
     refuse_what_text_would_lose,
@@ -34,6 +38,12 @@ from .originals import (
 from .syntax import FUNCTIONS, Function, annotation_of, names_in, replaced
 
 _DATES = (datetime.datetime, datetime.date, datetime.time, datetime.timedelta)
+UNNAMED = "unnamed"
+"""The name of an evaluator that is a lambda."""
+_RESTORED = """def _restored(kind, attributes):
+    instance = object.__new__(kind)
+    vars(instance).update(attributes)
+    return instance"""
 
 
 class Carried(NamedTuple):
@@ -44,24 +54,28 @@ class Carried(NamedTuple):
 
 
 def carried(given: Callable[..., Any]) -> Carried:
+    given, arguments = unbound(given)
     function = inspect.unwrap(given)
     if not isinstance(function, FunctionType):
         raise BadInput(
-            f"The evaluator must be a function written with def, but this is of type {type(given).__name__}. "
-            "Write a function that takes the run."
+            f"The evaluator is an object of type {type(given).__name__}, and only a function has a source to test. "
+            "Pass one of its methods, or a function that takes the run and calls it."
         )
-    writer = _Writer(function)
+    writer = _Writer(function, arguments)
     try:
         name = writer.expression(given, "The evaluator")
     except RecursionError:
         raise BadInput(f"{written_name(function)} uses data that contains itself, or is nested too deeply.") from None
-    return Carried(name, writer.text + "\n", file_of(function))
+    # The cases beside its file are for the function as it is written there.
+    return Carried(name, writer.text + "\n", None if arguments else file_of(function))
 
 
 class _Writer:
-    def __init__(self, evaluator: FunctionType) -> None:
+    def __init__(self, evaluator: FunctionType, arguments: Mapping[str, object]) -> None:
+        """`arguments` are those that are bound to the evaluator."""
         self.text = ""
-        self._evaluator = evaluator
+        self._evaluator, self._arguments = evaluator, arguments
+        self._lambdas: dict[Loaded, str] = {evaluator: UNNAMED}
         self._bound: dict[str, object] = {}
 
     def expression(self, value: Any, what: str) -> str:
@@ -86,6 +100,17 @@ class _Writer:
             return repr(value)
         if isinstance(value, Enum) and value.name in kind.__members__:
             return f"{self.expression(kind, what)}.{value.name}"
+        if kind is functools.partial:
+            self._bind("functools", functools)
+            parts = (self.expression(part, what) for part in (value.func, value.args, value.keywords))
+            return "functools.partial({}, *{}, **{})".format(*parts)
+        if kind is MethodType:
+            return f"{self.expression(value.__self__, what)}.{value.__name__}"
+        if is_plain_instance(value):
+            if self._claim("_restored", _RESTORED):
+                self._write(_RESTORED)
+            attributes = (f"{key!r}: {self.expression(item, f'{what}.{key}')}" for key, item in vars(value).items())
+            return f"_restored({self.expression(kind, what)}, {{{', '.join(attributes)}}})"
         if callable(value):
             return self._callable(value, what)
         raise _not_plain(what, value)
@@ -108,15 +133,18 @@ class _Writer:
         if not isinstance(loaded, FunctionType | type):
             raise _not_plain(what, value)
         name = written_name(loaded)
-        if name == "<lambda>":
-            raise BadInput(f"{what} is a lambda, whose source Python cannot give back. Write it with def.")
+        if name == LAMBDA:
+            name = self._lambdas.setdefault(loaded, f"_lambda_{len(self._lambdas)}")
         if self._claim(name, value):
-            self._define(loaded, value)
+            self._define(loaded, value, name)
         return name
 
-    def _define(self, loaded: Loaded, value: object) -> None:
-        original, scope = original_of(loaded), scope_of(loaded)
+    def _define(self, loaded: Loaded, value: object, name: str) -> None:
+        original, scope = original_of(loaded, name), scope_of(loaded)
         node = _parsed(original.text)
+        arguments = self._arguments if loaded is self._evaluator else {}
+        if arguments and isinstance(node, FUNCTIONS):
+            refuse_what_binding_would_change(node, arguments)
         refuse_what_text_would_lose(node, loaded, value, scope)
         edits = list(_quoted_annotations(original.text, node))
         if isinstance(loaded, FunctionType) and isinstance(node, FUNCTIONS):
@@ -125,6 +153,9 @@ class _Writer:
         text = edited(original.text, edits)
         # What `def` itself evaluates must come first. The rest follows, so that the evaluator keeps its line numbers.
         used = set(globals_used(_parsed(text))) & set(globals_used(node))
+        if arguments and isinstance(rewritten := _parsed(text), FUNCTIONS):
+            values = {parameter: self.expression(given, parameter) for parameter, given in arguments.items()}
+            text = with_bound(text, rewritten, values)
         self._bind_all(names_in(*node.decorator_list) if isinstance(node, FUNCTIONS) else used, scope, node)
         self._write(text, at_line=original.line if loaded is self._evaluator else 0)
         self._bind_all(used, scope, node)
@@ -153,6 +184,8 @@ class _Writer:
         if name not in self._bound:
             self._bound[name] = value
             return True
+        if value is self._evaluator and self._arguments:
+            raise BadInput(f"{name} calls itself, so no argument can be bound to it. Pass a function that calls it.")
         if self._bound[name] is not value and self._bound[name] != value:
             raise BadInput(f"The evaluator and its helpers use the name {name} for two different things. Rename one.")
         return False

@@ -14,6 +14,7 @@ from ....errors import BadInput
 from .syntax import DEFINITIONS, FUNCTIONS, Function, first_line, last_line, lines_of, package_of
 
 type Loaded = FunctionType | type
+LAMBDA = "<lambda>"
 
 
 class Original(NamedTuple):
@@ -23,14 +24,17 @@ class Original(NamedTuple):
     """Where the text starts, in its file or cell."""
 
 
-def original_of(loaded: Loaded) -> Original:
-    name = written_name(loaded)
+def original_of(loaded: Loaded, name: str) -> Original:
+    """A lambda is written out as a function of this name."""
     try:
         source_lines, index = inspect.findsource(loaded)
         source = "".join(source_lines)
         module = ast.parse(source)
     except (OSError, TypeError, SyntaxError):
         raise BadInput(f"Python has not kept the source of {name}. Define it in a file, and import it.") from None
+    if isinstance(loaded, FunctionType) and written_name(loaded) == LAMBDA and (found := _lambda_in(module, loaded)):
+        text = f"def {name}({ast.unparse(found.args)}): return {ast.unparse(found.body)}"
+        return Original(text, found.lineno)
     for node in ast.walk(module):
         if isinstance(node, DEFINITIONS) and node.name == name and first_line(node) == index + 1:
             return _original(node, lines_of(source))
@@ -43,9 +47,16 @@ def written_name(loaded: Loaded) -> str:
 
 
 def file_of(function: FunctionType) -> Path | None:
-    """None for a function from a notebook, or from inside another function."""
-    path = Path(function.__code__.co_filename)
-    return path if path.is_file() and function.__code__.co_qualname == function.__code__.co_name else None
+    """None for a function from a notebook, or from inside another function or a class, and for a lambda."""
+    path, code = Path(function.__code__.co_filename), function.__code__
+    return path if path.is_file() and code.co_qualname == code.co_name != LAMBDA else None
+
+
+def is_plain_instance(value: object) -> bool:
+    """Of the user's own classes alone, with all of its state in its attributes."""
+    classes = type(value).__mro__[:-1]
+    is_own = not any(library_origin(each) or hasattr(each, "__slots__") for each in classes)
+    return is_own and hasattr(value, "__dict__") and type(value).__module__ != "builtins"
 
 
 def library_origin(value: Any) -> tuple[str, str] | None:
@@ -101,6 +112,26 @@ def submodules_used(name: str, value: object, user: ast.stmt) -> list[str]:
         return []
     dotted = {ast.unparse(node) for node in ast.walk(user) if isinstance(node, ast.Attribute)}
     return sorted(path for path in dotted if package_of(path) == name and path in sys.modules)
+
+
+def _lambda_in(module: ast.Module, function: FunctionType) -> ast.Lambda | None:
+    """A line can hold several, so it is the innermost whose body holds all of the function's instructions."""
+    code = function.__code__
+    spans = [
+        ((line, column), (end_line, end_column))
+        for line, end_line, column, end_column in code.co_positions()
+        if line and end_line and column is not None and end_column
+    ]
+    found = []
+    for node in ast.walk(module):  # outer ones first
+        if isinstance(node, ast.Lambda) and node.lineno == code.co_firstlineno:
+            body = node.body
+            start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
+            if all(start <= first and last <= end for first, last in spans):
+                found.append(node)
+    if len(found) > 1 and not spans:  # as when it returns a constant
+        raise BadInput(f"Line {code.co_firstlineno} has lambdas that cannot be told apart. Give each its own line.")
+    return found[-1] if found else None
 
 
 def _original(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, lines: list[str]) -> Original:
