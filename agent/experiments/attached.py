@@ -1,5 +1,7 @@
 """The evaluators that LangSmith runs by itself on each experiment of a dataset."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ..backtest.sandbox import score_runs
@@ -7,6 +9,7 @@ from ..backtest.sandbox.metric import SEVERAL_METRICS
 from ..common.records import Json
 from ..errors import BadInput
 from ..evaluators.judge_prompt import JudgePrompt
+from ..evaluators.scales import BoolScale, Score
 from ..evaluators.spec import CodeEvaluator, Evaluator, Judge
 from ..traces.records import Run
 from ..workspace.api import Api
@@ -24,6 +27,22 @@ class AttachedEvaluator:
     """The feedback that it gives, and what each means."""
     scores_all: bool
     """False if its rule takes only a sample of the runs."""
+
+    @property
+    def verdict_keys(self) -> list[str]:
+        """Those that a judge's schema makes true or false."""
+        if not isinstance(self.definition, JudgeDefinition):
+            return []
+        fields = self.definition.prompt.response_schema.get("properties", {})
+        return [key for key in self.keys if fields.get(key, {}).get("type") == BoolScale.json_type]
+
+    def tried_on(self, runs: Sequence[Run]) -> list[Score | str | None]:
+        """What its code says of each, in the sandbox. A judge is not asked."""
+        if isinstance(live := self.definition, CodeDefinition):
+            with suppress(BadInput):  # JavaScript support is not installed
+                code = CodeEvaluator(name="attached", source=live.code, language=live.language)
+                return [result.reply for result in score_runs(code, runs)]
+        return [None for _ in runs]
 
     def is_same_as(self, evaluator: Evaluator) -> bool:
         live = self.definition

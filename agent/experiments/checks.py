@@ -12,13 +12,17 @@ from ..traces.masking import preview
 from ..workspace.score_notes import ScoreNotes
 from .baseline import Repeats
 from .marks import ExampleMark, Marks
-from .paired import PairedChange, fewest_pairs, paired_change
+from .paired import PairedChange, fewest_pairs, large_drop, paired_change
 from .yardstick import Yardstick
 
 FLAKY_SHARE = 0.02
 """Of the examples. Up to this many more crashes than in the baseline only lower the score; beyond it they fail."""
 LOST_SCORES_BY_LUCK = 0.01
 COMMENT_LENGTH = 160
+LARGE_DROP = (
+    "It got much worse. On so few examples that could be chance, but the drop is too large to pass. "
+    "If the agent's answers vary from run to run, add examples."
+)
 
 type Describe = Callable[[str], str]
 """From an example's id to its inputs, as they may be shown."""
@@ -45,6 +49,8 @@ class GateCheck(Data):
     """Examples on which the agent or the evaluator failed."""
     fault_score: float | None = None
     change: PairedChange | None = None
+    large_drop: float | None = None
+    """A drop of this size fails whatever its interval."""
     improved: int = 0
     worse: list[WorseExample] = []
     """Than the minimum, or than in the baseline. The worst come first."""
@@ -87,6 +93,7 @@ def check_baseline(
     if pairs:
         check.bar, check.mean = (fmean(side) for side in zip(*pairs.values(), strict=True))
         check.change = paired_change(list(gains.values()), keys, stick.span)
+        check.large_drop = large_drop(stick.span, stick.room_below(fmean(was for was, _ in pairs.values())))
 
     failed_before = {example for example, repeats in earlier.items() if all(mark.fault for mark in repeats)}
     new_faults = {example: mark for example, mark in marks.items() if mark.fault and example not in failed_before}
@@ -96,8 +103,12 @@ def check_baseline(
 
     if check.change and check.change.is_drop:
         check.reasons.append("It got worse by more than chance explains.")
-    elif len(pairs) < fewest_pairs(keys):
+    elif check.change and check.large_drop and check.change.fell_by(check.large_drop):
+        check.reasons.append(LARGE_DROP)
+    elif len(pairs) < (1 if strict else fewest_pairs(keys)):
         check.reasons.append(f"Only {counted(len(pairs), 'example')} could be compared, too few to show any drop.")
+    elif not check.large_drop:
+        check.reasons.append("Every example that could be compared had the worst score already, so none could fall.")
     if new_faults and stick.worst is None:
         check.reasons.append(_no_worst_score(len(new_faults)))
     elif check.faults - len(failed_before) > FLAKY_SHARE * len(marks):

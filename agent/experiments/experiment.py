@@ -69,9 +69,12 @@ class Experiment:
         good = self.trial.outputs | (self.trial.example["outputs"] or {})
         bad = {key: type(value)() for key, value in good.items()}
         scores = {scorer.name: (self._try(scorer, good), self._try(scorer, bad)) for scorer in self._scorers}
-        for key, (score, _) in scores.items():
-            if self._gate and isinstance(score, str):
-                self._gate.expect_categories(key)
+        if self._gate:
+            for key, pair in scores.items():
+                self._gate.expect(key, pair)
+            for each in self._lineup.attached:
+                for key in each.keys.keys() & self._request.minimums.keys():
+                    self._gate.expect(key, each.tried_on([example_run(self.trial.example, o) for o in (good, bad)]))
         return scores
 
     def run(self) -> RunsWithResults:

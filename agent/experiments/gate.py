@@ -8,8 +8,10 @@ from langsmith.schemas import Example
 from ..common.display import counted
 from ..common.records import Data
 from ..errors import BadInput
+from ..evaluators.scales import Bounds, Score
 from ..traces.masking import preview
 from ..workspace.api import Api
+from ..workspace.score_notes import ScoreNotes
 from ..workspace.targets import Target
 from .baseline import Baseline, read_baseline
 from .checks import GateCheck, check_baseline, check_minimum, numbers_before
@@ -20,6 +22,8 @@ from .request import ExperimentRequest
 from .yardstick import Yardstick, is_unordered
 
 INPUTS_LENGTH = 100
+VERDICTS = (0, 1)
+"""The bounds of a mean of true-or-false scores."""
 NO_ORDER = "gives categories, and none is marked as bad. List those under `failing` (in code, `# failing: a, b`)."
 
 
@@ -51,17 +55,22 @@ class Gate:
             raise BadInput("A strict gate compares each example with a baseline, and none is named.")
         if not self._meanings:
             raise BadInput("A gate needs scores, and nothing would give any. Name an evaluator or a trajectory match.")
-        for key, minimum in request.minimums.items():
-            self._require_usable(key, minimum)
+        for key in request.minimums:
+            self._require_usable(key)
         if request.baseline is not None:
             changed = {str(example.id): example.modified_at for example in examples}
             self._baseline = read_baseline(api, dataset, request.baseline, self._meanings, changed)
             self._choose_keys(self._baseline)
 
-    def expect_categories(self, key: str) -> None:
-        """Code shows that it gives categories only when it is tried."""
-        if key in self._request.minimums and not self._meanings[key].failing:
+    def expect(self, key: str, scores: Sequence[Score | str | None]) -> None:
+        """Code shows its scale only when it is tried. The first score is of a good output."""
+        if key not in self._request.minimums:
+            return
+        notes = self._meanings[key]
+        if isinstance(scores[0], str) and not notes.failing:
             raise BadInput(f"{key} {NO_ORDER}")
+        if scores[0] is not None and _are_verdicts(scores) and (why := self._why_unusable(key, VERDICTS)):
+            raise BadInput(why)
 
     def decide(self, marks: Mapping[str, Marks], missing: Mapping[str, int]) -> GateResult:
         """Both are by key."""
@@ -83,6 +92,8 @@ class Gate:
     def _minimum(self, key: str, marks: Marks) -> GateCheck:
         if is_unordered(self._meanings[key], marks.values()):
             return GateCheck(key=key, kind="minimum", reasons=[f"It {NO_ORDER}"])
+        if _are_verdicts([mark.score for mark in marks.values()]) and (why := self._why_unusable(key, VERDICTS)):
+            return GateCheck(key=key, kind="minimum", reasons=[why])
         return check_minimum(key, self._meanings[key], marks, self._request.minimums[key], self._describe)
 
     def _comparison(self, key: str, marks: Marks) -> GateCheck:
@@ -96,19 +107,28 @@ class Gate:
     def _describe(self, example_id: str) -> str:
         return preview(self._inputs[example_id], INPUTS_LENGTH)
 
-    def _require_usable(self, key: str, minimum: float) -> None:
+    def _require_usable(self, key: str) -> None:
         if key not in self._meanings:
             raise BadInput(f"No evaluator here scores {key!r}. The keys are: {', '.join(self._meanings)}.")
         if key in self._sampled:
             raise BadInput(f"The rule of {key} scores only a sample of the runs. A gate needs a sampling rate of 1.")
-        if any(each.key == key and each.evaluator.categories for each in self._lineup.local):
-            self.expect_categories(key)
         notes = self._meanings[key]
-        bounds = (0, 1) if notes.failing else notes.bounds
-        if bounds and not bounds[0] <= minimum <= bounds[1]:
-            raise BadInput(
-                f"The mean of {key} is from {bounds[0]:g} to {bounds[1]:g}, so {minimum:g} cannot be its limit."
-            )
+        if not notes.failing and any(each.key == key and each.evaluator.categories for each in self._lineup.local):
+            raise BadInput(f"{key} {NO_ORDER}")
+        bounds = VERDICTS if notes.failing or key in self._lineup.verdict_keys else notes.bounds
+        if bounds and (why := self._why_unusable(key, bounds)):
+            raise BadInput(why)
+
+    def _why_unusable(self, key: str, bounds: Bounds) -> str | None:
+        minimum, (low, high) = self._request.minimums[key], bounds
+        if self._meanings[key].better == "higher":
+            never_fails, never_passes = minimum <= low, minimum > high
+        else:
+            never_fails, never_passes = minimum >= high, minimum < low
+        if not (never_fails or never_passes):
+            return None
+        outcome = "fail" if never_fails else "pass"
+        return f"The mean of {key} is from {low:g} to {high:g}, so a limit of {minimum:g} could never {outcome}."
 
     def _choose_keys(self, baseline: Baseline) -> None:
         versions = self._lineup.versions
@@ -136,13 +156,16 @@ class Gate:
                     f"{key} has been edited since the baseline {baseline.name} ran, so a change in its scores would "
                     "say nothing of the agent. Run a new baseline with the earlier agent, or give it a minimum."
                 )
+            elif not _can_fall(baseline, key, notes):
+                self._not_compared[key] = "every example has its worst score in the baseline, so none could fall"
             else:
                 self._compared.append(key)
         if not self._compared:
             causes = "; ".join(f"{key}: {why}" for key, why in self._not_compared.items())
             raise BadInput(f"Nothing can be compared with the baseline {baseline.name} ({causes}).")
-        for key in self._compared:
-            self._require_enough(baseline, key)
+        if not self._request.strict:  # which one example is enough for
+            for key in self._compared:
+                self._require_enough(baseline, key)
 
     def _require_enough(self, baseline: Baseline, key: str) -> None:
         stick = Yardstick.of(self._meanings[key], _all_marks(baseline, key))
@@ -150,8 +173,17 @@ class Gate:
         if held < needed:
             raise BadInput(
                 f"The baseline {baseline.name} has {key} for {counted(held, 'example')}, and it takes {needed} to "
-                "show any drop. Add examples and run a new baseline, or use a minimum."
+                "show any drop. Add examples and run a new baseline, or use a minimum or a strict gate."
             )
+
+
+def _are_verdicts(scores: Sequence[Score | str | None]) -> bool:
+    return {type(score) for score in scores if score is not None} == {bool}
+
+
+def _can_fall(baseline: Baseline, key: str, notes: ScoreNotes) -> bool:
+    stick = Yardstick.of(notes, _all_marks(baseline, key))
+    return any(stick.room_below(number) > 0 for number in numbers_before(stick, baseline.marks[key]).values())
 
 
 def _all_marks(baseline: Baseline, key: str) -> list[ExampleMark]:

@@ -9,7 +9,7 @@ from ..common.files import read_text
 from ..errors import BadInput
 from ..evaluators import files
 from ..evaluators.adapt import function_names, language_of
-from ..evaluators.spec import CodeEvaluator, Evaluator
+from ..evaluators.spec import CodeEvaluator, Evaluator, Judge
 from ..traces.records import Run
 from ..workspace.api import Api
 from ..workspace.rules import has_evaluator, is_on, list_rules
@@ -49,6 +49,13 @@ class Lineup:
     @property
     def local_keys(self) -> list[str]:
         return [*(each.key for each in self.local), *self.trajectories]
+
+    @property
+    def verdict_keys(self) -> set[str]:
+        """Those known to be true or false. Local code shows that only when it is tried."""
+        judges = [each for each in self.local if isinstance(each.evaluator, Judge) and each.evaluator.score == "bool"]
+        hosted = [key for each in self.attached for key in each.verdict_keys]
+        return {*self.trajectories, *(each.key for each in judges), *hosted}
 
     @property
     def versions(self) -> dict[str, str]:

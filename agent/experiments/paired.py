@@ -29,6 +29,9 @@ class PairedChange(Data):
     def is_drop(self) -> bool:
         return self.high < 0
 
+    def fell_by(self, size: float) -> bool:
+        return self.mean < 0 and round(-self.mean, 9) >= size
+
 
 def paired_change(differences: Sequence[float], keys: int = 1, span: float = 1) -> PairedChange:
     """`keys` is how many comparisons share the gate. `span` is the size of a change, in case none is seen."""
@@ -47,6 +50,14 @@ def paired_change(differences: Sequence[float], keys: int = 1, span: float = 1) 
     return PairedChange(
         mean=mean, low=min(low, mean), high=max(high, mean), confidence=1 - 2 * tail, smallest_seen=smallest_seen
     )
+
+
+def large_drop(span: float, room: float) -> float:
+    """One that fails even if chance could explain it, since few examples can never rule chance out.
+
+    It is a quarter of the scale, or half of what the baseline had to lose if that is less.
+    """
+    return round(min(span / 4, room / 2), 9)
 
 
 def fewest_pairs(keys: int) -> int:

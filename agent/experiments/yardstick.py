@@ -1,5 +1,6 @@
 """Puts one key's scores, categories and crashes on a single line of numbers."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -39,6 +40,10 @@ class Yardstick:
         if mark.value is not None:
             return float(not self.notes.grading.is_failing(mark.value))
         return None if mark.score is None else round(float(mark.score), STORED_DECIMALS)
+
+    def room_below(self, mean: float) -> float:
+        """How much worse a mean could get."""
+        return math.inf if self.worst is None else self.gain(self.worst, mean)
 
     def gain(self, before: float, after: float) -> float:
         """Positive if `after` is better. Rounded, so that equal means compare as equal."""

@@ -45,8 +45,9 @@ def _baseline_view(check: GateCheck, gate: GateResult) -> list[Block]:
     )
     if check.reasons:
         return [Text(text=text, tone="problem"), *examples]
-    if not gate.strict and check.change.smallest_seen:
-        text += f" With these examples, worsening by less than about {check.change.smallest_seen:.2g} would pass."
+    if not gate.strict:
+        smallest = min(size for size in (check.change.smallest_seen, check.large_drop) if size)
+        text += f" With these examples, worsening by less than about {smallest:.2g} would pass."
     return [Text(text=text, tone="warning" if check.change.mean < 0 else "good"), *examples]
 
 
@@ -81,7 +82,8 @@ def _rule(gate: GateResult) -> str:
     if gate.strict:
         return "The comparison is strict: it fails if any example got worse."
     return (
-        "A comparison fails if its whole interval is on the worse side of zero, if crashes and evaluator errors grew "
+        "A comparison fails if its whole interval is on the worse side of zero, if the mean lost a quarter of its "
+        "scale or half of what it had to lose, if crashes and evaluator errors grew "
         f"by over {FLAKY_SHARE:.0%} of the examples, or if many examples lost their score. "
         "A strict gate would fail on one worse example."
     )

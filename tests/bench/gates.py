@@ -3,7 +3,7 @@
 import random
 from statistics import fmean
 
-from evalsmith.experiments.paired import paired_change
+from evalsmith.experiments.paired import large_drop, paired_change
 
 
 def verdicts(chance, drop):
@@ -31,22 +31,31 @@ def ratings(chance, drop):
 
 
 KINDS = (verdicts, coin_tosses, deterministic, fractions, ratings)
+LARGE_DROPS = {
+    verdicts: large_drop(1, 0.692),
+    coin_tosses: large_drop(1, 0.5),
+    deterministic: large_drop(1, 1),
+    fractions: large_drop(1, 0.7),
+    ratings: large_drop(4, 2.66),
+}
+"""From each kind's scale, and how far its usual mean is from the worst score."""
 
 
 def simulate(kind, examples, drop, trials, keys=1):
-    """The share of gates that failed, and of intervals that held the true change."""
+    """The share of gates that showed a drop, of intervals that held the true change, and of gates that failed."""
     chance = random.Random(f"{kind.__name__} {examples} {drop}")
     gates = [
         [paired_change([kind(chance, drop) for _ in range(examples)], keys) for _ in range(keys)] for _ in range(trials)
     ]
-    failed = fmean(any(change.is_drop for change in gate) for gate in gates)
-    return failed, fmean(gate[0].low <= -drop <= gate[0].high for gate in gates)
+    shown = fmean(any(change.is_drop for change in gate) for gate in gates)
+    failed = fmean(any(change.is_drop or change.fell_by(LARGE_DROPS[kind]) for change in gate) for gate in gates)
+    return shown, fmean(gate[0].low <= -drop <= gate[0].high for gate in gates), failed
 
 
 if __name__ == "__main__":
-    print("scores, examples: false alarms; with five keys; a drop of 0.1 found; its coverage")
+    print("scores, examples: false alarms of the interval; of the gate; with five keys; a drop of 0.1 fails; coverage")
     for kind in KINDS:
         for examples in (7, 20, 50, 200):
-            alarms, five = simulate(kind, examples, 0, 2000)[0], simulate(kind, examples, 0, 2000, keys=5)[0]
-            found, covered = simulate(kind, examples, 0.1, 2000)
-            print(f"{kind.__name__}, {examples}: {alarms:.1%}; {five:.1%}; {found:.0%}; {covered:.1%}")
+            (shown, _, alarms), five = simulate(kind, examples, 0, 2000), simulate(kind, examples, 0, 2000, keys=5)[2]
+            _, covered, found = simulate(kind, examples, 0.1, 2000)
+            print(f"{kind.__name__}, {examples}: {shown:.1%}; {alarms:.1%}; {five:.1%}; {found:.0%}; {covered:.1%}")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from frontends.assistant import call, in_this_process, refused, willing
-from support import CARD, only, write, writes
+from support import CARD, ON_TOPIC, only, write, writes
 
 from evalsmith.evaluators.catalogue import BY_NAME
 from evalsmith.practice.server import Response
@@ -148,7 +148,8 @@ def test_a_baselines_evaluator_errors_and_peoples_scores_are_no_gain(run, worksp
     assert (compared["examples"], compared["improved"]) == (10, 0)
 
 
-def test_a_gate_that_would_lack_evidence_starts_no_experiment(run, workspace):
+def test_a_gate_that_would_lack_evidence_starts_no_experiment(run, workspace, model):
+    workspace.store.add_dataset("tools", [{"inputs": {"n": 1}, "outputs": {"trajectory": ["add"]}}])
     workspace.store.add_dataset("few", EXAMPLES[:3])
     few = run("--evaluator right.py", dataset="few").json["experiment"]
     base = run("--evaluator right.py --evaluator topic.py --evaluator shy.py", wrong=range(12)).json["experiment"]
@@ -158,6 +159,14 @@ def test_a_gate_that_would_lack_evidence_starts_no_experiment(run, workspace):
         ("--evaluator right.py --min 0.5", "sums", "--min takes"),
         ("--evaluator right.py --min right=1 --min right=0", "sums", "twice"),
         ("--evaluator kind.py --min kind=80", "sums", "from 0 to 1"),
+        ("--evaluator kind.py --min kind=0", "sums", "could never fail"),
+        ("--evaluator right.py --min right=80", "sums", "a limit of 80 could never pass"),
+        ("--evaluator right.py --min right=-1", "sums", "a limit of -1 could never fail"),
+        ("--evaluator errs.py --min errs=1", "sums", "could never fail"),
+        ("--evaluator errs.py --min errs=-1", "sums", "could never pass"),
+        ("--evaluator correct --min correct=80", "sums", "could never pass"),
+        ("--trajectory exact --min trajectory-exact=80", "tools", "could never pass"),
+        (f"--evaluator right.py --baseline {base}", "sums", "none could fall"),
         ("--evaluator topic.py --min topic=1", "sums", "none is marked as bad"),
         ("--evaluator right.py --strict", "sums", "none is named"),
         ("--evaluator right.py --baseline=", "sums", "is empty"),
@@ -170,8 +179,44 @@ def test_a_gate_that_would_lack_evidence_starts_no_experiment(run, workspace):
     ]:
         ran = run(options, dataset=dataset)
         assert (ran.code, writes(workspace)) == (2, []) and cause in ran.text, options
+    assert model.requests == []
+    assert run(f"--evaluator right.py --baseline {few} --strict", dataset="few").code == 0
+    base = run("--evaluator right.py").json["experiment"]
     new_key = run(f"--evaluator right.py --evaluator errs.py --min errs=0 --baseline {base}")
     assert (new_key.code, list(new_key.json["gate"]["not_compared"])) == (0, ["errs"])
+
+
+@pytest.mark.parametrize("file", ["right.py", "on-topic.yaml"])
+def test_an_attached_evaluators_scale_bounds_its_minimum(run, cli, workspace, model, file):
+    write("on-topic.yaml", ON_TOPIC.replace("input.question", "input.n"))
+    attach(cli, file)
+    ran = run(f"--min {Path(file).stem}=-1")
+    assert (ran.code, writes(workspace)) == (2, []) and "could never fail" in ran.text
+
+
+def test_a_scale_that_shows_only_in_the_experiment_still_bounds_its_minimum(run):
+    write("rare.py", f"def rare(run, example):\n    return {{'score': False if {IS_WRONG} else None}}\n")
+    ran = run("--evaluator rare.py --min rare=-1", wrong=[5])
+    assert ran.code == 1 and "could never fail" in only(check(ran)["reasons"])
+
+
+@pytest.mark.parametrize("key", ["right", "errs"])
+@pytest.mark.parametrize(
+    ("before", "now", "code"),
+    [(0, 2, 0), (0, 3, 1), (9, 10, 0), (9, 11, 1)],
+    ids=["a sixth", "a quarter", "a third of the passes", "most of the passes"],
+)
+def test_a_large_drop_fails_though_chance_could_explain_it(run, key, before, now, code):
+    baseline = run(f"--evaluator {key}.py", wrong=range(before)).json["experiment"]
+    ran = run(f"--evaluator {key}.py --baseline {baseline}", wrong=range(now))
+    assert ran.code == code and check(ran)["change"]["high"] > 0
+
+
+def test_a_comparison_fails_if_all_that_could_fall_has_gone_unscored(run):
+    score = f"0 if example['inputs']['n'] else (None if {IS_WRONG} else 1)"
+    write("first.py", f"def first(run, example):\n    return {{'score': {score}}}\n")
+    ran = run(f"--evaluator first.py --baseline {run('--evaluator first.py').json['experiment']}", wrong=[0])
+    assert ran.code == 1 and "none could fall" in only(check(ran)["reasons"])
 
 
 def test_private_data_in_a_named_example_is_masked(run, workspace):
@@ -267,7 +312,7 @@ def test_an_ide_gets_the_same_gate_and_nobody_approves_a_hopeless_one(run, works
     baseline = run("--evaluator matches-reference").json["experiment"]
     write("plan.json", '{"wrong": [1, 2, 3, 4, 5, 6], "crash": []}')
     asked = {"agent": "planned:run", "dataset": "sums", "evaluators": ["matches-reference", "correct"]}
-    gated, seen = asked | {"baseline": baseline, "minimums": {"correct": 0}}, []
+    gated, seen = asked | {"baseline": baseline, "minimums": {"correct": 0.5}}, []
 
     async def assist():
         async with in_this_process(willing(seen)) as client:
@@ -280,4 +325,4 @@ def test_an_ide_gets_the_same_gate_and_nobody_approves_a_hopeless_one(run, works
     result, unasked = asyncio.run(assist())
     assert result["gate"] == "failed" and "got worse on matches-reference" in result["text"]
     assert "14 calls" in " ".join(seen[0].split())
-    assert f"--min=correct=0.0 --baseline={baseline}" in unasked["next"]
+    assert f"--min=correct=0.5 --baseline={baseline}" in unasked["next"]

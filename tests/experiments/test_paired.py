@@ -27,3 +27,8 @@ def test_the_smallest_drop_that_is_claimed_is_the_smallest_that_fails(count, noi
 
 def test_more_keys_bring_no_more_false_alarms():
     assert simulate(coin_tosses, 20, 0, 1000, keys=5)[0] <= 0.05
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_large_drops_add_few_false_alarms_from_fifty_examples(kind):
+    assert simulate(kind, 50, 0, 400)[2] <= 0.05
