@@ -6,7 +6,7 @@ from ..common.records import Data, Json
 from ..errors import BadInput
 from ..evaluators.units import UnitName
 from ..workspace.api import Api
-from ..workspace.evaluators import delete_evaluator, kind_of, list_evaluators
+from ..workspace.evaluators import delete_evaluator, evaluators_by_id, kind_of, list_evaluators
 from ..workspace.rules import delete_rule, has_inline_evaluator, is_automation, is_on, list_rules, target_of, unit_of
 from ..workspace.targets import Target
 from .queue_plan import QueuePlan
@@ -46,6 +46,17 @@ def inventory(api: Api) -> list[Listed]:
         for hosted in list_evaluators(api)
     ]
     return sorted(saved + inline, key=lambda listed: listed.name)
+
+
+def live_evaluator(api: Api, target: Target, name: str) -> tuple[Json, Json]:
+    """The evaluator and its rule. Either may have the name."""
+    hosted = evaluators_by_id(api)
+    live = [(hosted[r["evaluator_id"]], r) for r in list_rules(api, target) if r.get("evaluator_id") in hosted]
+    for evaluator, rule in live:
+        if name in (evaluator["name"], rule["display_name"]):
+            return evaluator, rule
+    names = ", ".join(sorted(rule["display_name"] for _, rule in live)) or "none"
+    raise BadInput(f"No evaluator on the {target} is named {name!r}. It has: {names}.")
 
 
 def removable(api: Api, name_or_id: str) -> Listed:

@@ -95,10 +95,13 @@ def ask_backfill(state: State, services: Services) -> str:
 
 def _scored(state: State, services: Services) -> Sequence[Run]:
     """The runs, threads or trajectories that have been read."""
-    runs = services.reader(state).runs
     if state.work.unit == "run":
-        return runs
-    return list(services.source(state).select(state.plan.evaluator, None, ()).runs)
+        return services.reader(state).runs
+    evaluator, priced = state.plan.evaluator, services.traces(state).priced
+    choices = repr((state.group, state.work.unit, evaluator.usual_runs))
+    if choices not in priced:
+        priced[choices] = list(services.source(state).select(evaluator, None, ()).runs)
+    return priced[choices]
 
 
 def _economics(state: State, services: Services) -> Economics:

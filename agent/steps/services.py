@@ -55,6 +55,8 @@ class Traces:
     """Those that the person described, by their filters."""
     looked_up: dict[str, Run | None] = field(default_factory=dict)
     """Labelled runs beyond those read, so that each is asked for once."""
+    priced: dict[str, list[Run]] = field(default_factory=dict)
+    """The threads or trajectories that prices are worked out from, by the choices that decide which they are."""
 
 
 class Services:

@@ -2,14 +2,17 @@
 
 from ..common.display import Block
 from ..errors import BadInput
+from ..evaluators.spec import Evaluator
 from ..manage.idle_plan import IdlePlan
+from ..manage.inventory import live_evaluator
+from ..manage.pulling import evaluator_of
 from ..manage.queue_plan import QueuePlan
 from ..manage.switch_plan import SwitchPlan
 from ..views.routing import queue_view, routed_text
 from ..views.rules import idle_view, switch_view
+from ..workspace.api import Api
 from .asking import approval
 from .listing import list_setting
-from .live_work import live_version, work_on
 from .questions import DRY_RUN_NOTE, Question
 from .services import Services
 from .state import SideWrite, State, known
@@ -53,14 +56,8 @@ def plan_queue(state: State, services: Services) -> str:
     if not (api := services.api_for(state)) or state.is_dataset:
         return state.back("Only a project's failures can be sent to a queue.")
     try:
-        work = state.work
-        if not work.status and (visit := state.visit):
-            work = work_on(
-                state, services, live_version(state, services, visit.meant(known(visit.errand).name, "queue"))
-            )
-        evaluator = known(work.built)
+        evaluator, own_filter = _to_route(state, api)
         name = state.queue_name or f"{evaluator.name}-failures"
-        own_filter = work.rule.filter if work.rule else known(work.held).rule.get("filter")
         plan = QueuePlan.of(
             api, known(state.target), evaluator, name, rule_filter=own_filter, resumes=True, dry_run=state.dry_run
         )
@@ -135,6 +132,15 @@ def make_side_write(state: State, services: Services) -> str:
 def after_side_write(state: State, _: Services) -> str:
     state.last_asker, state.side_write = known(state.side_write).asker, None
     return "back"
+
+
+def _to_route(state: State, api: Api) -> tuple[Evaluator, str | None]:
+    """The evaluator, and its own rule's filter."""
+    work, visit = state.work, state.visit
+    if work.status or not visit:
+        return known(work.built), work.rule.filter if work.rule else known(work.held).rule.get("filter")
+    hosted, rule = live_evaluator(api, known(state.target), visit.meant(known(visit.errand).name, "queue").name)
+    return evaluator_of(api, hosted), rule.get("filter")
 
 
 def _propose(

@@ -1,7 +1,7 @@
 """The `route` command."""
 
-from ...common.records import Json
 from ...errors import BadInput
+from ...manage.inventory import live_evaluator
 from ...manage.pulling import evaluator_of
 from ...manage.queue_plan import QueuePlan
 from ...manage.small_plan import SmallPlan
@@ -10,8 +10,6 @@ from ...sources import open_source
 from ...views.routing import queue_view, routed_text
 from ...workspace.api import Api
 from ...workspace.connection import connect
-from ...workspace.evaluators import evaluators_by_id
-from ...workspace.rules import list_rules
 from ...workspace.targets import Target
 from ..terminal.screen import Screen
 
@@ -63,14 +61,3 @@ def project_named(settings: Settings, project: str | None) -> Target:
     if not (project or settings.project):
         raise BadInput("Say which project: --project NAME.")
     return open_source(settings, project).target
-
-
-def live_evaluator(api: Api, target: Target, name: str) -> tuple[Json, Json]:
-    """The evaluator and its rule. Either may have the name."""
-    hosted = evaluators_by_id(api)
-    live = [(hosted[r["evaluator_id"]], r) for r in list_rules(api, target) if r.get("evaluator_id") in hosted]
-    for evaluator, rule in live:
-        if name in (evaluator["name"], rule["display_name"]):
-            return evaluator, rule
-    names = ", ".join(sorted(rule["display_name"] for _, rule in live)) or "none"
-    raise BadInput(f"No evaluator on the {target} is named {name!r}. It has: {names}.")

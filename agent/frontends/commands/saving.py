@@ -8,6 +8,7 @@ from ...backtest.setup import set_up_file
 from ...errors import BadInput
 from ...evaluators.units import UnitName
 from ...manage.examples_plan import ExamplesPlan, failing_runs
+from ...manage.inventory import live_evaluator
 from ...manage.live_version import LiveVersion
 from ...manage.pulling import Inexpressible
 from ...manage.references import read_references
@@ -23,7 +24,7 @@ from ...workspace.rules import unit_of
 from ...workspace.targets import Target
 from ..terminal.screen import Screen
 from .consent import run_with_consent
-from .routing import live_evaluator, project_named, write_if_approved
+from .routing import project_named, write_if_approved
 
 USUAL_LIVE_FAILURES = 100
 
