@@ -15,23 +15,21 @@ from ..evaluators.spec import Evaluator
 from ..settings import Settings
 from ..workspace.api import Api
 from ..workspace.connection import connect
-from ..workspace.snapshot import one_snapshot
 from ..workspace.targets import Target, find_target
 from .plan import Plan
 from .rollout import Rollout, graded
 
 
 def of_folder(settings: Settings, folder: Path, *, dry_run: bool) -> list[Rollout]:
-    """One for each entry, needed or not."""
+    """One for each entry, needed or not. Call it within a snapshot, or each lists the workspace again."""
     path = settings.folder / folder / "rules.yaml"
     entries = read_rules(path)
     loaded = [entry.load(path.parent) for entry in entries]
     api = connect(settings)
     rollouts = []
-    with one_snapshot():
-        for entry, (evaluator, warnings) in zip(entries, loaded, strict=True):
-            target = find_target(api, "dataset" if entry.dataset else "project", entry.target_name)
-            rollouts.append(of_entry(api, path.parent, entry, evaluator, target, warnings, dry_run=dry_run))
+    for entry, (evaluator, warnings) in zip(entries, loaded, strict=True):
+        target = find_target(api, "dataset" if entry.dataset else "project", entry.target_name)
+        rollouts.append(of_entry(api, path.parent, entry, evaluator, target, warnings, dry_run=dry_run))
     places = Counter((each.base.evaluator.name, str(each.base.target)) for each in rollouts)
     for (name, place), count in places.items():
         if count > 1:

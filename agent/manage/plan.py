@@ -6,6 +6,7 @@ from typing import Self
 
 from ..common.display import percent
 from ..common.records import Data, Json, fingerprint
+from ..common.together import together
 from ..errors import BadInput, EvaluatorFault
 from ..evaluators.spec import Evaluator
 from ..evaluators.units import RUN
@@ -18,6 +19,7 @@ from ..workspace.attachment import ask_for_statistics, attach
 from ..workspace.definitions import define, saved_definition
 from ..workspace.models import require_usable
 from ..workspace.rules import EXTENDED_STATS
+from ..workspace.snapshot import one_snapshot
 from ..workspace.targets import Target
 from .difference import Difference
 from .folder_mark import marks_for
@@ -94,16 +96,7 @@ class Plan(Difference):
         """What LangSmith then holds. `runs` are some that it may try a judge on first."""
         if not (api := self._writer(api, approved == self.evaluator_fingerprint)):
             return self.held
-        # An approval can wait for days, so what was true of the name is checked again.
-        hosted = self._unedited(api, self.held) if self.held else None
-        standing = self.held
-        if not self.held:
-            found = find_holding(api, self.definition.name, self.definition.kind, self.target)
-            standing = found[0] if found else None
-            require_claim(api, self.definition, standing, self.target, "identical")
-        elif self.edits_evaluator:
-            require_own_prompt(api, self.definition)
-        require_place(api, self.evaluator, self.target, standing)
+        hosted = self._check_again(api)
         if self.edits_evaluator:
             self._require_no_blanks(api, runs)
         if self.held and hosted and not self.makes_copy:
@@ -132,6 +125,22 @@ class Plan(Difference):
             evaluators.mark_retention_chosen(api, evaluator.id)
         was_on = bool(self.live_rule) and rules.is_on(self.live_rule)
         return attach(api, evaluator.id, self.rule, keeps_a_pause=was_on)
+
+    @one_snapshot()
+    def _check_again(self, api: Api) -> Json | None:
+        """An approval can wait for days, so what was true of the name is read afresh. Gives what it holds."""
+        if not (held := self.held):
+            found = find_holding(api, self.definition.name, self.definition.kind, self.target)
+            standing = found[0] if found else None
+            require_claim(api, self.definition, standing, self.target, "identical")
+            require_place(api, self.evaluator, self.target, standing)
+            return None
+        hosted, _ = together(
+            lambda: self._unedited(api, held), lambda: require_place(api, self.evaluator, self.target, held)
+        )
+        if self.edits_evaluator:
+            require_own_prompt(api, self.definition)
+        return hosted
 
     def _require_no_blanks(self, api: Api, runs: Sequence[Run]) -> None:
         unit = self.evaluator.scope

@@ -52,7 +52,6 @@ class Unlisted(Data):
     """Why it is pruned only by a person who has seen it named, and never by `--yes`."""
 
 
-@one_snapshot()
 def find_unlisted(api: Api, folder: Path, rollouts: Sequence[Rollout]) -> list[Unlisted]:
     """Those that evalsmith made, and any other that a listed one is a renamed copy of."""
     plans = [each.base for each in rollouts]

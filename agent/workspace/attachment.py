@@ -57,7 +57,8 @@ def attach(api: Api, evaluator_id: str, plan: RulePlan, *, keeps_a_pause: bool =
     A rule that comes back with other settings is switched off. Attaching again mends it and switches it on.
     `keeps_a_pause` is for a rule that was on when the plan was made: if someone has paused it since, it stays paused.
     """
-    if standing := _attachments(api, evaluator_id, plan.target):
+    standing = _attachments(api, evaluator_id, plan.target)
+    if standing:
         if keeps_a_pause and not standing_settings(standing[0])["enabled"]:
             plan = plan.model_copy(update={"enabled": False})
         _mend(api, standing[0], plan)
@@ -66,7 +67,8 @@ def attach(api: Api, evaluator_id: str, plan: RulePlan, *, keeps_a_pause: bool =
             f"Another job has just attached {plan.name} to the {plan.target} with other settings, and those are kept. "
             "To change them, run `evalsmith upload FILE --replace`."
         )
-    rule = _read_back(api, evaluator_id, plan, plan.settings)
+    is_untouched = standing and not differences(standing[0], plan.settings)
+    rule = standing[0] if is_untouched else _read_back(api, evaluator_id, plan, plan.settings)
     evaluator = get_evaluator(api, evaluator_id)
     if evaluator is None:
         raise InfrastructureError(f"LangSmith accepted {plan.name}, but no longer has its evaluator.")

@@ -13,6 +13,7 @@ from ..traces.run import USAGE, moment, normalise, statistics_of, with_children
 from ..traces.sample import FEWEST_RUNS
 from .api import PAGE_SIZE, Api
 from .run_query import LARGEST_PAGE, QUERY_PATH, in_batches_of, queried_together, run_rows
+from .snapshot import once_a_snapshot
 from .targets import Target
 from .weighing import RUNS_WEIGHED, as_many_as_fit, while_they_fit
 
@@ -36,6 +37,7 @@ _FIELDS = "id name run_type status start_time end_time error extra inputs output
 _SELECTS = [*_FIELDS.split(), "parent_run_ids", "total_tokens", "feedback_stats", "reference_example_id"]
 
 
+@once_a_snapshot
 def recent_runs(
     api: Api,
     project: Target,

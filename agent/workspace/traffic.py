@@ -15,6 +15,7 @@ from .api import Api
 from .idle_time import idle_seconds
 from .rule_filters import keeps_to_roots
 from .runs import EVERY_RUN, ROOTS_ONLY, start_times, thread_starts
+from .snapshot import once_a_snapshot
 from .targets import Target
 
 LISTED_RUNS = 1000
@@ -39,13 +40,7 @@ class Traffic:
 
     def runs_per_day(self, sample: Sequence[Run]) -> float | None:
         """`sample` shows whether there were runs before this week."""
-        now = datetime.now(UTC)
-        starts = self._starts(now - WEEK)
-        in_week, in_day = len(starts), sum(start >= now - DAY for start in starts)
-        if in_week == LISTED_RUNS:
-            in_week = self._counted_by_server(now - WEEK)
-        if in_day == LISTED_RUNS:
-            in_day = self._counted_by_server(now - DAY)
+        now, starts, in_week, in_day = self._this_week()
         known = [*starts, *(moment(run["start_time"]) for run in sample if run.get("start_time"))]
         if in_week > len(starts):  # the earliest were not listed
             known.append(moment(self.project.started) if self.project.started else now - WEEK)
@@ -57,6 +52,18 @@ class Traffic:
         listed = len(self._starts(since))
         runs = listed if listed < LISTED_RUNS else self._counted_by_server(since)
         return runs and round(runs * self._scores_per_run(since))
+
+    @once_a_snapshot
+    def _this_week(self) -> tuple[datetime, list[datetime], int, int]:
+        """The time, the starts of the newest runs, and how many there were in the last week and the last day."""
+        now = datetime.now(UTC)
+        starts = self._starts(now - WEEK)
+        in_week, in_day = len(starts), sum(start >= now - DAY for start in starts)
+        if in_week == LISTED_RUNS:
+            in_week = self._counted_by_server(now - WEEK)
+        if in_day == LISTED_RUNS:
+            in_day = self._counted_by_server(now - DAY)
+        return now, starts, in_week, in_day
 
     def _scores_per_run(self, since: datetime) -> float:
         if self.unit is RUN:

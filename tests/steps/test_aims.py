@@ -62,6 +62,15 @@ def test_a_thread_judge_ends_on_a_real_score_for_a_whole_thread(samples, model):
     assert all(row["feedback_thread_id"] for row in samples.store.feedback)
 
 
+def test_threads_are_selected_once_for_all_prices(samples, model):
+    model.replies = [choosing("no-frustration")]
+    conversation = Conversation.start("hotel-chat")
+    advance(conversation, "backtest", concern="Frustrated users")  # the first price has been shown
+    samples.requests.clear()
+    advance(conversation, "approve_attach", backtest="no")
+    assert samples.requests and not any("metadata_key" in str(request.body) for request in samples.requests)
+
+
 def test_the_idle_time_changes_only_after_an_approval_of_its_own(samples, model):
     model.replies = [choosing("no-frustration")]
     conversation = Conversation.start("hotel-chat")

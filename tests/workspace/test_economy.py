@@ -84,3 +84,18 @@ def test_a_project_of_large_runs_is_read_only_as_far_as_there_is_room(workspace,
     workspace.store.add_runs(workspace.store.add_project("large"), large)
     assert 30 < api.inspect("large").root_runs <= 40
     assert max(request.body["page_size"] for request in workspace.requests if request.body) <= 80
+
+
+def test_changed_rules_share_one_reading_of_the_runs_and_each_write_is_checked_afresh(workspace, cli):
+    def queries_to_apply(count, comment):
+        write("checks/e.py", NOT_EMPTY.replace("checked", comment))
+        entries = (f"- {{file: e.py, name: e{number}, project: shop, sampling_rate: 1}}\n" for number in range(count))
+        write("checks/rules.yaml", "".join(entries))
+        workspace.requests.clear()
+        assert cli("apply", "checks", "--yes").code == 0
+        return sum(request.path == QUERY_PATH for request in workspace.requests)
+
+    assert queries_to_apply(1, "first") == queries_to_apply(3, "second") == queries_to_apply(3, "third")
+    for place, request in enumerate(workspace.requests):
+        if request.method == "PATCH":
+            assert {each.path for each in workspace.requests[place - 2 : place]} == {request.path, "/api/v2/runs/rules"}

@@ -15,6 +15,7 @@ from ...views.folders import left_out_view, overwriting_view, pruning_view, unli
 from ...views.plans import difference_view
 from ...views.routing import queue_view
 from ...workspace.connection import connect
+from ...workspace.snapshot import one_snapshot
 from ..terminal.screen import Screen
 from .rollout import ALREADY_MATCHES, change_row, check_standing, roll_out, routing_row
 
@@ -40,6 +41,7 @@ def apply(screen: Screen, settings: Settings, folder: Path, *, dry_run: bool, pr
     return EvaluatorFault.exit_code if has_faults else 0
 
 
+@one_snapshot()
 def check(screen: Screen, settings: Settings, folder: Path) -> int:
     rollouts, unlisted = _compare(screen, settings, folder, dry_run=True)
     check_standing(screen, rollouts, Allowance())
@@ -93,6 +95,7 @@ def pull(screen: Screen, settings: Settings, folder: Path, *, yes: bool) -> int:
     return 0
 
 
+@one_snapshot()
 def _compare(
     screen: Screen, settings: Settings, folder: Path, *, dry_run: bool
 ) -> tuple[list[Rollout], list[Unlisted]]:

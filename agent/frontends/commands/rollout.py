@@ -18,6 +18,7 @@ from ...views.plans import difference_view, plan_view
 from ...views.routing import queue_view, routed_text
 from ...views.rules import idle_view, pricing_view
 from ...workspace.api import Api
+from ...workspace.snapshot import one_snapshot
 from ..terminal.screen import Screen
 from .consent import run_with_consent
 
@@ -34,17 +35,9 @@ def carry_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes
 
 def roll_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes: bool) -> tuple[Json, bool]:
     """Tests every change before it writes any. Gives the report, and whether a fault stopped it."""
-    allowance = Allowance()  # for the command, however many judges it tests
     needed = [each for each in rollouts if each.plan.is_needed]
-    # An emergency stop must not wait for a test, least of all of the evaluator that it stops.
-    to_test = [each for each in needed if not each.plan.only_pauses]
-    with screen.working():  # a routing that cannot be had stops every write
-        routings = [(each, each.routing) for each in rollouts if each.routing and each.routing.is_needed]
-    check_standing(screen, rollouts, allowance)
-    if any(each.plan.rule is None for each in needed):
-        screen.require_terminal("Give --sampling-rate: a project's rate has no default.")
-    for each in to_test:
-        _test(screen, each, allowance, yes=yes, in_full=len(rollouts) == 1)
+    _prepare(screen, rollouts, yes=yes)
+    routings = [(each, each.routing) for each in rollouts if each.routing and each.routing.is_needed]
     has_faults = any(each.report and not each.report.is_fit for each in needed)
     if has_faults:
         screen.say("Nothing was written.", "problem")
@@ -60,6 +53,23 @@ def roll_out(screen: Screen, rollouts: Sequence[Rollout], *, dry_run: bool, yes:
         ready = [(each, routing) for each, routing in routings if dry_run or each.is_attached]
         report["routings"] = [_route(screen, each.api, routing, yes=yes) for each, routing in ready]
     return report, has_faults
+
+
+@one_snapshot()
+def _prepare(screen: Screen, rollouts: Sequence[Rollout], *, yes: bool) -> None:
+    """Everything that is read before the approval. Rules on the same runs share one reading of them."""
+    allowance = Allowance()  # for the command, however many judges it tests
+    # An emergency stop must not wait for a test, least of all of the evaluator that it stops.
+    to_test = [each for each in rollouts if each.plan.is_needed and not each.plan.only_pauses]
+    with screen.working():
+        _ = [each.routing for each in rollouts]  # one that cannot be had stops every write
+    check_standing(screen, rollouts, allowance)
+    if any(each.plan.rule is None for each in to_test):
+        screen.require_terminal("Give --sampling-rate: a project's rate has no default.")
+    for each in to_test:
+        _test(screen, each, allowance, yes=yes, in_full=len(rollouts) == 1)
+    with screen.working():
+        _ = [each.economics for each in to_test]
 
 
 def check_standing(screen: Screen, rollouts: Sequence[Rollout], allowance: Allowance) -> None:
