@@ -8,6 +8,7 @@ from typing import Any
 from ..common.display import counted
 from .filter_writing import name_is
 from .masking import mask, masked_field, preview
+from .reading.children import delegates
 from .reading.kinds import is_resume
 from .reading.reader import Reader
 from .reading.roles import Reading
@@ -108,10 +109,13 @@ def needs_children(roots: Iterable[Run]) -> bool:
 
 
 def _roots_show_enough(runs: Sequence[Run]) -> bool:
-    """Why the model stopped, and either tool calls or context."""
+    """Why the model stopped, and either tool calls or context. An agent that was handed the work may show none."""
     if not any(says_why_it_stopped(run["outputs"]) for run in runs):
         return False
-    return any(reading.own_calls or reading.places("context") for reading in Reader(runs).readings)
+    readings = Reader(runs).readings
+    if any(delegates(reading.own_calls) for reading in readings):
+        return False
+    return any(reading.own_calls or reading.places("context") for reading in readings)
 
 
 def _split(runs: Sequence[Run]) -> list[tuple[list[Run], list[str]]]:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..common.records import Json
-from .reading.portable import as_text, at, parsed
+from .reading.portable import as_text, at, opened, parsed
 from .records import Run
 
 UUID_TEXT = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -172,7 +172,7 @@ def _id_in(segment: str) -> str:
 
 
 def _payload(value: Any, key: str) -> Json | None:
-    value = parsed(value)
+    value = opened(value)
     return value if value is None or isinstance(value, dict) else {key: value}
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .reading.portable import (
+    as_text,
     at,
     first,
     is_bare_call,
@@ -51,7 +52,9 @@ def tool_results(calls: list[dict[str, Any]], outputs: Any, request: str, answer
 
 
 def listed_results(calls: list[dict[str, Any]], answer: str) -> list[tuple[str, bool, str]]:
-    """With no messages to say more, the answer is known to follow only the last call."""
+    """With no messages to say more, the answer is known to follow only the last call, or the last but its own."""
+    if len(calls) > 1 and answer and answer in as_text(calls[-1]["args"]) and not came_to_nothing(calls[-1]):
+        calls = calls[:-1]
     return [(call["name"], came_to_nothing(call), answer if call is calls[-1] else "") for call in calls]
 
 

@@ -15,7 +15,8 @@ def last_stop_reason(value: Any) -> str:
         for key in STOP_KEYS + RARER_STOP_KEYS:
             if value.get(key):
                 return str(value[key])
-        value = list(value.values())
+        # An agent's steps say why the model stopped before each tool, and nothing of the reply.
+        value = [item for key, item in value.items() if key not in ("intermediate_steps", "intermediateSteps")]
     if isinstance(value, list):
         for item in reversed(value):
             if item and isinstance(item, (dict, list)) and (reason := last_stop_reason(item)):

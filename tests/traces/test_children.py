@@ -1,5 +1,7 @@
 """What only child runs show, pauses for a person, and documents that have no field of their own."""
 
+import json
+
 import pytest
 from support import only
 
@@ -9,6 +11,7 @@ from evalsmith.evaluators.catalogue.scanning import inspect_runs
 from evalsmith.evaluators.generation.entry_cases import entry_cases
 from evalsmith.evaluators.generation.fitting import fit
 from evalsmith.evaluators.paths import resolve
+from evalsmith.traces.inspection import needs_children
 from evalsmith.traces.planting import with_answer
 from evalsmith.traces.reading.reader import Reader
 from evalsmith.traces.records import ChildRun
@@ -188,3 +191,99 @@ def test_answers_in_odd_places_are_read_alike_by_the_scan_and_by_code(outputs, a
     run = run_of({"question": ASK}, outputs)
     assert Reader([run]).readings[0].answer == answer
     assert not findings(run) and score("has-answer", run) == (1 if answer else None)
+
+
+def asking(name, **args):
+    call = {"id": "1", "type": "function", "function": {"name": name, "arguments": json.dumps(args)}}
+    return {"role": "assistant", "tool_calls": [call]}
+
+
+def untraced_turn(*later_prompt, history=(), answer="Your table has been booked."):
+    """Only the model's client is traced, so the tool has no run."""
+    prompt = [*history, USER]
+    asked = model(asking("book", seats=2), {"messages": prompt})
+    return trace(asked, model(completion(answer), {"messages": [*prompt, *later_prompt]}), answer=answer)
+
+
+def result_of(text):
+    return {"role": "tool", "tool_call_id": "1", "content": text}
+
+
+def test_a_tool_that_has_no_run_is_read_from_the_next_prompt():
+    run = untraced_turn(asking("book", seats=2), result_of("Error: the line is closed"))
+    assert {each.kind: each.seen_in for each in findings(run)} == {"failed_tool": MODEL, "false_success": MODEL}
+    assert Reader([run]).layout.only_in_children["tools"] == MODEL
+
+
+def test_the_same_call_that_failed_in_an_earlier_turn_is_not_this_turns():
+    earlier = [USER, asking("book", seats=2), result_of("Error: the line is closed")]
+    assert not findings(untraced_turn(asking("book", seats=2), result_of("Table 4"), history=earlier))
+
+
+@pytest.mark.parametrize(
+    ("written", "calls"),
+    [
+        ("Calling book\nObservation:\nTable 4", [("Table 4", False)]),
+        ("Error:\nbook raised KeyError", [("Error:\nbook raised KeyError", True)]),
+        ("Error: this line was pasted by the user", []),
+    ],
+)
+def test_a_result_that_is_written_into_the_prompt_as_text(written, calls):
+    [reading] = Reader([untraced_turn({"role": "user", "content": written})]).readings
+    assert [(call["result"], call["failed"]) for call in reading.calls] == calls
+
+
+def test_an_agents_steps_do_not_say_why_its_reply_stopped():
+    step = {"tool": "hours", "tool_input": {}, "message_log": [{"response_metadata": {"finish_reason": "tool_calls"}}]}
+    run = run_of({"input": ASK}, {"output": "We close", "intermediate_steps": [[step, "Ten"]]})
+    assert needs_children([run])
+    found = only(findings(run | {"children": [model(completion("We close", "length"))]}))
+    assert (found.kind, found.seen_in) == ("cut_off", MODEL)
+
+
+def test_a_supervisors_root_leaves_out_the_calls_of_the_agent_that_it_hands_over_to():
+    handovers = [asking("transfer_to_desk"), result_of("Done"), asking("transfer_back"), result_of("Done")]
+    reply = {"role": "assistant", "content": "Your table has been booked.", "finish_reason": "stop"}
+    run = run_of({"messages": [USER]}, {"messages": [USER, *handovers, reply]})
+    assert needs_children([run])
+    failed = run_of({}, None, name="book", run_type="tool", error="KeyError('table')")
+    assert {each.kind for each in findings(run | {"children": [failed]})} == {"failed_tool", "false_success"}
+
+
+def printed(answer, *steps):
+    """What the tracing SDK stores for an object that it cannot serialise."""
+    trajectory = {}
+    for number, (seats, result) in enumerate(steps):
+        trajectory |= {f"tool_name_{number}": "book", f"tool_args_{number}": {"seats": seats}}
+        trajectory[f"observation_{number}"] = result
+    return run_of({"question": ASK}, {"output": f"Prediction(\n    trajectory={trajectory},\n    answer={answer!r}\n)"})
+
+
+def test_a_printed_object_is_read_by_its_fields():
+    sound = printed(REPLY, (1, "Full"), (2, "Full"), (3, "Full"))
+    false = printed("It has been booked.", (2, "Execution error in book: closed"))
+    assert Reader([sound]).readings[0].answer == REPLY
+    assert not findings(sound)
+    assert {each.kind for each in findings(false)} == {"failed_tool", "false_success"}
+    assert score("no-false-success", false) is False
+
+
+def test_a_result_is_matched_by_its_id_and_the_call_that_gives_the_answer_is_passed_over():
+    calls = "Call(id='a', name='book', args={'seats': 2}), Call(id='b', name='submit', args={'text': 'It is booked.'})"
+    results = "Result(call_id='a', value='closed', is_error=True)"
+    run = run_of({"question": ASK}, {"output": f"Reply(answer='It is booked.', calls=[{calls}], results=[{results}])"})
+    assert {each.kind for each in findings(run)} == {"failed_tool", "false_success"}
+
+
+@pytest.mark.parametrize("holding", [lambda text: {"reply": text, "turns": 2}, lambda text: f"Reply(answer={text!r})"])
+def test_a_blank_reply_is_found_where_the_same_field_is_plain_text_in_other_runs(holding):
+    outputs = [holding(REPLY), holding(REPLY), "Something went wrong.", holding("")]
+    runs = [run_of({"question": ASK}, {"output": each}) for each in outputs]
+    assert [reading.answer for reading in Reader(runs).readings] == [REPLY, REPLY, "Something went wrong.", None]
+    assert [score("has-answer", run, runs) for run in runs[2:]] == [True, False]
+
+
+def test_calls_that_get_no_result_cannot_show_a_false_success():
+    needs = BY_NAME["no-false-success"].needs
+    answered = model(completion(), {"messages": [USER, asking("book"), result_of("Table 4")]})
+    assert [needs.is_in(each) for each in Reader([model(asking("Reply")), answered]).readings] == [False, True]

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from .messages import Message, text_of
-from .values import as_list, as_text, at, documents_text, first, opened, parsed
+from .values import PRINTED, as_list, as_text, at, documents_text, first, opened, parsed
 
 Call = dict[str, Any]  # name, args, result and failed
 CALL_KEYS = ("function", "function_call", "functionCall", "toolUse")
@@ -13,7 +13,7 @@ CALL_ID_KEYS = ("tool_call_id", "tool_use_id", "call_id", "toolCallId", "toolUse
 CALL_BLOCK = re.compile("(tool|function).(use|call)$")
 TOOL_FAILURE = re.compile(
     r"""\W{0,9} (?:
-        (?:tool\ )? [\w.]{0,60} (?:error|exception)  # "Error" or a class such as "ValueError", and then
+        (?:tool\ |execution\ )? [\w.]{0,60} (?:error|exception)  # "Error" or a class such as "ValueError", and then
             (?: : | \] | \ \d | \ [a-z]+ing\b | \ in\b | $ )  # a mark, a code, "fetching", "in" or nothing
         | failed\b | traceback\ \( | an\ error\ occurred | tool_use_error
     )""",
@@ -48,6 +48,13 @@ def call_record(fields: Any) -> Call:
     name = first(fields, "name", "toolName", "tool_name", "tool")
     args = parsed(first(fields, "args", "arguments", "input", "tool_input", "tool_kwargs"))
     return {"name": as_text(name), "args": args or {}, "result": None, "failed": False}
+
+
+def outcome_of(fields: Any) -> Call:
+    """What a tool's reply adds to the record of its call."""
+    result = first(fields, "content", "output", "result", "response", "value", "error")
+    is_an_error = has_failed(fields) or has_failed(result)
+    return {"result": result, "failed": is_an_error and not was_rejected(result)}
 
 
 def tool_traffic(role: str, message: Any) -> list[tuple[str, Any]]:
@@ -93,9 +100,7 @@ def tool_calls(messages: list[Message]) -> list[Call]:
             if kind == "result":
                 call = answered_call(waiting, call_id, record["name"])
                 if call:
-                    call["result"] = first(fields, "content", "output", "result", "response", "error")
-                    is_an_error = has_failed(fields) or has_failed(call["result"])
-                    call["failed"] = is_an_error and not was_rejected(call["result"])
+                    call.update(outcome_of(fields))
             elif record["name"]:
                 calls.append(record)
                 waiting[call_id] = record
@@ -120,21 +125,42 @@ def listed_calls(steps: Any) -> list[Call]:
     return calls
 
 
-def numbered_calls(fields: dict[str, Any]) -> list[Call]:
-    """DSPy's trajectory: `tool_name_0`, `tool_name_1` and so on, ending with "finish"."""
-    names = [name for key, name in fields.items() if key.startswith("tool_name_") and key[-1].isdigit()]
-    return listed_calls([name for name in names if name != "finish"])
+def numbered_steps(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    """DSPy's trajectory: `tool_name_0`, `tool_args_0`, `observation_0` and so on, ending with "finish"."""
+    steps = []
+    for key, name in fields.items():
+        number = key.removeprefix("tool_name_")
+        if number != key and number.isdigit() and name != "finish":
+            args, result = fields.get(f"tool_args_{number}"), fields.get(f"observation_{number}")
+            steps.append({"name": name, "args": args, "result": result})
+    return steps
+
+
+def is_call(value: dict[str, Any]) -> bool:
+    """Known by having a tool's name and its arguments."""
+    has_arguments = value.keys() & {"args", "arguments", "tool_input"} or value.get("type") == "tool_use"
+    return bool((has_arguments or is_bare_call(value)) and call_record(value)["name"])
+
+
+def nested_traffic(value: Any) -> list[dict[str, Any]]:
+    """Calls at any depth, and whatever names a call by its id."""
+    if isinstance(value, str) and PRINTED.match(value):
+        value = opened(value)
+    if isinstance(value, list):
+        return [found for item in value for found in nested_traffic(item)]
+    if not isinstance(value, dict):
+        return []
+    if is_call(value):
+        return [value]
+    inside = numbered_steps(value) or nested_traffic([item for key, item in value.items() if key != "origin"])
+    return inside or ([value] if first(value, "call_id", "tool_call_id") else [])
 
 
 def nested_calls(value: Any) -> list[Call]:
-    """Calls at any depth, known by having a tool's name and its arguments."""
-    if isinstance(value, list):
-        return [call for item in value for call in nested_calls(item)]
-    if not isinstance(value, dict):
-        return []
-    if value.keys() & {"args", "arguments", "tool_input"} or value.get("type") == "tool_use" or is_bare_call(value):
-        call = call_record(value)
-        if call["name"]:
-            return [call]
-    inside = [item for key, item in value.items() if key != "origin" and isinstance(item, (dict, list))]
-    return numbered_calls(value) or nested_calls(inside)
+    traffic = nested_traffic(value)
+    replies = {str(first(found, *CALL_ID_KEYS)): found for found in traffic if not is_call(found)}
+    calls = []
+    for found in filter(is_call, traffic):
+        reply = replies.get(str(first(found, *CALL_ID_KEYS)), found)
+        calls.append(call_record(found) | outcome_of(reply))
+    return calls

@@ -4,12 +4,14 @@ import re
 
 from ...common.records import Json
 from ..records import Run
-from .portable import at, documents_text, first, has_failed, last_reply, messages_in, text_of, tool_calls, was_rejected
+from .portable import at, documents_text, first, has_failed, last_reply, messages_in, text_of, was_rejected
+from .untraced import results_shown_to, untraced_calls
 
 OPENING_LENGTH = 80
 
 _PAUSE = re.compile(r"\b(Graph|Node)Interrupt\b|\bApprovalRequired\b|\bCallDeferred\b")
 _CONTROL_FLOW = re.compile(r"\b(ParentCommand|GeneratorExit)\b")
+_HANDOVER = re.compile(r"^(transfer|hand_?off|delegate)_|^task$|_agent$")
 
 PHRASES_SOUGHT = 20
 _PLAIN_WORDS = re.compile(r"[\w ]{12,60}")
@@ -58,14 +60,14 @@ def answering_call(run: Run, answer: str | None) -> Run | None:
 
 def witness_of_calls(run: Run) -> Run | None:
     """The last model call that was shown this turn's tool results (a failed one, if any failed), or else a tool run."""
-    tools = children_of(run, "tool")
-    failed = [tool for tool in tools if call_of_tool_run(tool)["failed"]]
-    names = {tool["name"] for tool in failed or tools}
-    for child in reversed(children_of(run, "llm") if tools else []):
-        shown = [call for call in tool_calls(messages_in(child["inputs"])) if call["result"] is not None]
-        if any(call["name"] in names and (call["failed"] or not failed) for call in shown):
+    calls = calls_of_children(run)
+    failed = [call for call in calls if call["failed"]]
+    names = {call["name"] for call in failed or calls}
+    for child in reversed(children_of(run, "llm") if calls else []):
+        if any(call["name"] in names and (call["failed"] or not failed) for call in results_shown_to(child)):
             return child
-    return next(iter(failed or tools), None)
+    tools = [tool for tool in children_of(run, "tool") if call_of_tool_run(tool)["failed"] or not failed]
+    return next(iter(tools), None)
 
 
 def retrieved_text(run: Run) -> str:
@@ -78,21 +80,22 @@ def quotes(prompt: str, retrieved: str) -> bool:
 
 
 def calls_of_children(run: Run) -> list[Json]:
-    """Tool runs, and calls such as handoffs that have no run but whose result a model was given."""
+    """Tool runs, and calls that have no run, as where only the model's client is traced."""
     traced = {child["name"] for child in children_of(run, "tool")}
-    if len(children_of(run, "llm")) < 2:  # no model was given a result
-        return [call_of_tool_run(child) for child in children_of(run, "tool")]
-    answered = None
+    models = children_of(run, "llm")
+    untraced = untraced_calls(models, traced)
     calls = []
     for child in run.get("children", ()):
         if child["run_type"] == "tool":
             calls.append(call_of_tool_run(child))
-        elif child["run_type"] == "llm":
-            untraced = [call for call in tool_calls(messages_in(child["outputs"])) if call["name"] not in traced]
-            if untraced:
-                answered = answered or _tools_whose_result_was_shown(run)
-                calls += [call for call in untraced if call["name"] in answered]
+        else:
+            calls += untraced.get(id(child), [])
     return calls
+
+
+def delegates(calls: list[Json]) -> bool:
+    """Whether one of them hands over to another agent, whose own calls the root may leave out."""
+    return any(_HANDOVER.search(call["name"]) for call in calls)
 
 
 def call_of_tool_run(run: Run) -> Json:
@@ -106,11 +109,3 @@ def call_of_tool_run(run: Run) -> Json:
         "result": result,
         "failed": is_an_error and not was_rejected(result),
     }
-
-
-def _tools_whose_result_was_shown(run: Run) -> set[str]:
-    """The first model call is left out, since any result that it was shown is from an earlier turn."""
-    names: set[str] = set()
-    for child in children_of(run, "llm")[1:]:
-        names.update(call["name"] for call in tool_calls(messages_in(child["inputs"])) if call["result"] is not None)
-    return names

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from ..records import ChildRun, Layout, Run
 from ..stop_reasons import says_why_it_stopped
@@ -26,8 +27,8 @@ def holders_of_the_rest(layout: Layout, settled: Settlement) -> dict[str, ChildR
     if layout.context is None:
         holders["context"] = _given_the_documents(traces) or holders["context"] or _of_type("retriever", traces)
     if layout.tools is None:
-        witnesses = [witness_of_calls(trace) for trace in _some_with("tool", traces)]
-        models = [child for child in witnesses if child and child["run_type"] == "llm"]
+        witnesses = islice(filter(None, map(witness_of_calls, traces)), TRACES_SEARCHED)
+        models = [child for child in witnesses if child["run_type"] == "llm"]
         holders["tools"] = models or _of_type("tool", traces)
     if not any(says_why_it_stopped(survey.run["outputs"]) for survey in searched):
         holders[FINISH_REASON] = [survey.run for survey in calls.surveys if says_why_it_stopped(survey.run["outputs"])]

@@ -2,10 +2,26 @@
 
 from typing import Any
 
-from .portable import PIECE_KEYS, TEXT_KEYS, at, first, is_pair, joined_pieces, messages_in, speaker_of, text_of
+from .portable import (
+    PIECE_KEYS,
+    PRINTED,
+    TEXT_KEYS,
+    at,
+    first,
+    is_pair,
+    joined_pieces,
+    messages_in,
+    speaker_of,
+    text_of,
+)
 
 _BODY_KEYS = frozenset({*TEXT_KEYS, "tool_calls", "call_id"})
 _SENTENCE_ENDS = (".", "!", "?", "\u3002", "\uff01", "\uff1f")
+
+
+def may_open(text: str) -> bool:
+    """Whether it begins as JSON or a printed object does."""
+    return text.startswith(("{", "[")) or bool(PRINTED.match(text))
 
 
 def is_message(value: Any) -> bool:

@@ -31,10 +31,11 @@ from .messages import (
     text_of,
     user_text,
 )
-from .values import as_text, at, documents_text, first, opened, parsed
+from .values import PRINTED, as_text, at, documents_text, first, opened, parsed, plain_text
 
 __all__ = [
     "PIECE_KEYS",
+    "PRINTED",
     "RESULT_KEYS",
     "TEXT_KEYS",
     "Message",
@@ -54,6 +55,7 @@ __all__ = [
     "nested_calls",
     "opened",
     "parsed",
+    "plain_text",
     "results_text",
     "since",
     "speaker_of",

@@ -53,7 +53,7 @@ def _repeats_an_input(run: Run, key: str, value: Any) -> bool:
 def _in_value(value: Any, steps: Steps, role: str, named: int) -> Scored:
     if len(steps) > MAX_STEPS:
         return
-    if isinstance(value, str) and value.startswith(("{", "[")):
+    if isinstance(value, str) and kinds.may_open(value):
         inside = _in_json_text(value, steps, role)
         if inside:
             yield from inside
@@ -115,7 +115,7 @@ def _in_fields(fields: dict[str, Any], steps: Steps, role: str, named: int) -> S
 
 
 def _may_have_fields(value: Any) -> bool:
-    return value.startswith(("{", "[")) if isinstance(value, str) else isinstance(value, (dict, list))
+    return kinds.may_open(value) if isinstance(value, str) else isinstance(value, (dict, list))
 
 
 def _in_list(items: list[Any], steps: Steps, role: str, named: int) -> Scored:

@@ -9,6 +9,7 @@ from .children import (
     call_of_tool_run,
     calls_of_children,
     children_of,
+    delegates,
     retrieved_text,
     unrecovered_error,
     witness_of_calls,
@@ -75,7 +76,12 @@ class Reading:
         """From the root's own fields, unless its child runs show more."""
         if self.run.get("run_type") == "tool":
             return [call_of_tool_run(self.run)]
-        return max(self.own_calls, calls_of_children(self.run), key=_how_much_is_shown)
+        own, of_children = self.own_calls, calls_of_children(self.run)
+        if _how_much_is_shown(of_children) > _how_much_is_shown(own):
+            return of_children
+        names = {call["name"] for call in own}
+        delegated = [call for call in of_children if call["name"] not in names]
+        return own + delegated if delegated and delegates(own) else own
 
     @cached_property
     def earlier_calls(self) -> list[Json]:

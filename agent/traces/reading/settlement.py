@@ -9,6 +9,7 @@ from ...common.records import Json
 from ..records import Run
 from . import scores
 from .grounding import places_of_documents
+from .kinds import may_open
 from .places import Place
 from .portable import text_of
 from .survey import CALLS_AT_ANY_DEPTH, MessagePlaces, Survey
@@ -109,12 +110,19 @@ class Settlement:
         others = [place for place in _favourites(sure, role) if place != main]
         places = [main, *others][:MAX_PLACES]
         places = [place for place in places if not self._is_superseded(place, places, role)]
-        return sorted(places, key=lambda place: _would_hide_another(place, places))
+        places = sorted(places, key=lambda place: _would_hide_another(place, places))
+        return [self._narrowed(place, role) if _would_hide_another(place, places) else place for place in places]
+
+    def _narrowed(self, outer: Place, role: str) -> Place:
+        """A field may be plain text in some runs and an object in others. A blank object is not then printed whole."""
+        plain = Place(outer.steps, "plain_text")
+        users = [survey for survey in self.surveys if survey.best(role) == outer]
+        return plain if all(survey.text_at(plain) == survey.text_at(outer) for survey in users) else outer
 
     def _fits(self, survey: Survey, role: str, place: Place) -> bool:
         """Whether the place has text in this run, other than JSON printed whole that has a better place inside."""
         text = self.text_at(survey, place)
-        if place.reader == "as_text" and text.startswith(("{", "[")):
+        if place.reader == "as_text" and may_open(text):
             best = survey.best(role)
             return best is None or not place.contains(best)
         return bool(text)
