@@ -59,7 +59,8 @@ class Backtest:
             from .judge.tester import JudgeTester
 
             return JudgeTester(self.evaluator, self.selection.reader, self.settings, self.hosted_model)
-        return CodeTester(self.evaluator, self.selection.reader, self.for_dataset, self._case_runs)
+        selection = self.selection
+        return CodeTester(self.evaluator, selection.reader, self.for_dataset, self._case_runs, selection.is_parsed)
 
     def run_for_free(self) -> Report:
         """As much as can be done without a call to a model: all of it, for code."""

@@ -70,6 +70,7 @@ def set_up(
         selection = source.select(evaluator, limit, labels.given)
     if source.api and source.target.kind == "project" and evaluator.scope is RUN:
         selection.runs = _with_some_children(evaluator, source, list(selection.runs))
+    selection.is_parsed = evaluator.scope is RUN and not source.is_log
     selection.evaluator_text = evaluator.file_text
     if definition and ends_soon(definition.model):
         message = f"Its model {definition.model_name} is shut down on {shutdown_date(definition.model)}."

@@ -9,7 +9,7 @@ from ..backtest.cost import RETENTION_PRICE_DATE, RETENTION_USD_PER_TRACE
 from ..backtest.engine import Backtest
 from ..backtest.judge.checks import check_mapping
 from ..backtest.judge.thread_checks import missing_turns, nothing_to_grade
-from ..backtest.sandbox.process import WORKERS
+from ..backtest.workers import WORKERS
 from ..evaluators.adapt.protocol import HOSTED_PACKAGES
 from ..evaluators.catalogue.defects import defects_of
 from ..evaluators.grading import GRADING_KEYS
@@ -77,7 +77,7 @@ def _code_today(each: Audited, code: CodeDefinition) -> Iterator[AuditRemark]:
         if each.target.kind == "project" and defects_of(evaluator.dimension):
             report = Backtest(each.api.settings, evaluator, Selection(runs)).run()
         else:
-            report = check_code(evaluator, runs, for_dataset=each.target.kind == "dataset")
+            report = check_code(evaluator, runs, for_dataset=each.target.kind == "dataset", problems_only=True)
     if each.target.kind == "project" and not report.problems:
         yield from fails_nearly_all(each, [result.reply for result in report.results if result.reply is not None])
     yield from _as_faults(each, report.problems)

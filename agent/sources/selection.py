@@ -29,6 +29,8 @@ class Selection:
     """What the source has to say about these runs."""
     has_real_outputs: bool = True
     """False for a dataset with no experiment, where each reference stands in for the output."""
+    is_parsed: bool = False
+    """Each run is just as it was parsed, and was not put together here."""
     settled_reader: Reader | None = None
     evaluator_text: str = ""
     """Where a run has several fields that could be the answer, the one that this names is meant."""

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from evalsmith.backtest import workers
 from evalsmith.backtest.results import Report
-from evalsmith.backtest.sandbox import Invocation, Metric, call_each, encoding, metric_of, process, score_runs, scoring
+from evalsmith.backtest.sandbox import Invocation, Metric, call_each, encoding, metric_of, score_runs, scoring
 from evalsmith.errors import InfrastructureError
 from evalsmith.evaluators.spec import CodeEvaluator
 
@@ -127,7 +128,7 @@ def test_a_new_worker_takes_nothing_from_the_environment_or_the_folder(monkeypat
     (tmp_path / "json.py").write_text("raise SystemExit")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setenv("LANGSMITH_API_KEY", "private")
-    process.close_idle_workers()
+    workers.close_idle_workers()
     assert outcomes(python('import os\nreturn "private" not in str(os.environ)'), 1) == ["pass"]
 
 
@@ -172,7 +173,7 @@ def test_it_stops_at_the_first_hang(evaluator, monkeypatch):
     assert all(result.outcome == "crashed" for result in rest)
     assert first.outcome == "pass"
     assert "did not finish" in hung.comment
-    assert sum("not run" not in result.comment for result in rest) < process.WORKERS
+    assert sum("not run" not in result.comment for result in rest) < workers.WORKERS
 
 
 def test_a_slow_call_within_the_limit_is_no_hang(monkeypatch):
@@ -226,7 +227,7 @@ def test_a_runtime_folder_that_others_can_write_is_refused(monkeypatch, tmp_path
     (folder := tmp_path / f"evalsmith-sandbox-{os.getuid()}").mkdir()
     folder.chmod(0o777)
     with pytest.raises(InfrastructureError, match="Others can write"):
-        process.Worker()
+        workers.Worker()
 
 
 def test_a_busy_worker_dies_with_its_parent_and_leaves_no_runs_behind():
@@ -234,7 +235,7 @@ def test_a_busy_worker_dies_with_its_parent_and_leaves_no_runs_behind():
     script = """
 import marshal, subprocess, time
 subprocess.DEVNULL = None
-from evalsmith.backtest.sandbox.process import Worker
+from evalsmith.backtest.workers import Worker
 worker = Worker()
 job = {"language": "python", "source": "while True: pass", "parts": [{"watch": False, "count": 1}], "in_batches": True}
 worker.start(job, [marshal.dumps([0, [{}]])])

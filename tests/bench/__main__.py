@@ -10,7 +10,7 @@ from statistics import fmean
 
 sys.path[0] = str(Path(__file__).resolve().parents[1])
 
-from bench.backtests import audit, backtest, million
+from bench.backtests import audit, backtest, evaluators, million, shapes
 from bench.distant import distant
 from bench.embedded import embedded
 from bench.experiments import experiment
@@ -42,8 +42,8 @@ def intervals(_):
 
 
 PARTS = (
-    start, inspect, large, finding, backtest, million, judges, threads, discover, streaming, manage, audit, watching,
-    experiment, embedded, ide, distant, intervals,
+    start, inspect, large, finding, backtest, evaluators, shapes, million, judges, threads, discover,
+    streaming, manage, audit, watching, experiment, embedded, ide, distant, intervals,
 )  # fmt: skip
 
 

@@ -44,6 +44,11 @@ def check_data_use(
         report.warnings.append(warning)
 
 
+def may_show_a_problem(evaluator: CodeEvaluator, sample: Sample) -> bool:
+    """Whether watching could. A score that varies is not blind, and only JavaScript can misspell `length` unnoticed."""
+    return not sample.score_varies or evaluator.language == "javascript"
+
+
 def _unchanged(watched: Iterable[Call], sample: Sample) -> list[Call]:
     """Watching is slower, and `type(run) is dict` can tell: a call that it changed shows nothing."""
     return [call for call in watched if not call.fault and sample.scored_the_same(call.result)]

@@ -10,13 +10,14 @@ from ...evaluators.spec import CodeEvaluator
 from ...traces.masking import mask
 from ...traces.reading.reader import Reader
 from ...traces.records import Run
+from ..comments import CommentFile
 from ..results import Report
-from ..sandbox import Fault, Invocation, Part, call_each, call_in_parts
-from .blindness import check_data_use
+from ..sandbox import Invocation, Part, call_each, call_in_parts
+from .blindness import check_data_use, may_show_a_problem
 from .categories import check_categories
-from .faults import by_cause, cause_of, metrics_in, remark_on
+from .faults import Faults, remark_on
 from .not_passed import advice_on_crash
-from .probes import Probed, probes_for
+from .probes import Probe, Probed, probes_for
 from .sample import Sample, Sampler
 from .stability import check_stability, repeats_of
 
@@ -30,8 +31,13 @@ def check_code(
     for_dataset: bool = False,
     reader: Reader | None = None,
     cases: Sequence[Run] = (),
+    are_parsed: bool = False,
+    problems_only: bool = False,
 ) -> Report:
-    """With no runs, only the text is checked. `cases` can show that it reads a field which these runs lack."""
+    """With no runs, only the text is checked. `cases` can show that it reads a field which these runs lack.
+
+    `are_parsed` is as in `Invocation`. `problems_only` leaves out the work that could yield nothing but a warning.
+    """
     language = language_of(evaluator)
     report = Report(name=evaluator.name, kind="code", pass_at=evaluator.pass_at)
     report.describe(evaluator)
@@ -41,23 +47,24 @@ def check_code(
     report.warnings += language.static_warnings(evaluator.source)
 
     sampler = Sampler(evaluator.source)
-    faults, seconds = _score_all(report, evaluator, sampler.passing(runs))
+    invocations = (Invocation(run, is_parsed=are_parsed) for run in sampler.passing(runs))
+    faults, seconds = _score_all(report, evaluator, invocations)
     evaluator = _settle_verdicts(report, evaluator)
     _report_run_faults(report, evaluator, faults, sampler, for_dataset=for_dataset)
     sample = sampler.sample(report.results)
-    was_cut_short = any(fault.kind in ("hang", "not_run") for fault, _ in faults)
-    if any(metrics_in(fault) for fault, _ in faults):
+    if faults.show_several_metrics:
         report.results = []  # it is refused, which is not to have crashed
-    elif sample.runs and not was_cut_short:
+    elif sample.runs and not faults.cut_it_short:
         probes = probes_for(evaluator, reader or Reader(sample.runs), sample.runs)
+        needs_watching = not problems_only or may_show_a_problem(evaluator, sample)
         parts = [
             Part([Invocation(probe.run) for probe in probes]),
-            Part([Invocation(run) for run in sample.runs], watch=True),
-            Part(repeats_of(sample.runs, seconds / len(report.results))),
+            Part([Invocation(run) for run in sample.runs], watch=True) if needs_watching else Part([]),
+            Part(repeats_of(evaluator, sample.runs, seconds / len(report.results))),
         ]
         on_probes, watched, repeated = call_in_parts(evaluator, parts)
         probed = [Probed(probe, call) for probe, call in zip(probes, on_probes, strict=True)]
-        _report_probe_faults(report, evaluator, probed, known={cause_of(fault) for fault, _ in faults})
+        _report_probe_faults(report, evaluator, probed, known=faults)
         if not _has_problem(report, "hang"):
             _check_keys(report, probed)
             check_categories(report, evaluator, probed)
@@ -86,14 +93,16 @@ def _has_problem(report: Report, kind: str) -> bool:
     return any(problem.kind == kind for problem in report.problems)
 
 
-def _score_all(report: Report, evaluator: CodeEvaluator, runs: Iterable[Run]) -> tuple[list[tuple[Fault, str]], float]:
-    """Fills in the results. Returns each fault with its run's id, and the seconds that the evaluator took."""
-    faults, seconds = [], 0.0
-    for call in call_each(evaluator, map(Invocation, runs)):
-        report.results.append(call.result)
+def _score_all(
+    report: Report, evaluator: CodeEvaluator, invocations: Iterable[Invocation]
+) -> tuple[Faults[str], float]:
+    """Fills in the results. Returns the faults with their runs' ids, and the seconds that the evaluator took."""
+    comments, faults, seconds = CommentFile(), Faults[str](), 0.0
+    for call in call_each(evaluator, invocations):
+        report.results.append(comments.lightened(call.result))
         seconds += call.seconds
         if call.fault:
-            faults.append((call.fault, call.result.run_id))
+            faults.add(call.fault, call.result.run_id)
     return faults, seconds
 
 
@@ -109,9 +118,9 @@ def _settle_verdicts(report: Report, evaluator: CodeEvaluator) -> CodeEvaluator:
 
 
 def _report_run_faults(
-    report: Report, evaluator: CodeEvaluator, faults: list[tuple[Fault, str]], sampler: Sampler, *, for_dataset: bool
+    report: Report, evaluator: CodeEvaluator, faults: Faults[str], sampler: Sampler, *, for_dataset: bool
 ) -> None:
-    for fault, run_ids in by_cause(faults):
+    for fault, run_ids in faults.by_cause():
         where = f"{len(run_ids):,} of {counted(len(report.results), 'run')}"
         remarks = report.warnings if fault.kind == "too_large" else report.problems
         remark = remark_on(fault, where, run_ids[0], evaluator.source)
@@ -120,10 +129,13 @@ def _report_run_faults(
         remarks.append(remark)
 
 
-def _report_probe_faults(report: Report, evaluator: CodeEvaluator, probed: list[Probed], known: set[object]) -> None:
+def _report_probe_faults(report: Report, evaluator: CodeEvaluator, probed: list[Probed], known: Faults[str]) -> None:
     """Leaves out the causes that real runs have already shown."""
-    faults = [(call.fault, probe) for probe, call in probed if call.fault and cause_of(call.fault) not in known]
-    for fault, probes in by_cause(faults):
+    faults = Faults[Probe]()
+    for probe, call in probed:
+        if call.fault and not known.has_the_cause_of(call.fault):
+            faults.add(call.fault, probe)
+    for fault, probes in faults.by_cause():
         inevitable = [probe for probe in probes if probe.must_survive]
         named = inevitable or probes
         where = ", ".join(dict.fromkeys(probe.description for probe in named))

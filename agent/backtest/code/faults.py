@@ -1,7 +1,5 @@
 """Words what went wrong in the sandbox, once for each cause."""
 
-from collections.abc import Iterable
-
 from ...evaluators.adapt.edits import lines_of
 from ...evaluators.adapt.own_text import is_wrapper_line
 from ...evaluators.adapt.remarks import several_metrics
@@ -39,22 +37,33 @@ _LEAD_AND_FIX = {
 }
 
 
-def by_cause[Subject](faults: Iterable[tuple[Fault, Subject]]) -> list[tuple[Fault, list[Subject]]]:
+class Faults[Subject]:
     """The first fault of each cause, with every run or probe that it happened on."""
-    groups: dict[object, tuple[Fault, list[Subject]]] = {}
-    for fault, subject in faults:
-        if fault.kind != "not_run":
-            _, subjects = groups.setdefault(cause_of(fault), (fault, []))
-            subjects.append(subject)
-    return list(groups.values())
+
+    def __init__(self) -> None:
+        self._by_cause: dict[object, tuple[Fault, list[Subject]]] = {}
+        self.show_several_metrics = False
+        self.cut_it_short = False
+
+    def add(self, fault: Fault, subject: Subject) -> None:
+        _, subjects = self._by_cause.setdefault(_cause_of(fault), (fault, []))
+        subjects.append(subject)
+        self.show_several_metrics |= bool(_metrics_in(fault))
+        self.cut_it_short |= fault.kind in ("hang", "not_run")
+
+    def has_the_cause_of(self, fault: Fault) -> bool:
+        return _cause_of(fault) in self._by_cause
+
+    def by_cause(self) -> list[tuple[Fault, list[Subject]]]:
+        return [(fault, subjects) for fault, subjects in self._by_cause.values() if fault.kind != "not_run"]
 
 
-def cause_of(fault: Fault) -> object:
+def _cause_of(fault: Fault) -> object:
     """Crashes on one line have one cause, however the message varies with the run."""
     return fault.kind, fault.line
 
 
-def metrics_in(fault: Fault) -> list[str]:
+def _metrics_in(fault: Fault) -> list[str]:
     """Their names, if the fault is that it returned several."""
     for sign in (SEVERAL_METRICS, _WRAPPERS_REFUSAL):
         if sign in fault.error:
@@ -63,7 +72,7 @@ def metrics_in(fault: Fault) -> list[str]:
 
 
 def remark_on(fault: Fault, where: str, run_id: str, source: str) -> Remark:
-    if names := metrics_in(fault):
+    if names := _metrics_in(fault):
         return several_metrics(map(mask, names)).model_copy(update={"kind": fault.kind, "run_id": run_id})
     lead, general_fix = _LEAD_AND_FIX[fault.kind]
     message = f"{lead} {where}: {fault.error.rstrip('.')}"

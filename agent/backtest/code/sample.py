@@ -1,8 +1,8 @@
 """The few runs that are kept, out of all that are scored, for the closer checks."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import batched, chain
 from typing import Any, NamedTuple
 
 from ...traces.records import Run
@@ -11,6 +11,8 @@ from ..results import Result
 FIRST_RUNS = 20
 MAX_SAMPLE = 80
 MAX_DEPTH = 8
+ROOTS = ("inputs", "outputs", "reference_outputs", "feedback_stats")
+_CONTAINERS = {dict, list}
 
 
 class Sample(NamedTuple):
@@ -39,14 +41,6 @@ def is_ordinary(run: Run) -> bool:
     return bool(run["outputs"]) and not run["error"]
 
 
-class _Shape:
-    """The types seen at one place in the runs, and the same for each place below it."""
-
-    def __init__(self) -> None:
-        self.types: set[type] = set()
-        self.below: defaultdict[object, _Shape] = defaultdict(_Shape)
-
-
 class Sampler:
     """Keeps the first runs of a stream, and each that is the first to have a field which the evaluator's text names."""
 
@@ -55,15 +49,16 @@ class Sampler:
         """By place in the stream."""
         self._was_ordinary: list[bool] = []
         self._is_named = lru_cache(4096)(lambda key: str(key) in source)
-        self._states: set[tuple[bool, bool]] = set()
-        self._shapes = {root: _Shape() for root in ("inputs", "outputs", "reference_outputs", "feedback_stats")}
+        self._traits_seen: set[object] = set()
 
     def passing(self, runs: Iterable[Run]) -> Iterator[Run]:
-        for index, run in enumerate(runs):
-            self._was_ordinary.append(is_ordinary(run))
-            if len(self._kept) < MAX_SAMPLE and (self._adds_a_shape(run) or index < FIRST_RUNS):
-                self._kept[index] = run
-            yield run
+        for batch in batched(runs, FIRST_RUNS):
+            if not self._kept:
+                self._kept, self._traits_seen = dict(enumerate(batch)), self._traits_of(batch)
+            elif len(self._kept) < MAX_SAMPLE:
+                self._keep_the_novel(batch, len(self._was_ordinary))
+            self._was_ordinary += map(is_ordinary, batch)
+            yield from batch
 
     def first_ordinary(self, run_ids: Collection[str]) -> Run | None:
         """Of those kept, whether or not it crashed on them."""
@@ -80,25 +75,31 @@ class Sampler:
         scores = {result.reply for result, ordinary in zip(results, self._was_ordinary, strict=True) if ordinary}
         return Sample(runs, by_id, score_varies=len(scores - {None}) > 1)
 
-    def _adds_a_shape(self, run: Run) -> bool:
-        state = is_ordinary(run), bool(run["error"])
-        is_new = state not in self._states
-        self._states.add(state)
-        for root, shape in self._shapes.items():
-            is_new |= self._note(shape, run.get(root), 1)
-        return is_new
+    def _keep_the_novel(self, runs: Sequence[Run], first_index: int) -> None:
+        """Most batches have nothing new, and need not be looked at run by run."""
+        if self._traits_of(runs) <= self._traits_seen:
+            return
+        for index, run in enumerate(runs, first_index):
+            traits = self._traits_of([run])
+            if len(self._kept) < MAX_SAMPLE and not traits <= self._traits_seen:
+                self._kept[index] = run
+            self._traits_seen |= traits
 
-    def _note(self, shape: _Shape, value: Any, depth: int) -> bool:
-        """Whether it has a type, there or below, that no earlier run had."""
-        kind = type(value)
-        is_new = kind not in shape.types
-        if is_new:
-            shape.types.add(kind)
-        if kind is dict and depth < MAX_DEPTH:
-            for key in filter(self._is_named, value):
-                is_new |= self._note(shape.below[key], value[key], depth + 1)
-        elif kind is list and depth < MAX_DEPTH:
-            for item in value:
-                if type(item) is dict or type(item) is list:
-                    is_new |= self._note(shape.below["*"], item, depth + 1)
-        return is_new
+    def _traits_of(self, runs: Sequence[Run]) -> set[object]:
+        """Whether they ended well, and the types that they have at each place."""
+        traits: set[object] = {(is_ordinary(run), bool(run["error"])) for run in runs}
+        for root in ROOTS:
+            traits.update(self._types_at((root,), [run.get(root) for run in runs]))
+        return traits
+
+    def _types_at(self, path: tuple[object, ...], values: list[Any]) -> Iterator[object]:
+        """And below it. Taking all the values of one place together is far faster than walking each run."""
+        types = set(map(type, values))
+        yield from ((path, kind) for kind in types)
+        if dict in types and len(path) < MAX_DEPTH:
+            dicts = [value for value in values if type(value) is dict]
+            for key in filter(self._is_named, set().union(*dicts)):
+                yield from self._types_at((*path, key), [each[key] for each in dicts if key in each])
+        if list in types and len(path) < MAX_DEPTH:
+            items = chain.from_iterable(value for value in values if type(value) is list)
+            yield from self._types_at((*path, "*"), [item for item in items if type(item) in _CONTAINERS])

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from itertools import cycle, islice
 
 from ...evaluators.remark import Remark
+from ...evaluators.spec import CodeEvaluator
 from ...traces.masking import mask
 from ...traces.records import Run
 from ..results import Report, Result
 from ..sandbox import Call, Invocation
+from .purity import is_plainly_pure
 from .sample import Sample
 
 MAX_REPEATS = 400
@@ -35,10 +37,12 @@ def check_stability(report: Report, sample: Sample, repeated: Iterable[Call]) ->
             return
 
 
-def repeats_of(runs: list[Run], seconds_each: float) -> list[Invocation]:
+def repeats_of(evaluator: CodeEvaluator, runs: list[Run], seconds_each: float) -> list[Invocation]:
     """In another order, then many times over, then on other days. A slow evaluator gets fewer repeats."""
     repeats = MAX_REPEATS if seconds_each * MAX_REPEATS <= REPEAT_SECONDS else int(REPEAT_SECONDS / seconds_each)
     shifts = CLOCK_SHIFTS if repeats > len(CLOCK_SHIFTS) else FEW_CLOCK_SHIFTS
+    if is_plainly_pure(evaluator):  # repeats find only rare chance, and what builds up between calls
+        repeats = 0
     once = [Invocation(run) for run in runs]
     invocations = [*reversed(once), *once, *islice(cycle(once), repeats)]
     invocations += [Invocation(run, clock_shift) for run, clock_shift in zip(cycle(runs), shifts)]

@@ -24,6 +24,7 @@ class CodeTester(Tester):
     reader: Reader
     for_dataset: bool
     cases: Sequence[Run] = ()
+    are_runs_parsed: bool = False
     allowance: Allowance = field(default_factory=Allowance)
 
     runs_per_alteration = 10
@@ -41,7 +42,14 @@ class CodeTester(Tester):
         )
 
     def check(self, runs: Iterable[Run]) -> Report:
-        return check_code(self.code, runs, for_dataset=self.for_dataset, reader=self.reader, cases=self.cases)
+        return check_code(
+            self.code,
+            runs,
+            for_dataset=self.for_dataset,
+            reader=self.reader,
+            cases=self.cases,
+            are_parsed=self.are_runs_parsed,
+        )
 
     def quote(self, runs: Iterable[Run], extra: int, previous: Definition | None) -> Quote:
         return Quote()

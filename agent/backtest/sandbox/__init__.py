@@ -2,7 +2,6 @@
 
 from .calls import Call, Fault, Invocation, Part
 from .metric import Metric, metric_of
-from .process import start_early
 from .scoring import as_it_would_arrive, call_each, call_in_parts, score_runs
 
 __all__ = [
@@ -16,5 +15,4 @@ __all__ = [
     "call_in_parts",
     "metric_of",
     "score_runs",
-    "start_early",
 ]

@@ -2,7 +2,7 @@
 
 import json
 import marshal
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 from typing import Any, NamedTuple
 
@@ -11,14 +11,15 @@ import orjson
 from ...evaluators.spec import Language
 from ...traces.records import Run
 from ...traces.run import hosted_view
+from ..workers import MARSHAL_VERSION
 from .calls import Invocation
 
 MAX_RUN_BYTES = 32 * 2**20
 MAX_DEPTH = 500
 CHUNK_BYTES = 8 * 2**20
 FIRST_CHUNK_RUNS, MOST_CHUNK_RUNS = 500, 5000
-MARSHAL_VERSION = 2
-"""Every Python reads it. Later ones would keep two fields that share a value as one object, which JSON does not."""
+UNSHARING_MARSHAL_VERSION = 2
+"""The last that makes two objects of a value that two fields share, as JSON does. It is slower to read."""
 
 
 class Encoded(NamedTuple):
@@ -39,32 +40,25 @@ def _as_json(value: Any) -> bytes:
         return json.dumps(value, separators=(",", ":"), default=str).encode()
 
 
-def _marshalled(value: Any) -> bytes:
+def _marshalled(value: Any, version: int) -> bytes:
     """WebAssembly reads this several times as fast as JSON. It only ever goes into the sandbox."""
     try:
-        return marshal.dumps(value, MARSHAL_VERSION)
+        return marshal.dumps(value, version)
     except ValueError:  # a date, for one
-        return marshal.dumps(as_json_values(value), MARSHAL_VERSION)
-
-
-class _Format(NamedTuple):
-    write: Callable[[Any], bytes]
-    read: Callable[[bytes], Any]
-
-
-_FORMATS = {"python": _Format(_marshalled, marshal.loads), "javascript": _Format(_as_json, json.loads)}
+        return marshal.dumps(as_json_values(value), version)
 
 
 def encoded(invocations: Iterable[Invocation], language: Language, *, statistics: bool) -> Iterator[Encoded]:
-    write = _FORMATS[language].write
-
-    def encode(run: Run, clock_shift: float) -> Encoded:
+    def encode(run: Run, clock_shift: float, is_parsed: bool) -> Encoded:
         arguments = [hosted_view(run, statistics=statistics)]
         if "reference_outputs" in run:
             metadata = (run.get("extra") or {}).get("metadata") or {}
             arguments.append({"inputs": run["inputs"], "outputs": run["reference_outputs"], "metadata": metadata})
+        shares_nothing = is_parsed and len(arguments) == 1  # an example has the run's own inputs
+        version = MARSHAL_VERSION if shares_nothing else UNSHARING_MARSHAL_VERSION
         try:
-            data = write([clock_shift, arguments])
+            sent = [clock_shift, arguments]
+            data = _marshalled(sent, version) if language == "python" else _as_json(sent)
         except (RecursionError, ValueError):
             return Encoded(run["id"], None)
         return Encoded(run["id"], data if len(data) <= MAX_RUN_BYTES else None)
@@ -107,7 +101,7 @@ def as_one_chunk(invocations: Iterable[Encoded]) -> list[Encoded] | None:
 
 def is_too_deep(data: bytes, language: Language) -> bool:
     """Asked only after an abort, since measuring every run would slow them all."""
-    level = [_FORMATS[language].read(data)]
+    level = [marshal.loads(data) if language == "python" else json.loads(data)]
     for _ in range(MAX_DEPTH):
         level = [child for value in level for child in _children(value)]
     return bool(level)

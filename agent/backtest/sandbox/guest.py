@@ -75,9 +75,12 @@ def serve(
 
 
 def serve_parts(source: str, parts: list[Any], path: str, in_batches: bool) -> list[str | None]:
-    """Each part is a watcher, a number of invocations and any compiled code. It loads the evaluator afresh."""
-    invocations = _invocations(path)
-    return [serve(source, code, islice(invocations, count), watcher, in_batches) for watcher, count, code in parts]
+    """A part says whether to watch, how many invocations it has, and any compiled code. Each loads the evaluator."""
+    invocations, compiled = _invocations(path), []
+    for watch, count, code in parts:
+        watcher = globals()["Watcher"] if watch else Unwatched  # `watch.py` is run only when it is needed
+        compiled.append(serve(source, code, islice(invocations, count), watcher, in_batches))
+    return compiled
 
 
 def _invocations(path: str) -> Iterator[bytes]:

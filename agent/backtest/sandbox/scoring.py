@@ -13,10 +13,10 @@ from ...evaluators.adapt import language_of
 from ...evaluators.spec import CodeEvaluator
 from ...traces.records import Run
 from ..results import Result
+from ..workers import WORKERS, Stopped, Worker
 from . import encoding
 from .calls import Call, Fault, Invocation, Part, ReplyReader, failed_call
 from .encoding import Encoded
-from .process import WORKERS, Stopped, Worker
 
 SECONDS_PER_RUN = 5.0
 SECONDS_PER_BATCH = 1.0

@@ -25,6 +25,15 @@ SCRATCH_BYTES = 2**20
 BATCH_SECONDS = 0.02
 LENGTH_BYTES = 4
 EVALUATORS_KEPT = 16
+MARSHAL_VERSION = 4
+FOLLOW_ORDERS = """import marshal
+with open("/job/orders", "rb") as orders:
+    programs, arguments = marshal.loads(orders.read())
+for program in programs:
+    exec(marshal.loads(program))
+result = serve_parts(*arguments)
+"""
+"""The rest is in a file, since the sandbox is slow to parse a long program."""
 
 type Emit = Callable[[bytes], None]
 
@@ -37,14 +46,12 @@ def run_python(job: dict[str, Any], invocations: Path, emit: Emit) -> None:
     sandbox = _python_sandbox(invocations.parent, emit)
     source, watching = job["source"], [part["watch"] for part in job["parts"]]
     files = ["guest.py", "watch.py"] if any(watching) else ["guest.py"]
-    guest = "".join(_guest_program(sandbox, name) for name in files)
-    parts = ""
-    for part in job["parts"]:
-        watcher = "Watcher" if part["watch"] else "Unwatched"
-        parts += f"({watcher}, {part['count']}, {_compiled_evaluators.get((source, part['watch']))!r}),"
+    programs = [_guest_program(sandbox, name) for name in files]
+    parts = [(part["watch"], part["count"], _compiled_evaluators.get((source, part["watch"]))) for part in job["parts"]]
+    arguments = source, parts, f"/job/{invocations.name}", job["in_batches"]
+    invocations.with_name("orders").write_bytes(marshal.dumps((programs, arguments), MARSHAL_VERSION))
     emit(b"ready\n")
-    serving = f"serve_parts({source!r}, [{parts}], '/job/{invocations.name}', {job['in_batches']})"
-    compiled = sandbox.execute(f"{guest}result = {serving}").result
+    compiled = sandbox.execute(FOLLOW_ORDERS).result
     if len(_compiled_evaluators) >= EVALUATORS_KEPT:
         _compiled_evaluators.clear()
     for watch, code in zip(watching, compiled or (), strict=False):
@@ -84,10 +91,10 @@ def _invocations(path: Path) -> Iterator[bytes]:
 
 
 @cache
-def _guest_program(sandbox: Any, name: str) -> str:
-    """A line that runs this file. It is compiled once, in an interpreter that no evaluator has run in."""
+def _guest_program(sandbox: Any, name: str) -> bytes:
+    """It is compiled once, in an interpreter that no evaluator has run in."""
     compiling = f"import marshal; result = marshal.dumps(compile({_text(name)!r}, {name!r}, 'exec')).hex()"
-    return f"import marshal; exec(marshal.loads(bytes.fromhex({sandbox.execute(compiling).result!r})))\n"
+    return bytes.fromhex(sandbox.execute(compiling).result)
 
 
 @cache
@@ -127,7 +134,8 @@ def main(invocations: Path, expects_python: bool) -> None:
 
     try:
         if expects_python:
-            _guest_program(_python_sandbox(invocations.parent, emit), "guest.py")
+            for name in ("guest.py", "watch.py"):
+                _guest_program(_python_sandbox(invocations.parent, emit), name)
         while True:
             job = json.loads(lines.get())
             ENGINES[job["language"]](job, invocations, emit)

@@ -1,5 +1,6 @@
 """The commands that test an evaluator or an agent."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -103,9 +104,10 @@ def backtest(
     as_json: AsJson = False,
 ) -> None:
     """Test an evaluator file on real runs."""
-    from ...backtest.sandbox import start_early
+    from ...backtest.workers import start_early
 
-    start_early(file)
+    start_early(file, traces)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them opens every installed package
 
     from ...backtest.setup import set_up_file
     from ..commands.backtest import backtest

@@ -1,4 +1,7 @@
-"""Starts, feeds, times and ends worker processes."""
+"""Starts, feeds, times and ends the sandbox's processes.
+
+It lies outside `sandbox/` so that one can be started before that package, which is slow to import.
+"""
 
 import atexit
 import json
@@ -15,15 +18,22 @@ from contextlib import suppress
 from itertools import batched
 from pathlib import Path
 
-from ...common.records import Json
-from ...errors import InfrastructureError
-from .encoding import MARSHAL_VERSION
+from ..common.records import Json
+from ..errors import InfrastructureError
 
 START_SECONDS = 120
 WORKERS = 2
+LARGE_EXPORT_BYTES = 4 * 2**20
+"""Enough to keep every worker busy."""
 LENGTH_BYTES = 4
+MARSHAL_VERSION = 4
+"""Every Python reads it. It writes a key that many messages share only once."""
 BLOCK_BYTES = 2**18
 """The sandbox holds about this much of a job at once."""
+POOLED_INTERPRETERS = 8
+"""A worker runs one at a time. Setting aside room for the engine's default number is half of its start-up."""
+
+_PROGRAM = Path(__file__).with_name("sandbox") / "worker.py"
 
 
 class Stopped(Exception):
@@ -34,11 +44,11 @@ class Worker:
     def __init__(self, *options: str) -> None:
         self._invocations = Path(tempfile.mkdtemp(dir=_runtime_folder()), "invocations")
         self._process = subprocess.Popen(
-            [sys.executable, "-P", Path(__file__).with_name("worker.py"), self._invocations, *options],
+            [sys.executable, "-P", _PROGRAM, self._invocations, *options],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={"TMPDIR": str(_runtime_folder())},
+            env={"TMPDIR": str(_runtime_folder()), "ERYX_POOL_INSTANCES": str(POOLED_INTERPRETERS)},
             start_new_session=True,  # Ctrl-C is for the parent
         )
         assert self._process.stdin and self._process.stdout
@@ -63,7 +73,8 @@ class Worker:
         return self._process.poll() is None and self._invocations.parent.exists()
 
     def release(self) -> None:
-        self._invocations.unlink()
+        for file in self._invocations.parent.iterdir():
+            file.unlink()
         if len(_idle) < WORKERS:
             _idle.append(self)
         else:
@@ -113,11 +124,15 @@ def _in_blocks(invocations: Sequence[bytes]) -> Iterator[bytes]:
 _idle: list[Worker] = []
 
 
-def start_early(file: Path) -> None:
-    """Has a worker get ready for this evaluator file, on another core, while the runs are read."""
-    if file.suffix.lower() not in (".yaml", ".yml") and not _idle:
-        with suppress(InfrastructureError, OSError):  # it is reported if a worker turns out to be needed
-            _idle.append(Worker() if file.suffix.lower() in (".js", ".ts") else Worker("--python"))
+def start_early(file: Path, traces: Path | None) -> None:
+    """Has workers get ready for this evaluator file, on another core, while the runs are read."""
+    suffix = file.suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        return
+    with suppress(InfrastructureError, OSError):  # it is reported if a worker turns out to be needed
+        is_large = traces and traces.is_file() and traces.stat().st_size > LARGE_EXPORT_BYTES
+        while len(_idle) < (WORKERS if is_large else 1):
+            _idle.append(Worker() if suffix in (".js", ".ts") else Worker("--python"))
 
 
 @atexit.register
