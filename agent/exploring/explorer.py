@@ -15,6 +15,7 @@ from ..traces.masking import mask, masked, preview
 from ..traces.reading.reader import Reader
 from ..traces.reading.roles import Reading
 from ..traces.records import Run
+from ..traces.run import canonical_id
 from .matching import TextSearch, call_evidence
 
 SHORTEST_ID_PREFIX = 6
@@ -119,7 +120,7 @@ class Explorer:
 
     def _find(self, run_id: str) -> tuple[Reader, Run, Run]:
         """Its group, its root, and the run itself."""
-        run_id = run_id.strip()
+        run_id = canonical_id(run_id.strip())
         near = []
         for reader in self.source.readers():
             for root in reader.runs:

@@ -8,6 +8,7 @@ from ..backtest.labelling import disputed, round_of, with_only_next_shown
 from ..backtest.labels import Label, read_given_labels
 from ..common.display import counted
 from ..errors import BadInput
+from ..traces.run import canonical_id
 from ..views.backtest import agreement_view, remarks_view, revealed_view, shared_view, unlabelled_view, verdict
 from .asking import ask
 from .intents import EditLabels, parse_label
@@ -155,12 +156,13 @@ def _enlarge(state: State, services: Services, edit: EditLabels) -> str:
 
 def _correct(state: State, services: Services, edit: EditLabels) -> str:
     store = services.label_store(state)
-    if edit.run_id not in {result.run_id for result in known(state.work.report).results}:
-        raise BadInput(f"It was not tested on a run with the id {edit.run_id}.")
+    run_id = canonical_id(edit.run_id)
+    if run_id not in {result.run_id for result in known(state.work.report).results}:
+        raise BadInput(f"It was not tested on a run with the id {run_id}.")
     if edit.verdict:
-        store.keep({edit.run_id: Label(edit.verdict)})
+        store.keep({run_id: Label(edit.verdict)})
     else:
-        store.forget(edit.run_id)
+        store.forget(run_id)
     return "weigh"
 
 

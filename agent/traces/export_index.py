@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .formats.contents import FileContents
 from .formats.spool import Place
+from .run import canonical_id
 
 
 class ExportIndex:
@@ -68,7 +69,7 @@ class ExportIndex:
         for contents in files:
             for run_id in contents.records.ids:
                 if not run_id:
-                    run_id = self.given_ids[row] = f"{contents.path.stem}-{len(runs) + 1}"
+                    run_id = self.given_ids[row] = canonical_id(f"{contents.path.stem}-{len(runs) + 1}")
                 run = runs.setdefault(run_id, row)
                 if run != row:
                     self._patches[run].append(row)

@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..common.records import Json
+from .masking.ids import safe_id
 from .reading.portable import as_text, at, opened, parsed
 from .records import Run
 
@@ -83,10 +84,14 @@ def trace_of(raw: Json, run_id: str | None) -> str | None:
 
 
 def canonical_id(written: object) -> str:
-    """A UUID is the same in either letter case. Any other id is kept as it is."""
+    """What a run goes by, wherever its id is read. Ids are shown unmasked, so a private one gets a stand-in."""
     text = str(written)
-    lower = text.lower()
-    return lower if lower != text and UUID_TEXT.fullmatch(text) else text
+    return text.lower() if UUID_TEXT.fullmatch(text) else safe_id(text)
+
+
+def with_uuid_in_lower_case(text: str) -> str:
+    """A UUID is the same in either letter case. Any other id is kept as it is."""
+    return text.lower() if UUID_TEXT.fullmatch(text) else text
 
 
 @lru_cache(maxsize=4096)

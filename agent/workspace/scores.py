@@ -7,7 +7,7 @@ from statistics import fmean
 
 from ..common.records import Json
 from ..evaluators.grading import Outcome
-from ..traces.masking import preview
+from ..traces.masking import mask, preview
 from ..traces.run import moment
 from .api import Api
 from .rules import RulePlan, logged_error, logged_outcome, rule_logs
@@ -83,8 +83,8 @@ def scores_in(rows: list[Json], notes: ScoreNotes | None = None) -> Scores:
 
 
 def _scored(row: Json) -> str:
-    """A thread's feedback or log may name no run."""
-    return str(row.get("run_id") or row.get("feedback_thread_id") or row.get("thread_id") or "unknown")
+    """A thread's feedback or log may name no run, and a thread's id can be an e-mail address."""
+    return str(row.get("run_id") or mask(str(row.get("feedback_thread_id") or row.get("thread_id") or "unknown")))
 
 
 def first_scores(api: Api, rule_id: str, plan: RulePlan, *, since: str, notes: ScoreNotes | None = None) -> Scores:

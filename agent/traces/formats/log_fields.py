@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from ...common.records import Json
-from ..run import canonical_id, normalise
+from ..run import canonical_id, normalise, with_uuid_in_lower_case
 from .columns import snake_case
 from .envelopes import WRITTEN_NULLS, typed
 from .times import month_first
@@ -37,7 +37,8 @@ class LogFields:
 
     @property
     def id(self) -> str | None:
-        return self.first_id(_ID_KEYS)
+        written = self.first_id(_ID_KEYS)
+        return written and canonical_id(written)
 
     @property
     def names_one_trace(self) -> bool:
@@ -83,7 +84,7 @@ class LogFields:
         for key in keys:
             value = self._fields.get(key)
             if isinstance(value, str | int) and str(value).strip() not in WRITTEN_NULLS:
-                return canonical_id(str(value).strip())
+                return with_uuid_in_lower_case(str(value).strip())
         return None
 
 
