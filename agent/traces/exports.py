@@ -4,21 +4,23 @@ A trace's records can lie anywhere in an export, so a first pass notes only wher
 one at a time.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from ..common.display import counted
+from ..common.display import counted, first_few
 from ..common.records import Json
 from ..errors import BadInput
 from .export_index import ExportIndex
 from .formats import tables
+from .formats.across_files import settle_shared_ids
 from .formats.contents import MAX_NOTED_LINES, FileContents
 from .formats.folder import Folder
 from .formats.foreign import ForeignFormat
-from .formats.logs import LogIds
+from .formats.log_ids import LogIds
 from .formats.spool import Place, Spool
 from .formats.values import decode
 from .masking import visible
@@ -35,6 +37,7 @@ LOG_NOTE = (
 )
 
 _NOTES_IN_A_REFUSAL = 3
+_FILES_IN_A_NOTE = 3
 _READ_AHEAD = 2**16
 
 
@@ -86,7 +89,8 @@ class Export:
     @cached_property
     def _index(self) -> ExportIndex:
         self.skipped_lines, self.notes = 0, []
-        files = self._read_folder() if self.path.is_dir() else [FileContents(self.path, self._spool, LogIds())]
+        files = self._read_folder() if self.path.is_dir() else [self._read_file()]
+        self._note_doubts(files)
         for contents in files:
             self._is_log = self._is_log or contents.is_log
             self._note_skipped(contents)
@@ -105,6 +109,11 @@ class Export:
             self.notes.append(f"Left out {counted(index.orphans, 'child run')} whose root is not in the export.")
         return index
 
+    def _read_file(self) -> FileContents:
+        contents = FileContents(self.path, self._spool, LogIds())
+        contents.finish()
+        return contents
+
     def _read_folder(self) -> list[FileContents]:
         folder, ids = Folder(self.path), LogIds()
         files: list[FileContents] = []
@@ -116,29 +125,30 @@ class Export:
                 if not isinstance(error, ForeignFormat) and path.suffix.lower() not in tables.SUFFIXES:
                     raise
                 folder.skip(path, str(error).replace(str(path), "it").removesuffix("."))
-        has_runs = any(contents.records and not contents.is_log for contents in files)
+        has_runs = any(contents.records for contents in files)
+        settle_shared_ids([contents.log for contents in files if contents.is_log], ids)
+        for contents in files:
+            contents.finish()
         kept = []
         for contents in files:
             if has_runs and contents.is_log:
                 folder.skip(contents.path, "a log beside LangSmith's runs, which is read only if given alone")
-            elif contents.records or contents.unasked_conversations or any(why for _, why in contents.skipped.first):
+            elif contents.records or contents.doubts or any(why for _, why in contents.skipped.first):
                 kept.append(contents)
             else:
                 folder.skip(contents.path, "no runs, messages, or questions with answers")
         self.notes.extend(map(visible, folder.notes()))
         return kept
 
+    def _note_doubts(self, files: list[FileContents]) -> None:
+        paths = defaultdict(list)
+        for contents in files:
+            for doubt in contents.doubts:
+                paths[doubt].append(str(contents.path))
+        for doubt, where in paths.items():
+            self.notes.append(visible(f"In {', '.join(first_few(where, _FILES_IN_A_NOTE))}, {doubt}"))
+
     def _note_skipped(self, contents: FileContents) -> None:
-        if contents.unasked_conversations and (contents.is_log or not contents.records):
-            unasked = counted(contents.unasked_conversations, "conversation")
-            self.notes.append(visible(f"Left out {unasked} in {contents.path} in which no user speaks."))
-        if contents.unanswered_endings and contents.is_log:
-            ending = counted(contents.unanswered_endings, "conversation")
-            self.notes.append(
-                visible(f"In {contents.path}, the user's last message has no reply in {ending}. ")
-                + "It is no run of its own, but a thread's judge reads it."
-            )
-        self.notes += [visible(f"In {contents.path}, {doubt}") for doubt in contents.times.doubts()]
         room = max(MAX_NOTED_LINES - self.skipped_lines, 0)
         for line, fault in contents.skipped.first[:room]:
             self.notes.append(visible(f"Skipped {contents.path}, line {line}: {fault or 'not a run'}."))

@@ -82,7 +82,7 @@ def test_every_form_of_log_reads_the_same(cli, form):
     assert read(LOGS[form]).is_log
     found = cli("inspect", "--traces", "log.txt", "--each", "--json").json
     assert [(run["request"], run["answer"]) for run in found["runs"]] == PAIRS
-    assert found["notes"] == [LOG_NOTE]
+    assert found["notes"][0] == LOG_NOTE and len(found["notes"]) == 1 + (form == "shared ids")
 
 
 @pytest.mark.parametrize("form", CONVERSATIONS)

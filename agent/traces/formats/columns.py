@@ -1,16 +1,25 @@
 """What the columns of a table, or the fields of a log's record, hold."""
 
+import re
 from collections.abc import Collection, Iterable
 
 from ..reading.names import name_score, words_of
 
 RUN_KEYS = frozenset({"inputs", "outputs", "run_type", "dotted_order"})
-SPEAKER_KEYS = ("role", "from", "sender", "speaker", "author", "type", "sender_type", "message_type")
-CONTENT_KEYS = ("content", "value", "text", "message", "parts", "body", "utterance", "msg")
+SPEAKER_KEYS = (
+    *("role", "sender_type", "sender_role", "author_type", "author_role", "speaker_type", "participant_type"),
+    *("from", "sender", "speaker", "author", "actor", "participant", "sent_by", "direction", "type", "message_type"),
+)
+CONTENT_KEYS = (
+    *("content", "value", "text", "message", "parts", "body", "utterance", "msg"),
+    *("message_text", "message_body", "message_content"),
+)
+MESSAGE_ID_KEYS = ("message_id", "msg_id", "comment_id")
 CONVERSATION_KEYS = ("messages", "conversations", "conversation", "dialogue", "dialog", "chat", "turns")
 
 ASKERS = ("user", "human", "customer")
 _ANSWERERS = ("assistant", "bot", "chatbot", "ai", "agent", "gpt", "a", "prediction")
+_REFERENCE = re.compile("expected|reference|ground_truth|gold|ideal")
 _LONGEST_NAME = 60
 _MOST_WORDS_IN_NAME = 4
 
@@ -19,11 +28,18 @@ def snake_case(name: str) -> str:
     return "_".join(words_of(name[:_LONGEST_NAME]))
 
 
+def names_a_reference(key: str) -> bool:
+    return bool(_REFERENCE.search(snake_case(key)))
+
+
+def has_message_columns(names: Collection[str]) -> bool:
+    return any(key in names for key in SPEAKER_KEYS) and any(key in names for key in CONTENT_KEYS)
+
+
 def can_head_a_table(names: Collection[str]) -> bool:
-    has_messages = any(key in names for key in SPEAKER_KEYS) and any(key in names for key in CONTENT_KEYS)
     has_conversations = any(key in names for key in CONVERSATION_KEYS)
     has_runs = not RUN_KEYS.isdisjoint(names)
-    return has_messages or has_conversations or has_runs or bool(exchange_keys(names))
+    return has_message_columns(names) or has_conversations or has_runs or bool(exchange_keys(names))
 
 
 def exchange_keys(keys: Iterable[str]) -> tuple[str, str] | None:

@@ -1,27 +1,36 @@
 """What a log says about an exchange, apart from its words: ids, times, errors and the like."""
 
 import re
-from datetime import datetime, timedelta
-from typing import Any
+from functools import lru_cache
+from typing import Self
 
 from ...common.records import Json
-from ..run import canonical_id, normalise, with_uuid_in_lower_case
-from .columns import snake_case
+from ..run import USAGE, canonical_id, with_uuid_in_lower_case
+from .amounts import NO_AMOUNT
+from .columns import MESSAGE_ID_KEYS, snake_case
 from .envelopes import WRITTEN_NULLS, typed
-from .times import month_first
+from .ratings import names_a_rating, ratings_in
+from .time_fields import TIME_KEYS, number_in, time_in
 
 _ID_KEYS = ("run_id", "trace_id", "id", "uuid", "request_id")
-_THREAD_KEYS = ("thread_id", "conversation_id", "session_id", "chat_id", "conv_id", "dialogue_id", "dialog_id")
-_BARE_THREAD_KEYS = ("thread", "conversation", "session")
-_TIME_KEYS = ("start_time", "timestamp", "created_at", "time", "datetime", "created", "ts", "date")
-_DATE_KEYS = ("date", "datetime", "created", "created_at")
-_SERIAL_DAY_ZERO = datetime(1899, 12, 30)
-_SERIAL_DAYS = (36_526, 73_051)
-"""The years 2000 to 2099, as a spreadsheet counts days."""
-_CLOCK = re.compile(r"\d\d?:\d\d")
-_DURATION = re.compile(r"\d+([.,]\d+)? ?[a-z]*")
-_RUN_FIELDS = ("end_time", "tags", "feedback_stats", "token_usage", "prompt_tokens", "completion_tokens")
-_TOTALS = ("total_tokens", "total_cost")
+_THREAD_KEYS = (
+    *("thread_id", "conversation_id", "session_id", "chat_id", "conv_id", "dialogue_id", "dialog_id", "ticket_id"),
+    *("thread", "conversation", "session"),
+)
+_OTHER_NAMES = {
+    "conversation_id": re.compile(r"(convo|chat_session)_id|(conversation|thread|session|chat)_(uuid|sid|key)"),
+    "timestamp": re.compile(r"(message_)?(sent(_at|_on)?|created_(at|on|time|date)|date_time|time_?stamp)(_utc)?"),
+    "time": re.compile(r"message_time|time_(utc|sent)"),
+    "date": re.compile(r"message_date|date_(utc|sent|created)"),
+    "turn": re.compile(r"(turn|message|msg|sequence|seq)_(number|no|num|index|idx|order)|seq|sequence|position"),
+    "total_tokens": re.compile(r"tokens(_used|_total)?|token_count"),
+    "prompt_tokens": re.compile(r"input_tokens|tokens_in"),
+    "completion_tokens": re.compile(r"output_tokens|tokens_out"),
+    "total_cost": re.compile(r"(total_)?cost(_in)?(_usd)?"),
+}
+_RUN_FIELDS = ("end_time", "tags", "feedback_stats", "token_usage", *USAGE)
+_TOKEN_PARTS = ("prompt_tokens", "completion_tokens")
+_PLACING_KEYS = frozenset({*_ID_KEYS, *MESSAGE_ID_KEYS, *_THREAD_KEYS, *TIME_KEYS, "turn"})
 _NO_ERROR = (*WRITTEN_NULLS, None, False, "false", "False", "FALSE", "0", "no", "No", "none", "-", "N/A")
 
 
@@ -33,7 +42,34 @@ class LogFields:
             if isinstance(fields.get(wrapper), dict):
                 inner = fields.pop(wrapper)
                 fields = inner | fields
-        self._fields = typed(fields)
+        filled = {key: value for key, value in fields.items() if value not in ("", None)}
+        self._fields = typed({_usual_name(key): value for key, value in filled.items()} | filled)
+
+    @classmethod
+    def of_turn(cls, details: list[Json]) -> Self:
+        """From the `details` of its messages. Amounts add up, and of anything else the last one counts."""
+        fields = {key: value for each in details for key, value in each.items()}
+        for key in USAGE:
+            amounts = [each[key] for each in details if key in each and each[key] not in NO_AMOUNT]
+            unread = [amount for amount in amounts if not isinstance(amount, int | float)]
+            if amounts:
+                fields[key] = unread[0] if unread else sum(amounts)
+        return cls(fields)
+
+    @staticmethod
+    def names_a_thread(key: str) -> bool:
+        return _usual_name(key) in _THREAD_KEYS
+
+    @property
+    def details(self) -> Json:
+        """The plain values that do not say which record this is, or when and where it belongs."""
+        plain = {key: value for key, value in self._fields.items() if isinstance(value, str | int | float)}
+        return {key: value for key, value in plain.items() if _usual_name(key) not in _PLACING_KEYS}
+
+    @property
+    def number(self) -> float | None:
+        """Its place in its conversation."""
+        return number_in(self._fields.get("turn"))
 
     @property
     def id(self) -> str | None:
@@ -46,29 +82,19 @@ class LogFields:
 
     @property
     def thread(self) -> str | None:
-        return self.first_id((*_THREAD_KEYS, *_BARE_THREAD_KEYS))
+        return self.first_id(_THREAD_KEYS)
 
     @property
     def time(self) -> str | None:
-        """In ISO 8601, or else as it was written, for `WrittenTimes` to read."""
-        times = {key: self._fields[key] for key in _TIME_KEYS if key in self._fields}
-        times |= _from_serial_numbers(times)
-        date, clock = times.get("date"), times.get("time")
-        if isinstance(date, str) and isinstance(clock, str) and _CLOCK.match(clock) and ":" not in date:
-            times["time"] = f"{date} {clock}"
-        unreadable = None
-        for value in times.values():
-            if time := _iso_time(value):
-                return time
-            if isinstance(value, str) and value not in WRITTEN_NULLS and not _DURATION.fullmatch(value):
-                if month_first(value):
-                    return value
-                unreadable = unreadable or value
-        return unreadable
+        return time_in(self._fields)
 
     def as_run(self, thread: str | None) -> Json:
         fields = self._fields
-        run = {key: fields[key] for key in (*_RUN_FIELDS, *_TOTALS) if key in fields}
+        run = {key: fields[key] for key in _RUN_FIELDS if key in fields}
+        if "total_tokens" not in run and all(isinstance(run.get(key), int) for key in _TOKEN_PARTS):
+            run["total_tokens"] = sum(run[key] for key in _TOKEN_PARTS)
+        if ratings := ratings_in(fields):
+            run.setdefault("feedback_stats", ratings)
         if fields.get("error") not in _NO_ERROR:
             run["error"] = fields["error"]
         if fields.get("status") == "error":
@@ -88,31 +114,12 @@ class LogFields:
         return None
 
 
-def _from_serial_numbers(times: Json) -> dict[str, str]:
-    """A whole number under another key than a date's may be milliseconds, and so may any under `time`."""
-    dates = {}
-    for key, value in times.items():
-        days = _number(value)
-        if key == "time" or days is None or not _SERIAL_DAYS[0] <= days < _SERIAL_DAYS[1]:
-            continue
-        if key == "date" and 0 < (share_of_day := _number(times.get("time")) or 0) < 1 and not days % 1:
-            days += share_of_day
-        when = _SERIAL_DAY_ZERO + timedelta(seconds=round(timedelta(days=days).total_seconds()))
-        if days % 1:
-            dates[key] = when.isoformat()
-        elif key in _DATE_KEYS:
-            dates[key] = when.date().isoformat()
-    return dates
+def is_read(key: str) -> bool:
+    """Whether such a field becomes more than metadata."""
+    name = _usual_name(key)
+    return name in _PLACING_KEYS or name in (*_RUN_FIELDS, "error", "metadata") or names_a_rating(name)
 
 
-def _number(value: Any) -> float | None:
-    if isinstance(value, str) and value.replace(".", "", 1).isdecimal():
-        return float(value)
-    return value if isinstance(value, int | float) else None
-
-
-def _iso_time(value: Any) -> str | None:
-    if (number := _number(value)) is not None:
-        value = number
-    is_a_duration = isinstance(value, int | float) and value < datetime(2001, 1, 1).timestamp()
-    return None if value is None or is_a_duration else normalise({"start_time": value}).get("start_time")
+@lru_cache(maxsize=1024)
+def _usual_name(key: str) -> str:
+    return next((usual for usual, others in _OTHER_NAMES.items() if others.fullmatch(key)), key)

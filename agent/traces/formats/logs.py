@@ -1,43 +1,40 @@
 """Makes runs of a log: questions with answers, lists of messages, or one message a record."""
 
-import json
-import re
-import uuid
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from typing import Any
 
 from ...common.records import Json
-from ..reading.names import name_score, names_another_exchange
-from ..reading.portable import as_text, text_of
+from ..reading.names import names_another_exchange
+from ..reading.portable import text_of
 from ..run import UNANSWERED, UUID_TEXT, thread_of
-from .chats import LoggedTurn, in_known_form, is_conversation, role_of, turns_of
-from .columns import ASKERS, answer_key, exchange_keys, fit_as_request, snake_case
+from .chats import (
+    DETAILS,
+    LoggedTurn,
+    as_messages,
+    in_known_form,
+    is_conversation,
+    listed_messages,
+    turns_of,
+    with_one_reply,
+    with_one_request,
+)
+from .columns import ASKERS, answer_key, exchange_keys, fit_as_request, names_a_reference, snake_case
+from .exchanges import exchange_run
 from .log_fields import LogFields
+from .log_ids import LogIds, digest_of
+from .log_notes import LogNotes
 from .snapshots import Snapshots, words_of
+from .speakers import role_of
 
-_NAMESPACE = uuid.UUID("5d0c6a0e-7b1f-4c55-9a43-2f6e1b8d9c70")
-"""Labels are stored under ids made from this, so neither it nor what `_digest` is given may change."""
-_REFERENCE = re.compile("expected|reference|ground_truth|gold|ideal")
-
-
-class LogIds:
-    """Two records of a log are never one run, even if they are alike or share an id."""
-
-    def __init__(self) -> None:
-        self._uses: Counter[str] = Counter()
-
-    def unique(self, wanted: str) -> str:
-        self._uses[wanted] += 1
-        return wanted if self._uses[wanted] == 1 else self.unique(f"{wanted}-{self._uses[wanted]}")
+_NO_REPLY = "the user got no reply at all in {}. Each is a run with an empty answer."
 
 
 class Log:
     """One file. A run without an id gets one from its words, which holds when the file is sorted, moved or grows."""
 
-    def __init__(self, stem: str, ids: LogIds) -> None:
-        self._ids = ids
+    def __init__(self, stem: str, ids: LogIds, notes: LogNotes) -> None:
+        self._ids, self._notes = ids, notes
         self._named_id = stem if UUID_TEXT.fullmatch(stem) else None
         self._snapshots = Snapshots()
         self._run_ids: dict[str, str] = {}
@@ -54,7 +51,7 @@ class Log:
         if isinstance(value, dict):
             yield from self._runs_in_record(value, thread)
         elif is_conversation(value) and not _lists_exchanges(value):
-            yield from self._snapshot(list(map(in_known_form, value)), LogFields({}), thread)
+            yield from self._snapshot(listed_messages(value, self._notes), LogFields({}), thread)
         elif isinstance(value, list):
             for item in value:
                 yield from self.runs_in(item, thread)
@@ -74,40 +71,17 @@ class Log:
         ):
             keys = None  # the request is among the messages, and this is someone's name
         if keys and not answered and not _lists_exchanges(record[keys[1]]):
-            yield self._exchange(record, *keys, thread)
+            yield exchange_run(record, *keys, thread, self._ids)
         elif chats:
             key = (answered or chats)[0]
             rest = {name: value for name, value in record.items() if name != key}
-            messages = list(map(in_known_form, record[key]))
-            messages += _taken_from(rest, messages)
+            messages = listed_messages(record[key], self._notes)
+            messages += _taken_from(rest, messages) if messages else []
             yield from self._snapshot(messages, LogFields(rest), thread)
         else:
             thread = LogFields(record).thread or thread
             for value in record.values():
                 yield from self.runs_in(value, thread)
-
-    def _exchange(self, record: Json, request: str, answer: str, thread: str | None) -> Json:
-        inputs, outputs, references, rest = {request: record[request]}, {answer: record[answer]}, {}, {}
-        for key, value in record.items():
-            if key in (request, answer):
-                continue
-            if _REFERENCE.search(snake_case(key)):
-                references[key] = value
-            elif name_score(key, "tools"):
-                outputs[key] = value
-            elif fit_as_request(key) > 1 or name_score(key, "context") or name_score(key, "instructions"):
-                inputs[key] = value
-            else:
-                rest[key] = value
-        fields = LogFields(rest)
-        thread = fields.thread or thread
-        run_id = self._ids.unique(fields.id or _digest(thread, record[request], record[answer]))
-        inputs, outputs = _unwrapped(inputs, request, "input"), _unwrapped(outputs, answer, "output")
-        if thread:
-            inputs.setdefault("messages", _as_messages("user", record[request]))
-            outputs.setdefault("messages", _as_messages("assistant", record[answer]))
-        sides = {"inputs": inputs, "outputs": outputs, "reference_outputs": references or None}
-        return fields.as_run(thread) | sides | {"id": run_id}
 
     def _snapshot(self, messages: list[Json], fields: LogFields, thread: str | None) -> Iterator[Json]:
         """A record's conversation, less the turns that other records have given."""
@@ -121,7 +95,7 @@ class Log:
         so_far = ""
         for place, run in enumerate(self._conversation(turns, fields, thread, repeated)):
             thread = thread_of(run)
-            so_far = _digest(so_far or thread, words[place])
+            so_far = digest_of(so_far or thread, words[place])
             if place < repeated:
                 continue
             earlier = self._run_ids.get(so_far)
@@ -147,7 +121,7 @@ class Log:
         instructions: list[Json] = []
         for place, (turn, following) in enumerate(pairwise(chain(turns, [None]))):
             assert turn
-            digest = _digest(digest, [text_of(message) for message in turn.asked + turn.answered[:1]])
+            digest = digest_of(digest, [text_of(message) for message in turn.asked + turn.answered[:1]])
             run_id = digest if following else fields.id or digest
             if place >= repeated:
                 run_id = self._ids.unique(run_id)
@@ -155,17 +129,19 @@ class Log:
             run: Json = fields.as_run(thread) | {"id": run_id}
             if following:  # an error, tokens and feedback are the conversation's, and count once
                 run = {key: run[key] for key in ("id", "name", "start_time", "extra")}
+            # A message that had a record to itself brings that record's tokens, rating and the like.
+            details = [each.pop(DETAILS) for each in (*turn.asked, *turn.answered, *turn.unanswered) if DETAILS in each]
+            if any(details):
+                run = LogFields.of_turn(details).as_run(thread) | {"id": run_id}
             run["start_time"] = run["start_time"] or LogFields(turn.asked[-1]).time
             if turn.unanswered:
                 run["extra"][UNANSWERED] = list(turn.unanswered)
             own_instructions = [message for message in turn.asked if role_of(message) == "system"]
             asked = turn.asked if own_instructions else instructions + turn.asked
             instructions = own_instructions or instructions
-            yield run | {"inputs": {"messages": asked}, "outputs": {"messages": turn.answered}}
-
-
-def _digest(*parts: Any) -> str:
-    return str(uuid.uuid5(_NAMESPACE, json.dumps(parts, sort_keys=True, default=str)))
+            self._notes.count(_NO_REPLY, "conversation", not turn.answered)
+            request, reply = with_one_request(asked), with_one_reply(turn.answered)
+            yield run | {"inputs": {"messages": request}, "outputs": {"messages": reply}}
 
 
 def _as_one_turn(turns: list[LoggedTurn]) -> list[LoggedTurn]:
@@ -176,19 +152,19 @@ def _as_one_turn(turns: list[LoggedTurn]) -> list[LoggedTurn]:
 
 def _taken_from(fields: Json, messages: list[Json]) -> list[Json]:
     """Removes from a record's other fields the messages that end its conversation, such as a `response`."""
-    names = [name for name, value in fields.items() if value and not _REFERENCE.search(snake_case(name))]
+    names = [name for name, value in fields.items() if value and not names_a_reference(name)]
     answer = answer_key(names)
     if not answer:
         return []
     if role_of(messages[-1]) != "assistant" or not text_of(messages[-1]):
-        return _as_messages("assistant", fields.pop(answer))
+        return as_messages("assistant", fields.pop(answer))
     keys = exchange_keys(names)
     if not keys or fit_as_request(keys[0]) == 1:  # beside messages, `user` is someone's name
         return []
     said = {text_of(message) for message in messages}
     if text_of(fields[keys[0]]) in said and text_of(fields[keys[1]]) in said:
         return []
-    return _as_messages("user", fields.pop(keys[0])) + _as_messages("assistant", fields.pop(keys[1]))
+    return as_messages("user", fields.pop(keys[0])) + as_messages("assistant", fields.pop(keys[1]))
 
 
 def _is_answered(messages: list[Any]) -> bool:
@@ -202,17 +178,3 @@ def _has_only_failed(record: Json) -> bool:
 
 def _lists_exchanges(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(item, dict) and exchange_keys(item) for item in value[:1])
-
-
-def _unwrapped(side: Json, key: str, wrapper: str) -> Json:
-    """An object called `input` is the run's inputs, not one of them."""
-    if snake_case(key).removesuffix("s") != wrapper or not isinstance(side[key], dict):
-        return side
-    inner: Json = side.pop(key)
-    return side | inner
-
-
-def _as_messages(role: str, value: Any) -> list[Json]:
-    if isinstance(value, list) and value and all(map(role_of, value)):
-        return [in_known_form(message) for message in value]
-    return [{"role": role, "content": text_of(value) or as_text(value)}]

@@ -4,7 +4,8 @@ from itertools import takewhile
 
 from ...common.records import fingerprint
 from ..reading.portable import text_of
-from .chats import LoggedTurn, role_of
+from .chats import LoggedTurn
+from .speakers import role_of
 
 
 def words_of(turns: list[LoggedTurn]) -> list[str]:

@@ -4,6 +4,8 @@ import ast
 import csv
 import io
 import json
+import re
+import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -26,6 +28,7 @@ ROW_TOO_BIG = f"over the limit of {MAX_BYTES // 1_000_000} MB for one row"
 _ROWS_TO_FIND_HEADINGS_IN = 20
 _LONGEST_PYTHON_LITERAL = 2_000_000
 """Python's parser needs hundreds of times the memory of its text."""
+_OTHER_CURRENCY = re.compile("[¢£¥\u20a0-\u20c0]")
 _NESTING_COLUMNS = ("inputs", "outputs", "input", "output", "metadata", "extra")
 
 
@@ -105,6 +108,10 @@ def _headings(rows: Iterator[Parsed], path: Path) -> list[str]:
 
 def _column_name(heading: str) -> str:
     outer, dot, inner = heading.strip().partition(".")
+    if "cost" in outer.lower():  # "Cost (€)" must not pass for dollars
+        outer = _OTHER_CURRENCY.sub(lambda sign: f" {unicodedata.name(sign[0]).split()[0]} ", outer)
+    if snake_case(outer).removesuffix("_json") not in _NESTING_COLUMNS:  # such as "Ticket No." or "author.role"
+        return snake_case(f"{outer} {inner}").removesuffix("_json")
     return snake_case(outer).removesuffix("_json") + dot + inner
 
 
