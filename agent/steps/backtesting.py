@@ -69,7 +69,7 @@ def approve_cost(state: State, _: Services) -> str:
 def backtest(state: State, services: Services) -> str:
     test = _allowed_backtest(state, services)
     try:
-        report = test.run()
+        report = test.run() if test.evaluator.calls_model else services.free_report(test)
     except AllowanceReached as reached:
         return _ask_again(state, reached, test.quote())
     except InfrastructureError as error:

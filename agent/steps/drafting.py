@@ -37,7 +37,7 @@ def draft(state: State, services: Services) -> str:
         return "needs_author"
     try:
         _put_in_hand(state, services)
-        report = services.backtest(state, whole=True).run_for_free()
+        report = services.free_report(services.backtest(state, whole=True))
     except (BadInput, Rejection) as error:
         state.work = before
         return state.back(str(error))

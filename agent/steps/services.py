@@ -10,6 +10,7 @@ from ..backtest.choices import narrowed
 from ..backtest.engine import Backtest
 from ..backtest.label_store import LabelStore, sheet_beside
 from ..backtest.labels import Labels
+from ..backtest.results import Report
 from ..backtest.setup import set_up
 from ..common.background import in_background
 from ..common.plain_text import as_data
@@ -65,6 +66,7 @@ class Services:
         # Trace text stays in memory: a resumed conversation reads the same window again.
         self._read: dict[tuple[str | None, str | None, str], Traces] = {}
         self._ahead: dict[str, tuple[float, Future[Traces]]] = {}
+        self._last_passed: tuple[Backtest, Report] | None = None
 
     @property
     def api(self) -> Api:
@@ -170,6 +172,16 @@ class Services:
             limit=everything if whole else work.sample,
             collects_labels=afresh or whole,
         )
+
+    def free_report(self, test: Backtest) -> Report:
+        """Code is tested in full as soon as it is drafted, so its backtest is often the very same test."""
+        given = replace(test, label_sheets=())  # what they hold is in its labels
+        if self._last_passed and self._last_passed[0] == given:
+            return self._last_passed[1].model_copy(deep=True)
+        report = test.run_for_free()
+        if report.is_fit and not test.evaluator.calls_model:
+            self._last_passed = given, report.model_copy(deep=True)
+        return report
 
     def label_store(self, state: State) -> LabelStore:
         root, work = self.settings.folder, state.work

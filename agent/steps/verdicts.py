@@ -11,7 +11,7 @@ from .state import State
 
 def retest(state: State, services: Services) -> str:
     """Tests the draft as far as is free, before anyone is asked to approve it."""
-    return after_free_test(state, services, services.backtest(state, whole=True).run_for_free())
+    return after_free_test(state, services, services.free_report(services.backtest(state, whole=True)))
 
 
 def after_free_test(state: State, services: Services, report: Report) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support import script
 
+from evalsmith.backtest.engine import Backtest
 from evalsmith.evaluators.catalogue.scanning import inspect_runs
 from evalsmith.sources.export import ExportSource
 from evalsmith.traces import sample
@@ -104,6 +105,13 @@ def test_each_group_counts_its_own_runs_beyond_the_sample():
 def test_a_conversation_backtests_a_failure_that_lies_beyond_its_sample(cli):
     shown = cli("chat", "--traces", with_rare_failures(), "--script", script(project=None)).out
     assert "2 of 100 runs" in shown and "Scored False: run r" in shown
+
+
+def test_a_conversation_does_not_run_the_same_backtest_twice(cli, monkeypatch):
+    tests, run = [], Backtest.run
+    monkeypatch.setattr(Backtest, "run", lambda test: tests.append(test) or run(test))
+    shown = cli("chat", "--traces", exported(map(root, range(20))), "--script", script(project=None)).out
+    assert "has-answer on 20 real runs" in shown and len(tests) == 1
 
 
 def test_the_sample_does_not_depend_on_the_format():
