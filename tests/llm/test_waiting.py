@@ -104,7 +104,6 @@ def test_ctrl_c_ends_the_process_while_the_model_hangs(hanging, monkeypatch, com
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job would ignore it
     )
     try:
         assert hanging.asked.wait(60)
