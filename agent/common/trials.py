@@ -13,8 +13,12 @@ MOST_WOBBLE = 0.8
 FEWEST_DAYS_FOR_WOBBLE = 4
 OUTLIER = 20
 """A squared jump this many times the median one is an event, not wobble. Chance makes one in 400 days."""
-CLEARLY = 1.5
-"""Standard errors by which the days must wobble more than chance, before they are discounted for it."""
+CLEARLY = 3
+"""Standard errors by which the days must wobble more than chance, before all of it is believed."""
+HALF_BELIEVED_AFTER = 20
+"""Days. A slighter wobble may be luck, so it is believed in part."""
+UNDERSTATED = 1.15
+"""Leaving out the largest jump makes the rest look this much calmer."""
 CAUTION = 2.0
 """Standard errors added to a measured wobble, since a few days can easily show less than there is."""
 
@@ -75,16 +79,17 @@ def discounted(days: Sequence[Trials]) -> list[Trials]:
 
 
 def _wobble(days: Sequence[Trials]) -> float:
-    """The variance from one day to the next, as a multiple of what chance gives. 1 unless it is clearly more."""
+    """The variance from one day to the next, as a multiple of what chance gives. Never under 1."""
     if len(days) < FEWEST_DAYS_FOR_WOBBLE:
         return 1
     jumps = [_z_score(one, other) for one, other in pairwise(days)]
     drift = median(jumps)  # a steady climb is not wobble
     wobble = min(_usual_square(jumps), _usual_square([jump - drift for jump in jumps]))
     standard_error = sqrt(3 / (len(jumps) - 1))
-    if wobble <= 1 + CLEARLY * standard_error:
-        return 1
-    return wobble * (1 + CAUTION * standard_error)
+    if wobble > 1 + CLEARLY * standard_error:
+        return wobble * (1 + CAUTION * standard_error)
+    belief = len(days) / (len(days) + HALF_BELIEVED_AFTER)
+    return 1 + belief * max(wobble * UNDERSTATED - 1, 0)
 
 
 def _z_score(one: Trials, other: Trials) -> float:

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
+from math import inf
 
 from ..common.levels import step_up
 from ..common.records import Data
@@ -22,10 +23,10 @@ class Rise(Data):
     """The rate at which it stands now."""
 
 
-def find_rise(days: Sequence[Day]) -> Rise | None:
-    """None if the rate is steady, has fallen, or rose and has come back."""
+def find_rise(days: Sequence[Day], age: float = inf) -> Rise | None:
+    """None if the rate is steady, has fallen, or rose and has come back. `age` is the rule's, in days."""
     days = sorted(days, key=lambda day: day.date)
-    step = step_up([Trials(day.scored, day.failed) for day in days])
+    step = step_up([Trials(day.scored, day.failed) for day in days], age)
     if step is None:
         return None
     return Rise(since=days[step.start].date, before=step.before, after=step.after)

@@ -1,8 +1,9 @@
 import datetime
 
 import pytest
-from bench.alarms import alarms_after, detection, false_alarms, ours, z_test
+from bench.alarms import alarms_after, detection, false_alarms, nightly, ours, z_test
 
+from evalsmith.common.trials import Trials
 from evalsmith.monitoring.rise import Day, find_rise
 
 FIRST = datetime.date(2027, 1, 1)
@@ -73,11 +74,30 @@ def test_steady_streams_seldom_alarm_where_a_daily_z_test_nearly_always_does():
     assert false_alarms(z_test, 40, 0.05, 200, 30) > 0.8
 
 
-@pytest.mark.parametrize("steady_days", [20, 45, 85])
+@pytest.mark.parametrize("steady_days", [5, 7, 20, 45, 85])
 def test_a_doubling_is_found_within_five_days_and_dated(steady_days):
     found, dated = detection(ours, 300, steady_days, 30)
     assert found >= 0.9
     assert dated >= 0.85
+
+
+def test_so_it_is_with_quiet_weekends_and_a_part_of_today():
+    assert nightly(500, range(5, 85)) >= 0.9
+
+
+def test_only_a_new_evaluator_has_the_lower_bar_and_only_for_several_days_on_each_side():
+    def is_found(counts, age):
+        return ours([Trials(*day) for day in counts], age) is not None
+
+    modest = at(0.05, 5) + at(0.085, 5)
+    assert (is_found(modest, 10), is_found(modest, 15)) == (True, False)
+    assert not is_found(at(0.05, 12) + at(0.08, 4), 1), "a backfill gave it a baseline"
+    assert not is_found(at(0.05, 3) + at(0.1, 3), 6)
+
+
+def test_a_slight_wobble_counts_against_a_rise():
+    wobbling = [(200, failed) for failed in (6, 14, 10, 10, 14, 7, 9, 14, 6, 10) * 2]
+    assert rise_in(*at(0.05, 20), *at(0.085, 5)) and not rise_in(*wobbling, *at(0.085, 5))
 
 
 def test_a_lasting_rise_alarms_every_night():
