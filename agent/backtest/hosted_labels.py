@@ -1,18 +1,21 @@
 """Turns corrections, human feedback and queue answers made in LangSmith into labels. None was drawn at random."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC
+from functools import cache
 from typing import NamedTuple
 
 from ..common.records import Json
+from ..errors import BadInput
 from ..evaluators.remark import Remark
 from ..evaluators.spec import Evaluator
 from ..traces.masking import preview
 from ..traces.run import canonical_id, moment
 from ..workspace.api import Api, Refused
-from ..workspace.corrections import MOST_SCORES, SETTLED, feedback_to_search
+from ..workspace.corrections import SETTLED, FeedbackSearch, PartRead, correction_in, result_in
 from ..workspace.evaluators import is_ours_for, list_evaluators
+from ..workspace.failure_filter import failure_filter
 from ..workspace.feedback import IN_THE_UI, kind_of_source
 from ..workspace.queues import ANSWERS
 from ..workspace.score_notes import notes_on
@@ -30,15 +33,31 @@ class Gathered(NamedTuple):
     """Why some may be missing."""
 
 
-def gather(api: Api, target: Target, evaluator: Evaluator, store: LabelStore, live_name: str | None = None) -> Gathered:
+def gather(
+    api: Api,
+    target: Target,
+    evaluator: Evaluator,
+    store: LabelStore,
+    live_name: str | None = None,
+    *,
+    run_ids: Collection[str] | None = None,
+    seeks_corrections: bool = True,
+) -> Gathered:
+    """Of the whole project, or only of `run_ids`. Corrections are slow to find, and bind only a revision."""
     if target.kind != "project":
         return Gathered()
     name = live_name or evaluator.name
     key = name if evaluator.feedback_key == evaluator.name else evaluator.feedback_key
+    search = FeedbackSearch(api, target, name, key)
+    as_live = cache(lambda: _graded_as_live(api, target, evaluator, name))
     try:
-        rows, is_complete = feedback_to_search(api, target, name, key)
-        if any(row["key"] == key and _is_by_a_person(row) for row in rows):
-            evaluator = _graded_as_live(api, target, evaluator, name)
+        if run_ids is not None:
+            rows, part = search.on_runs(run_ids)
+        elif seeks_corrections:
+            rows, part = search.everywhere(lambda: _filter_of_failures(as_live(), name))
+        else:
+            rows, part = search.added_by_people()
+        graded = as_live() if any(row["key"] == key and _is_by_a_person(row) for row in rows) else evaluator
     except Refused as refusal:
         message = f"Corrections and reviews in LangSmith could not be read ({refusal.status}), so none was added."
         return Gathered(remarks=[Remark(kind="hosted_labels_unread", message=message)])
@@ -46,13 +65,29 @@ def gather(api: Api, target: Target, evaluator: Evaluator, store: LabelStore, li
     for row in rows:
         if row.get("run_id"):
             by_run[canonical_id(row["run_id"])].append(row)
-    labels = {run_id: label for run_id, some in by_run.items() if (label := _label_of(some, evaluator, key))}
-    new = store.take_hosted(labels, withdrawn=by_run.keys() - labels.keys() if is_complete else ())
-    if is_complete:
-        return Gathered(new)
-    message = f"Only about the newest {MOST_SCORES:,} scores in LangSmith were searched for corrections."
-    fix = "Answers in an annotation queue are read apart from these; see `evalsmith route`."
-    return Gathered(new, [Remark(kind="hosted_labels_unread", message=message, fix=fix)])
+    labels = {run_id: label for run_id, some in by_run.items() if (label := _label_of(some, graded, key))}
+    new = store.take_hosted(labels, withdrawn=by_run.keys() - labels.keys())
+    return Gathered(new, [_what_was_searched(part)] if part else [])
+
+
+def _filter_of_failures(evaluator: Evaluator, name: str) -> str | None:
+    try:
+        return failure_filter(evaluator.model_copy(update={"name": name}), on_roots=False)
+    except BadInput:  # its scores have no pass or fail
+        return None
+
+
+def _what_was_searched(part: PartRead) -> Remark:
+    searched = f"{part.scores:,} of the scores given in the last 24 hours"
+    if part.whole_days:
+        searched = f"the newest {part.scores:,} scores, with all those of the last {24 * part.whole_days} hours"
+    if part.has_every_failure:
+        searched += ", and on every run that LangSmith lists as failing"
+    elif part.failures:
+        searched += f", and on the newest {part.failures:,} runs that LangSmith lists as failing"
+    message = f"It has too many scores to read them all. Corrections were sought among {searched}."
+    fix = "All feedback that people added, and every answer in its queue, was read. See `evalsmith route`."
+    return Remark(kind="hosted_labels_unread", message=message, fix=fix)
 
 
 def _label_of(rows: Sequence[Json], evaluator: Evaluator, key: str) -> Label | None:
@@ -79,30 +114,21 @@ def _second_opinion(row: Json, evaluator: Evaluator) -> str | None:
     """A person's score under the evaluator's own key, which is on the evaluator's scale."""
     if not _is_by_a_person(row):
         return None
-    given = _correction(row) or row
-    score, value = given.get("score"), given.get("value")
-    if evaluator.failing and isinstance(value, str):
-        score = None  # the UI sends a category's number too
-    elif not isinstance(score, int | float):
+    score, value = result_in(correction_in(row) or row, has_categories=bool(evaluator.failing))
+    if score is None and value is None:
         return None
     outcome = evaluator.outcome_for(score, value)
     return outcome if outcome in ANSWERS else None
 
 
-def _correction(row: Json) -> Json:
-    """The API also allows plain text there, which is no verdict."""
-    correction = row.get("correction")
-    return correction if isinstance(correction, dict) else {}
-
-
 def _is_by_a_person(row: Json) -> bool:
-    return bool(_correction(row)) or kind_of_source(row) == IN_THE_UI
+    return bool(correction_in(row)) or kind_of_source(row) == IN_THE_UI
 
 
 def _label(row: Json, verdict: str, origin: str) -> Label:
     given_at = moment(row.get("modified_at") or row["created_at"]).astimezone(UTC)
     # The comment on a corrected score is the evaluator's.
-    reason = None if _correction(row) else row.get("comment")
+    reason = None if correction_in(row) else row.get("comment")
     note = preview(reason, LONGEST_NOTE) if reason else None
     return Label(verdict, at=given_at.isoformat(timespec="microseconds"), note=note, origin=origin)
 

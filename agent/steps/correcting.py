@@ -79,7 +79,7 @@ def take_up(state: State, services: Services) -> str:
     visit = known(state.visit)
     errand = known(visit.errand)
     try:
-        version = live_version(state, services, visit.meant(errand.name, "fix"))
+        version = live_version(state, services, visit.meant(errand.name, "fix"), run_ids=None)
         state.work = work = work_on(state, services, version)
     except BadInput as error:
         return state.back(str(error))

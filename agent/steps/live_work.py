@@ -1,6 +1,7 @@
 """Takes up an evaluator that is live, as if this conversation had just attached it."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 
 from ..errors import BadInput
@@ -11,6 +12,7 @@ from ..traces.child_steps import ChildStep
 from ..traces.filter import parse_filter
 from ..traces.inspection import runs_of
 from ..traces.records import Group
+from ..views.backtest import remarks_view
 from ..workspace.evaluators import get_evaluator
 from ..workspace.rule_filters import is_aimed_at_a_step
 from .services import Services
@@ -19,12 +21,16 @@ from .visit_state import LiveEvaluator
 from .work_state import Draft, Work
 
 
-def live_version(state: State, services: Services, live: LiveEvaluator) -> LiveVersion:
-    """Raises BadInput for one that no file can express."""
+def live_version(
+    state: State, services: Services, live: LiveEvaluator, run_ids: Collection[str] | None = ()
+) -> LiveVersion:
+    """See `LiveVersion.of`. Raises BadInput for one that no file can express."""
     hosted = get_evaluator(services.api, live.evaluator_id) if live.evaluator_id else None
     if hosted is None:
         raise BadInput(f"{live.name} is written into its rule, or has been deleted. Change it in LangSmith.")
-    return LiveVersion.of(services.api, services.settings.folder, known(state.target), hosted)
+    version = LiveVersion.of(services.api, services.settings.folder, known(state.target), hosted, run_ids)
+    state.shown += remarks_view([], version.remarks)
+    return version
 
 
 def work_on(state: State, services: Services, version: LiveVersion) -> Work:

@@ -1,10 +1,12 @@
 """The return visit: what a project's live evaluators have found, and what to do about it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ..common.plain_text import plain_text
 from ..errors import BadInput
 from ..exploring.explorer import Explorer
+from ..monitoring.records import Failure
 from ..monitoring.reporting import recent_failures, report_on
 from ..views.report import report_view, summary_view
 from ..views.transcript import transcript_view
@@ -105,13 +107,18 @@ def _list_failures(state: State, services: Services, live: LiveEvaluator, days: 
     found = recent_failures(services.api, known(state.target), live.name, days=days, limit=len(seen) + count)
     failures = [each for each in found if each.run_id not in seen][:count]
     labels: dict[str, str] = {}
-    with suppress(BadInput):
-        labels = live_version(state, services, live).store.read().by_run
+    if failures:
+        with suppress(BadInput):
+            labels = live_version(state, services, live, _ids(failures)).store.read().by_run
     state.shown += [
         failures_heading(live.name, len(failures), days, is_more=bool(seen)),
         *numbered_failures(failures, len(listed), labels),
     ]
     listed += [ListedFailure(run_id=failure.run_id, name=live.name) for failure in failures]
+
+
+def _ids(failures: Sequence[Failure]) -> list[str]:
+    return [failure.run_id for failure in failures]
 
 
 def open_failure(state: State, services: Services) -> str:
@@ -145,7 +152,7 @@ def gather_failures(state: State, services: Services) -> str:
     live = visit.meant(errand.name, "save")
     try:
         failures = recent_failures(services.api, known(state.target), live.name, days=errand.days, limit=MOST_SAVED)
-        work = work_on(state, services, live_version(state, services, live))
+        work = work_on(state, services, live_version(state, services, live, _ids(failures)))
     except BadInput as error:
         return state.back(str(error))
     work.failing_ids = [each.run_id for each in failures if not each.is_corrected]

@@ -11,6 +11,7 @@ from support import advance, only, said, script, write, writes
 
 from evalsmith.api import Conversation
 from evalsmith.practice import sample_app
+from evalsmith.practice.queueing import give_feedback
 from evalsmith.practice.two_weeks import pass_two_weeks
 from evalsmith.steps.errands import errand_of
 
@@ -230,3 +231,14 @@ def test_an_assistant_passes_the_words_on_but_only_the_person_labels_and_pauses(
 def test_what_the_words_ask_for(words, meant):
     errand = errand_of(words, ["no-error", "has-answer"])
     assert (errand and errand.model_dump(exclude_defaults=True)) == meant
+
+
+def test_a_listing_asks_only_about_its_runs_and_a_fix_says_what_was_searched(workspace, later, monkeypatch):
+    conversation = Conversation.start("support-bot")
+    newest = next(block.title for block in conversation.answer("failures").shown if block.type == "facts").split()[-1]
+    give_feedback(workspace.store, newest, "has-answer-review", value="pass")
+    workspace.requests.clear()
+    assert "you said" in said(conversation.answer("failures"))
+    assert all("run" in each.query for each in workspace.requests if "has-answer-review" in each.query.get("key", []))
+    monkeypatch.setattr("evalsmith.workspace.corrections.MOST_SCORES", 100)
+    assert "Corrections were sought among" in said(conversation.answer("fix it"))

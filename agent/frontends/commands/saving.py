@@ -17,6 +17,7 @@ from ...settings import Settings
 from ...steps.questions import REFERENCE_QUESTION
 from ...steps.words import plain
 from ...traces.records import Run
+from ...views.backtest import remarks_view
 from ...views.routing import examples_view, failure_view, saved_text
 from ...workspace.api import Api
 from ...workspace.connection import connect
@@ -112,7 +113,9 @@ def _live(screen: Screen, api: Api, root: Path, target: Target, wanted: WantedFa
         screen.say(f"These are its {limit} newest failures. For more, raise --limit.", "quiet")
     excused = {each.run_id for each in failures if each.is_corrected}
     with suppress(Inexpressible):  # no label can have been kept for it
-        excused |= LiveVersion.of(api, root, target, hosted).false_alarms
+        version = LiveVersion.of(api, root, target, hosted, [each.run_id for each in failures])
+        screen.show(*remarks_view([], version.remarks))
+        excused |= version.false_alarms
     return FoundFailures(name, unit_of(rule).name, [each.run_id for each in failures if each.run_id not in excused])
 
 
