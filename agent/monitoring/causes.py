@@ -33,7 +33,7 @@ def causes_of(
 
 
 def _corrections(feedback: ProjectFeedback, live: LiveRule, key: str, tally: KeyTally, since: date) -> list[Cause]:
-    rows = rows_by_run(feedback, live, key, tally.sample(["fail"], since=since)).values()
+    rows = rows_by_run(feedback.rows_on(tally.sample(["fail"], since=since), [key]), live, key).values()
     corrected = sum(is_corrected_to_a_pass(row, tally.notes) for row in rows)
     text = f"Of {len(rows)} failures read since the rise, people have corrected {corrected} to a pass in LangSmith."
     return [Cause(subject="corrections", finding="suspect", text=text)] if corrected else []

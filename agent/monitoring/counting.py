@@ -43,26 +43,26 @@ def count_results(
             counted.tallies[given.key] = KeyTally(_meaning(feedback, counted.live, given.key), failures_kept)
         counted.tallies[given.key].add(given)
 
-    def count_unless_busy(live: LiveRule) -> RuleTallies:
-        counted = RuleTallies(live, _suits_statistics(feedback, live, users))
-        if not counted.is_from_statistics:
-            progress.report(f"Counting the scores of {counted.live.name}")
-            for given in feedback.dated(filter(counted.live.gave, feedback.rows(counted.live.keys))):
-                add(counted, given)
-        return counted
+    def count_rows(counted: RuleTallies) -> None:
+        progress.report(f"Counting the scores of {counted.live.name}")
+        for given in feedback.dated(filter(counted.live.gave, feedback.rows(counted.live.keys))):
+            add(counted, given)
 
-    counts = side_by_side(count_unless_busy, only or rules)
-    if busy := {key: counted for counted in counts if counted.is_from_statistics for key in counted.live.keys}:
-        for given in _from_statistics(feedback, {key: counted.live for key, counted in busy.items()}):
-            add(busy[given.key], given)
+    counts = [RuleTallies(live) for live in only or rules]
+    # One pass over the runs serves them all, so it is their rows together that it must beat.
+    suited = {key: each for each in counts if _suits_statistics(each.live, users) for key in each.live.keys}
+    if suited and feedback.has_more_than(BUSY_ABOVE_ROWS, suited):
+        for counted in suited.values():
+            counted.is_from_statistics = True
+        for given in _from_statistics(feedback, {key: counted.live for key, counted in suited.items()}):
+            add(suited[given.key], given)
+    side_by_side(count_rows, [counted for counted in counts if not counted.is_from_statistics])
     return counts
 
 
-def _suits_statistics(feedback: ProjectFeedback, live: LiveRule, users: Counter[str]) -> bool:
+def _suits_statistics(live: LiveRule, users: Counter[str]) -> bool:
     """A thread's feedback may be on no run, and only its row tells which of two rules wrote a shared key."""
-    if live.unit is not RUN or any(users[key] > 1 for key in live.keys):
-        return False
-    return feedback.has_more_than(BUSY_ABOVE_ROWS, live.keys)
+    return live.unit is RUN and all(users[key] == 1 for key in live.keys)
 
 
 def _from_statistics(feedback: ProjectFeedback, writers: dict[str, LiveRule]) -> Iterator[GivenScore]:

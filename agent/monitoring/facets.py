@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
+from itertools import batched, chain
 from typing import NamedTuple
 
 from ..traces.filter_fields import metadata_of
@@ -23,6 +24,7 @@ from .timing import NEAR
 
 MOST_NAMED = 5
 FEWEST_FAILURES = 3
+RUNS_HELD = 200
 VALUE_LENGTH = 80
 _VERSION_WORDS = {"version", "revision", "release", "commit", "sha", "build", "deployment"}
 _MODEL_KEYS = ("ls_model_name", "model", "model_name")
@@ -58,8 +60,16 @@ class Facets:
     feedback: ProjectFeedback
     _by_run: dict[str, set[Facet]] = field(default_factory=dict)
 
+    def read_ahead(self, tallies: Sequence[KeyTally]) -> None:
+        """In fewer and fuller requests than each would make alone."""
+        samples = [
+            tally.sample([outcome]) for tally in filter(_has_a_contrast, tallies) for outcome in ("fail", "pass")
+        ]
+        for some in batched(dict.fromkeys(chain.from_iterable(samples)), RUNS_HELD):
+            self._of(some)
+
     def concentrations(self, tally: KeyTally, rise: Rise | None) -> list[Concentration]:
-        if tally.count("fail") < FEWEST_FAILURES:
+        if not _has_a_contrast(tally):
             return []
         failures, passes = self._of(tally.sample(["fail"])), self._of(tally.sample(["pass"]))
         new = self._new_with(rise, tally) if rise else []
@@ -111,6 +121,10 @@ class Facets:
                 facets |= {Facet("tool", name, "messages") for name in Reading(run).tools}
             self._by_run[run["id"]] = facets
         return [self._by_run[run_id] for run_id in run_ids if run_id in self._by_run]
+
+
+def _has_a_contrast(tally: KeyTally) -> bool:
+    return tally.has_verdicts and tally.count("fail") >= FEWEST_FAILURES and tally.count("pass") > 0
 
 
 def _facets_of(run: Run) -> Iterator[Facet]:

@@ -1,12 +1,15 @@
 """The runs that an evaluator failed, and those on which it broke."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..common.records import Json
+from ..common.together import together
 from ..traces.masking import preview
 from ..traces.reading.reader import Reader
+from ..traces.records import Run
 from ..traces.run import moment
-from ..workspace.feedback import GivenScore, ProjectFeedback, corrected_score
+from ..workspace.corrections import correction_in, result_in
+from ..workspace.feedback import GivenScore, ProjectFeedback
 from ..workspace.links import ProjectLinks
 from ..workspace.rules import logged_error
 from ..workspace.runs import runs_by_id
@@ -20,26 +23,40 @@ EXCERPT_LENGTH = 300
 ERROR_EXAMPLES = 3
 
 
-def rows_by_run(feedback: ProjectFeedback, live: LiveRule, key: str, run_ids: Sequence[str]) -> dict[str, Json]:
-    """The rule's latest row on each."""
-    rows = filter(live.gave, feedback.rows_on(filter(None, run_ids), [key]))
-    return {row["run_id"]: row for row in sorted(rows, key=lambda row: row.get("created_at") or "")}
+def rows_by_run(rows: Iterable[Json], live: LiveRule, key: str) -> dict[str, Json]:
+    """The rule's latest row on each run."""
+    own = [row for row in rows if row["key"] == key and live.gave(row)]
+    return {row["run_id"]: row for row in sorted(own, key=lambda row: row.get("created_at") or "")}
 
 
 def is_corrected_to_a_pass(row: Json, notes: ScoreNotes) -> bool:
-    return outcome_of(notes, corrected_score(row)) == "pass"
+    return outcome_of(notes, *result_in(correction_in(row), has_categories=bool(notes.failing))) == "pass"
 
 
-def failures_in(feedback: ProjectFeedback, links: ProjectLinks, live: LiveRule, tally: KeyTally) -> list[Failure]:
+def failures_in(
+    feedback: ProjectFeedback, links: ProjectLinks, tallied: Sequence[tuple[LiveRule, KeyTally]]
+) -> list[list[Failure]]:
+    """For each tally. Their runs and rows are fetched together."""
+    failed = [given for _, tally in tallied for given in tally.failures]
+    ids = sorted({given.run_id for given in failed if given.run_id})
+    rows, runs = together(
+        lambda: list(feedback.rows_on(ids, {given.key for given in failed})),
+        lambda: runs_by_id(feedback.api, feedback.project, ids),
+    )
+    return [_failures(feedback, links, live, tally, rows, runs) for live, tally in tallied]
+
+
+def _failures(
+    feedback: ProjectFeedback, links: ProjectLinks, live: LiveRule, tally: KeyTally, rows: list[Json], runs: list[Run]
+) -> list[Failure]:
     if not (tally.has_verdicts and tally.failures):
         return []
-    ids = [given.run_id for given in tally.failures if given.run_id]
-    rows = rows_by_run(feedback, live, tally.failures[0].key, ids)
-    runs = runs_by_id(feedback.api, feedback.project, ids)
-    readings = {reading.run["id"]: reading for reading in Reader(runs).readings}
+    ids = {given.run_id for given in tally.failures}
+    own_rows = rows_by_run(rows, live, tally.failures[0].key)
+    readings = {reading.run["id"]: reading for reading in Reader([run for run in runs if run["id"] in ids]).readings}
 
     def failure(given: GivenScore) -> Failure:
-        row, reading = rows.get(given.run_id, {}), readings.get(given.run_id)
+        row, reading = own_rows.get(given.run_id, {}), readings.get(given.run_id)
         thread = _excerpt(feedback, given.thread_id) or None
         # A thread's id can be an email address, which its link would give away.
         link = links.run(given.run_id) if given.run_id else links.project

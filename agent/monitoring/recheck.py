@@ -16,7 +16,7 @@ from ..backtest.sandbox import score_runs
 from ..errors import BadInput
 from ..evaluators.cases import cases_beside
 from ..evaluators.grading import Grading
-from ..evaluators.rules_file import entry_of, file_of
+from ..evaluators.rules_file import FOLDER, entry_of
 from ..evaluators.spec import CodeEvaluator
 from ..settings import Settings
 from ..sources import source_of
@@ -47,10 +47,10 @@ class Recheck:
 
     def _from_its_files(self) -> list[Cause]:
         root, project = self.settings.folder, self.feedback.project
-        name = self.live.name if file_of(root, self.live.name, project.name) else self.live.definition.name
-        entry, file = entry_of(root, name, project.name), file_of(root, name, project.name)
-        if not (entry and file):
+        entry = entry_of(root, self.live.name, project.name) or entry_of(root, self.live.definition.name, project.name)
+        if not entry:
             return not_checked("evaluators/rules.yaml lists no file for it")
+        file = root / FOLDER / entry.file
         evaluator, _ = entry.model_copy(update={"file": file.name}).load(file.parent)
         cases = cases_beside(file, entry.function)
         labels = LabelStore(root, evaluator, [sheet_beside(file, entry.function)]).read().given

@@ -83,6 +83,14 @@ class Cause(Data):
     text: str
 
 
+class Outage(Data):
+    """Evidence that a rule is blind, so that its lack of failures says nothing of the application."""
+
+    state: Literal["erroring", "stopped"]
+    text: str
+    """Follows the evaluator's name."""
+
+
 class Watched(Data):
     """One feedback key of one rule."""
 
@@ -101,6 +109,7 @@ class Watched(Data):
     """The days with any result, oldest first."""
     categories: dict[str, int] = {}
     change: Rise | None = None
+    outage: Outage | None = None
     failures: list[Failure] = []
     """The newest few."""
     concentrations: list[Concentration] = []

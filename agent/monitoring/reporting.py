@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, time, timedelta
+from typing import NamedTuple
 
 from ..common import progress
 from ..common.display import counted as in_words
@@ -25,7 +26,8 @@ from .facets import Facets
 from .failures import errors_in, failures_in
 from .history import History
 from .live import LiveRule, live_rules
-from .records import DailyScores, Failure, ProjectReport, Watched
+from .outage import outage_of
+from .records import CostSoFar, DailyScores, Failure, ProjectReport, Watched
 from .rise import Day, find_rise
 from .spending import Spending
 from .tally import KeyTally
@@ -35,37 +37,35 @@ FAILURES_SHOWN = 5
 _NO_VERDICTS = "Its scores have no pass or fail: give it `pass_at`, or `failing` categories, and apply that."
 
 
+class _Key(NamedTuple):
+    watched: Watched
+    live: LiveRule
+    tally: KeyTally
+
+
 def report_on(
     settings: Settings, api: Api, target: Target, *, days: int = DEFAULT_DAYS, brief: bool = False
 ) -> ProjectReport:
-    """A `brief` one has only the counts and the change."""
+    """A `brief` one has only the counts, the change and any outage."""
     feedback = _feedback(api, target, days)
     history = History.read(settings.folder, target.id)
     rules = live_rules(feedback)
     links = _links(feedback, rules)
-    facets, spending = Facets(feedback), Spending(feedback)
     report = ProjectReport(project=target.name, link=links.project, days=days)
-    explained: list[tuple[Watched, LiveRule, KeyTally]] = []
-    for counted in count_results(feedback, rules, FAILURES_SHOWN):
-        live, tallies = counted.live, _with_results(counted)
+    counts = count_results(feedback, rules, FAILURES_SHOWN)
+    outages = side_by_side(lambda counted: outage_of(feedback, counted.live, [*counted.tallies.values()]), counts)
+    keys: list[_Key] = []
+    for counted, outage in zip(counts, outages, strict=True):
+        live = counted.live
         history.sight(live, feedback.until.date())
-        found = [_watched(feedback, counted, key, history, brief=brief) for key in tallies]
-        for watched in found:
+        for key, tally in _with_results(counted).items():
+            watched = _watched(feedback, counted, key, history, brief=brief)
+            watched.outage = outage
             watched.link = links.evaluator(watched.evaluator_id, live.id) if watched.evaluator_id else None
-        report.evaluators += found
-        if brief:
-            continue
-        progress.report(f"Reading the failures of {live.name}")
-        cost = spending.of(live, max(watched.scored for watched in found))
-        for watched, tally in zip(found, tallies.values(), strict=True):
-            watched.cost = cost
-            explained.append((watched, live, tally))
-            if tally.has_verdicts:
-                watched.concentrations = facets.concentrations(tally, watched.change)
-            watched.causes = causes_of(settings, feedback, history, live, watched, tally)
-    failures = side_by_side(lambda each: failures_in(feedback, links, *each[1:]), explained)
-    for (watched, _, _), latest in zip(explained, failures, strict=True):
-        watched.failures = latest
+            keys.append(_Key(watched, live, tally))
+    report.evaluators = [key.watched for key in keys]
+    if not brief:
+        _explain(settings, feedback, history, links, keys)
     if rules:
         try:
             history.write(settings.folder, target.id)
@@ -73,6 +73,22 @@ def report_on(
             for watched in report.evaluators:
                 watched.notes.append(f"Its counts could not be kept in .evalsmith/reports: {error.strerror}.")
     return report
+
+
+def _explain(
+    settings: Settings, feedback: ProjectFeedback, history: History, links: ProjectLinks, keys: list[_Key]
+) -> None:
+    progress.report("Reading the failures")
+    facets, spending = Facets(feedback), Spending(feedback)
+    facets.read_ahead([key.tally for key in keys])
+    failures = failures_in(feedback, links, [(key.live, key.tally) for key in keys])
+    costs: dict[str, CostSoFar] = {}
+    for (watched, live, tally), latest in zip(keys, failures, strict=True):
+        if live.id not in costs:
+            costs[live.id] = spending.of(live, max(key.watched.scored for key in keys if key.live is live))
+        watched.cost, watched.failures = costs[live.id], latest
+        watched.concentrations = facets.concentrations(tally, watched.change)
+        watched.causes = causes_of(settings, feedback, history, live, watched, tally)
 
 
 def recent_failures(api: Api, target: Target, name: str, *, days: int = 7, limit: int = 10) -> list[Failure]:
@@ -92,7 +108,7 @@ def recent_failures(api: Api, target: Target, name: str, *, days: int = 7, limit
     if chosen and not any(tally.has_verdicts for _, tally in chosen):
         raise BadInput(f"{name} has no failures to show. {_NO_VERDICTS}")
     links = _links(feedback, rules)
-    failures = [failure for live, tally in chosen for failure in failures_in(feedback, links, live, tally)]
+    failures = [failure for some in failures_in(feedback, links, chosen) for failure in some]
     return sorted(failures, key=lambda failure: failure.date, reverse=True)[:limit]
 
 
@@ -142,7 +158,7 @@ def _watched(feedback: ProjectFeedback, counted: RuleTallies, key: str, history:
         has_verdicts=tally.has_verdicts,
         daily=daily,
         categories=dict(categories.most_common()),
-        change=find_rise([day for day in verdicts if day.scored]),
+        change=find_rise([day for day in verdicts if day.scored], live.age(feedback.until.date())),
         errors=errors_in(feedback, live, [tally, *only_errors], brief=brief),
         notes=list(_notes(counted, tally, sum(day.scored for day in daily))),
     )

@@ -5,7 +5,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from functools import lru_cache, partial
 
 from ..workspace.feedback import GivenScore
@@ -40,6 +40,8 @@ class KeyTally:
         """The newest, newest first; and so are `errors`."""
         self.errors: list[GivenScore] = []
         self.corrected = 0
+        self.scored_between: tuple[datetime, ...] = ()
+        """The starts of the first and the last run to which it gave a score, if any."""
         self._outcome_of = lru_cache(partial(outcome_of, notes))
         self._failures_kept = failures_kept
         self._days: dict[date, _DayTally] = defaultdict(_DayTally)
@@ -55,6 +57,9 @@ class KeyTally:
         outcome = self._outcome_of(given.score, given.value)
         day.outcomes[outcome] += 1
         self.corrected += given.is_corrected
+        if outcome != "not_applicable":
+            first, last = self.scored_between or (given.start, given.start)
+            self.scored_between = min(first, given.start), max(last, given.start)
         if given.score is not None:
             day.numbers += 1
             day.total += given.score
@@ -68,6 +73,10 @@ class KeyTally:
 
     def count(self, *outcomes: str) -> int:
         return sum(day.outcomes[outcome] for day in self._days.values() for outcome in outcomes)
+
+    @property
+    def outcomes_by_day(self) -> dict[date, Counter[str]]:
+        return {when: day.outcomes for when, day in self._days.items()}
 
     @property
     def has_verdicts(self) -> bool:

@@ -86,10 +86,16 @@ def conclusion_view(report: ProjectReport) -> Text:
     if not report.evaluators:
         return Text(text=f"No evaluator is attached to {report.project}. `evalsmith chat` builds one.", tone="warning")
     tones = [health_of(watched, utc_today()).tone for watched in report.evaluators]
-    worse, doubtful = tones.count("problem"), tones.count("warning")
+    worse = sum(watched.change is not None for watched in report.evaluators)
+    blind = sum(watched.outage is not None for watched in report.evaluators)
+    doubtful = tones.count("warning")
     text = f"{worse} of {counted(len(tones), 'evaluator')} got worse in {report.project}, {period_of(report)}."
+    if blind:
+        text += f" {blind} {'is' if blind == 1 else 'are'} not scoring, and could not show a rise."
     if doubtful:
-        text += f" {doubtful} {'needs' if doubtful == 1 else 'need'} a look: `evalsmith audit` may say why."
+        text += f" {doubtful} {'needs' if doubtful == 1 else 'need'} a look."
+    if blind or doubtful:
+        text += " `evalsmith audit` may say why."
     return Text(text=text, tone=min(tones, key=_URGENCY.index))
 
 

@@ -50,6 +50,8 @@ def utc_today() -> datetime.date:
 
 def _silence(watched: Watched, today: datetime.date) -> Health | None:
     """Why its figures do not describe today's runs, if they do not."""
+    if outage := watched.outage:
+        return Health(outage.state, "problem", outage.text)
     if not watched.enabled:
         return Health("paused", "warning", "its rule is paused, so new runs are not scored.")
     if watched.daily and (last := watched.daily[-1]).errors > last.scored:
@@ -62,7 +64,7 @@ def _silence(watched: Watched, today: datetime.date) -> Health | None:
         return Health("no scores", "warning", "it has no scores in these days.")
     longest_gap = max(((later - earlier).days for earlier, later in pairwise(dates)), default=0)
     if (today - dates[-1]).days >= max(QUIET_DAYS, longest_gap + 1):
-        text = f"it has scored no run since {dates[-1]}: either the traffic or the evaluator has stopped."
+        text = f"it has scored no run since {dates[-1]}, which sampling or a lack of traffic may explain."
         return Health("stopped", "warning", text)
     return None
 

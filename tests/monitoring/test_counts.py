@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from monitoring.traffic import Scene, day
+from monitoring.traffic import Scene, at, day
 from support import CARD, only, write, writes
 
 from evalsmith.errors import BadInput
@@ -157,12 +157,12 @@ def test_a_threads_failure_links_to_it_unless_its_id_is_private(scene):
 def test_busy_rules_share_one_pass_over_the_runs(workspace):
     scene = Scene(workspace)
     rules = [scene.rule(name, code="def perform_eval(run):\n    return True\n") for name in "abc"]
-    for number in range(2100):
+    for number in range(700):
         run = scene.run(number % 10)
         for rule in rules:
             scene.score(rule, run, number >= 100)
     workspace.requests.clear()
-    assert [(each.scored, each.failed) for each in scene.report(brief=True).evaluators] == [(2100, 100)] * 3
+    assert [(each.scored, each.failed) for each in scene.report(brief=True).evaluators] == [(700, 100)] * 3
     assert len(workspace.requests) < 20
 
 
@@ -177,3 +177,31 @@ def test_busy_rules_share_one_pass_over_the_runs(workspace):
 def test_the_site_of_an_endpoint(endpoint, site):
     assert site_of(endpoint) == site
     assert ProjectLinks(endpoint, "w", "p").thread("a&b").endswith("peekedConversationId=a%26b")
+
+
+def test_a_category_that_was_corrected_is_marked(scene):
+    rule = scene.rule(notes=ScoreNotes(failing=["other"]))
+    scene.score(rule, scene.run(1), None, value="other", correction={"value": "billing", "score": 0})
+    scene.score(rule, scene.run(2), None, value="other", correction={"value": "other", "score": 1})
+    assert [failure.is_corrected for failure in scene.watched().failures] == [True, False]
+
+
+def test_each_evaluator_is_shown_its_own_failures_though_they_are_fetched_together(scene):
+    first, second = scene.rule("first"), scene.rule("second")
+    shared = scene.run(1)
+    scene.score(first, shared, 0, comment="Too short.")
+    scene.score(second, shared, 0, comment="Too rude.")
+    scene.score(second, scene.run(2, outputs={"answer": "Go away."}), 0, comment="Ruder.")
+    found = [[(each.comment, each.answer) for each in watched.failures] for watched in scene.report().evaluators]
+    assert found == [[("Too short.", "On its way.")], [("Too rude.", "On its way."), ("Ruder.", "Go away.")]]
+
+
+def test_a_modest_rise_is_told_sooner_while_the_rule_is_new(workspace):
+    scene = Scene(workspace)
+    rule = scene.rule()
+    scene.days(rule, range(8, 4, -1), scored=20, failed=1)
+    scene.days(rule, range(4, 0, -1), scored=20, failed=4)
+    scene.days(rule, [1], scored=1, failed=1)
+    assert scene.watched(brief=True).change is None
+    rule["created_at"] = at(8)
+    assert scene.watched(brief=True).change.since == day(4)

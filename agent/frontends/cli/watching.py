@@ -18,7 +18,7 @@ def report(
     html: Html = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what live evaluators found. Exits with 1 if a failure rate has risen."""
+    """Show what live evaluators found. Exits with 1 on a rise or an outage."""
     from ..commands.report import report as run_report
 
     perform(as_json, lambda screen, settings: run_report(screen, settings, project, days=days, html=html))

@@ -25,7 +25,7 @@ def report(screen: Screen, settings: Settings, project: str, *, days: int, html:
         write_whole(html, settings.without_keys(report_page(found)))
         screen.say(f"Wrote {html}.")
     screen.report(_document(found))
-    return EvaluatorFault.exit_code if any(watched.change for watched in found.evaluators) else 0
+    return EvaluatorFault.exit_code if any(watched.change or watched.outage for watched in found.evaluators) else 0
 
 
 def _document(found: ProjectReport) -> Json:
