@@ -81,6 +81,11 @@ def measure(
     corrections = {run_id: label.verdict for run_id, label in labels.items() if label.is_correction}
     picked = Counter((result.outcome, corrections.get(result.run_id)) for result in results)
     agreement.corrected_misses, agreement.corrected_alarms = picked["pass", "fail"], picked["fail", "pass"]
+    agreement.corrections = len(corrections)
+    mistakes = {("pass", "fail"), ("fail", "pass")} | ({("not_applicable", "fail")} if chooses_its_runs else set())
+    agreement.uncorrected = [
+        each.run_id for each in results if (each.outcome, corrections.get(each.run_id)) in mistakes
+    ]
     samples = [*_even_samples(results, labels, population), *_rounds(labels)]
     agreement.has_fair_sample = any(sample.labelled for sample in samples)
     usable = [sample for sample in samples if not any(stratum.is_thin for stratum in sample.strata)]

@@ -102,7 +102,7 @@ class Backtest:
 
     def weigh_labels(self, report: Report) -> None:
         """Compares the results with the labels as they are now, and decides the verdict."""
-        report.agreement = None
+        report.agreement, report.is_revision = None, self.live is not None
         report.warnings = [warning for warning in report.warnings if warning.kind not in LABEL_WARNINGS]
         if report.results and (self.labels.given or self.labels.contradictory):
             # A judge never says "does not apply" itself: those are the errored runs, which its rule leaves out.

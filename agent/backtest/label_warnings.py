@@ -41,9 +41,9 @@ def label_warnings(report: Report, labels: Labels, selection: Selection) -> Iter
     if hosted := sum(label.is_from_langsmith for label in used):
         message = f"{hosted:,} of {counted(len(used), 'label')} came from corrections and reviews in LangSmith."
         yield Remark(kind="hosted_labels", message=f"{message} Those were not drawn at random.")
-    if wrong := _still_wrong(report, labels):
+    if wrong := report.agreement and report.agreement.uncorrected:
         message = f"It still gets {report.counted(len(wrong), 'corrected')} wrong: {_some(wrong)}."
-        fix = "Revise it. Corrections do not show how often it errs, so these do not decide its verdict."
+        fix = "Revise it. A version that would replace the live one is held to these."
         yield Remark(kind="still_uncorrected", message=message, fix=fix)
     if beyond:
         message = f"{report.counted(len(beyond), 'labelled')} lie beyond the limit; raise --limit."
@@ -56,12 +56,6 @@ def label_warnings(report: Report, labels: Labels, selection: Selection) -> Iter
         chosen = f"These {report.plural} were chosen for their labels"
         message = f"{chosen}, so they give no failure rate; raise --limit to get one."
         yield Remark(kind="chosen_by_label", message=message)
-
-
-def _still_wrong(report: Report, labels: Labels) -> list[str]:
-    corrections = {run_id: label.verdict for run_id, label in labels.given.items() if label.is_correction}
-    judged = [result for result in report.results if result.outcome in ("pass", "fail")]
-    return [result.run_id for result in judged if corrections.get(result.run_id, result.outcome) != result.outcome]
 
 
 def _some(run_ids: Collection[str], shown: int = 20) -> str:

@@ -119,6 +119,9 @@ class Agreement(Data):
     corrected_misses: int = 0
     corrected_alarms: int = 0
     """Those of its mistakes that someone picked out as such, which say nothing of how often it errs."""
+    corrections: int = 0
+    uncorrected: list[str] = []
+    """The ids of those corrected runs that it still gets wrong."""
     without_verdict: dict[str, int] = {}
     """By label, the other labelled runs that it neither passed nor flagged. They count for and against nothing."""
     failure_rate: float | None = None
@@ -198,6 +201,8 @@ class Report(Data):
     agreement: Agreement | None = None
     labelled_scores: dict[str, list[float]] = {}
     """By label, the scores that have no threshold yet."""
+    is_revision: bool = False
+    """It would replace a live version."""
     comparison: Comparison | None = None
     usage: JudgeUsage | None = None
 

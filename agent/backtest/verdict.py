@@ -9,6 +9,7 @@ from ..evaluators.remark import Remark
 from ..traces.masking import mask
 from .category_evidence import named_cases, what_categories_lack
 from .chance import COIN_BY_LUCK, chance_of_at_least
+from .corrected import by_corrections, left_uncorrected
 from .flat_scores import by_flat_scores
 from .label_evidence import TOLERATED_MISSES, by_labels
 from .results import CaseResult, Report, Verdict
@@ -49,11 +50,11 @@ def _verdict(report: Report) -> tuple[Verdict, str]:
     if report.problems:
         return "broken", f"It has {counted(len(report.problems), 'problem')}. {report.problems[0].message}"
     tallies = _tallies(report)
-    checks = (_by_cases, by_labels, by_flat_scores, _by_defects, _by_flags)
+    checks = (_by_cases, by_corrections, by_labels, by_flat_scores, _by_defects, _by_flags)
     if contradictions := [found for check in checks for found in check(report)]:
         report.problems = [Remark(kind=_WRONG, message=message, fix=fix) for message, fix in contradictions]
         return "wrong", contradictions[0][0]
-    if lack := _what_is_lacking(report, tallies):
+    if lack := left_uncorrected(report) or _what_is_lacking(report, tallies):
         return "untested", f"{lack} {_summary(report, tallies)}".strip()
     return "passed", _summary(report, tallies)
 
