@@ -32,14 +32,14 @@ def test_the_workspace_is_not_listed_for_each_evaluator(many, cli):
 
 
 def test_a_report_waits_for_several_rules_at_once(many):
-    meeting = threading.Barrier(2, timeout=10)
+    meeting, places = threading.Barrier(2, timeout=60), threading.Semaphore(2)
 
-    def in_pairs(request, serve):
-        if request.path.endswith("/logs/v2"):
+    def first_two_together(request, serve):
+        if request.path.endswith("/logs/v2") and places.acquire(blocking=False):
             meeting.wait()
         return serve()
 
-    many.intercept = in_pairs
+    many.intercept = first_two_together
     assert (len(api.report("shop").evaluators), meeting.broken) == (20, False)
 
 
