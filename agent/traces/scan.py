@@ -41,8 +41,9 @@ type Checks = Callable[[Reader], Iterable[Flagged]]
 def scan(reader: Reader, checks: Checks) -> list[Flagged]:
     """What the checks fail, and what only feedback or a comparison of runs can show."""
     flagged = list(checks(reader))
+    in_stars = _keys_in_stars(reader.runs)
     for run in reader.runs:
-        if complaint := _complaint(run):
+        if complaint := _complaint(run, in_stars):
             flagged.append(Flagged("negative_feedback", "Negative feedback from a user", 3, run, complaint))
     for run, evidence in _outliers(reader.runs, seconds_taken, "seconds"):
         flagged.append(Flagged("slow", "Far slower than usual", 2, run, evidence))
@@ -93,11 +94,17 @@ def _error_classes(errors: Sequence[str]) -> str:
     return f" ({counts})"
 
 
-def _complaint(run: Run) -> str | None:
+def _keys_in_stars(runs: Sequence[Run]) -> set[str]:
+    """A rating of 1 is a thumb up, unless others under its key go higher."""
+    scores = ((key, at(stats, "avg")) for run in runs for key, stats in run.get("feedback_stats", {}).items())
+    return {key for key, score in scores if isinstance(score, int | float) and score > 1 and _OUT_OF_FIVE.search(key)}
+
+
+def _complaint(run: Run, in_stars: set[str]) -> str | None:
     for key, stats in run.get("feedback_stats", {}).items():
         score = at(stats, "avg")
         if _USER_FEEDBACK.search(key) and isinstance(score, int | float):
-            is_few_stars = _OUT_OF_FIVE.search(key) and 1 < score <= 2
+            is_few_stars = key in in_stars and score <= 2
             if is_few_stars or score < 0.5:
                 return f"{key}: {score:g}"
     return None

@@ -50,6 +50,10 @@ def two_chats(heading, cells):
         ("Vorgang", "ann ann ann ann bob bob", 'told apart by "vorgang"'),
         ("team_id,order", "t,K1 t,K1 t,K1 t,K1 t,K2 t,K2", 'told apart by "order"'),
         ("id,topic,case", "1,x,K1 2,x,K1 3,y,K1 4,y,K1 5,x,K2 6,x,K2", 'told apart by "case"'),
+        ("policy,wait_ms", "K1,_ K1,90 K1,_ K1,75 K2,_ K2,60", 'told apart by "policy"'),
+        ("policy,mood", "K1,3 K1,_ K1,2 K1,_ K2,5 K2,_", 'told apart by "policy"'),
+        ("policy,zeit", "K1,9:01 K1,9:01 K1,9:02 K1,9:02 K2,9:03 K2,9:03", 'told apart by "policy"'),
+        ("from,to", "+31,+9 +9,+31 +31,+9 +9,+31 +32,+9 +9,+32", 'told apart by "from/to"'),
         ("turn", "1 2 3 4 1 2", "turn numbers start again"),
         ("session_id,user_id", "1,ann 1,_ 1,ann 1,_ 1,bob 1,_", "different customers share"),
     ],
@@ -113,7 +117,8 @@ def test_an_abandoned_chat_is_a_thread_to_judge():
     [
         ("End-User", "Virtual Agent", ""),
         ("Visitor 31", "AI assistant", ""),
-        ("inbound", "outbound", ""),
+        ("inbound", "outbound-api", ""),
+        ("user", "Acme Bot", ""),
         ("customer", "Live Agent", 'read as the assistant: "Live Agent"'),
         ("customer", "Priya", 'read as the assistant: "Priya"'),
         ("Ai Tanaka", "bot", 'read as the user: "Ai Tanaka"'),
@@ -149,6 +154,59 @@ def test_a_column_beside_the_messages_is_not_their_answer(column):
 def test_a_database_dump_with_nulls_and_joined_rows():
     log = sheet("message_id,chat_id,role,text,tag / 1,c,user,Q1,x / 1,c,user,Q1,y / 2,c,bot,NULL,\\N")
     assert chats(log) == ["Q1 "] and "read once: 1 row" in notes(log)
+
+
+def test_chats_that_hold_only_a_greeting_do_not_hide_the_id():
+    greetings = "".join(f" / v{n},bot,Hi" for n in range(3, 20))
+    log = sheet(f"visitor_id,from,text / v1,visitor,Q1 / v2,visitor,Q2 / v2,bot,A2 / v1,bot,A1{greetings}")
+    assert chats(log) == ["Q1 A1", "Q2 A2"] and "no user speaks in 17" in notes(log)
+
+
+@pytest.mark.parametrize(("ids", "step"), [((1, 2, 9, 10), -1), ((70, 12, 55, 31), 1)])
+def test_ids_that_count_up_order_a_dump_with_no_times(ids, step):
+    rows = [f" / {n},c,{row}" for n, row in zip(ids, ["user,Q1", "bot,A1", "user,Q2", "bot,A2"], strict=True)]
+    assert chats(sheet("id,chat_id,role,text" + "".join(rows[::step]))) == ["Q1 A1 Q2 A2"]
+
+
+def test_a_messages_own_time_outranks_its_tickets():
+    rows = "c,2027-01-04 09:03,2027-01-04,bot,A1 / c,2027-01-04 09:01,2027-01-04,user,Q1"
+    assert chats(sheet(f"chat_id,Sent At,Created At,role,text / {rows}")) == ["Q1 A1"]
+
+
+def test_rounded_ids_and_a_transcript_in_one_cell_are_refused_with_the_cause():
+    with pytest.raises(BadInput, match="rounded its ids"):
+        len(sheet(two_chats("chat_id", "4.81516E+15 " * 6)))
+    with pytest.raises(BadInput, match="one message a row"):
+        len(sheet("id,conversation / 1,User: Hi. Bot: Hello."))
+
+
+def test_a_help_desks_actions_are_no_replies():
+    rows = "c,comment,lead,Q1 / c,note,bot,Hm / c,close,bot,A1 / c,comment,lead,Thanks / c,close,bot,"
+    log = sheet(f"conversation_id,part_type,author.type,body / {rows}")
+    assert (chats(log), len(log)) == (["Q1 A1 Thanks"], 1)
+
+
+def test_a_message_that_looks_like_json_keeps_its_words():
+    assert chats(sheet('chat_id,role,text / c,user,[7] / c,bot,"{""pin"": 12}"')) == ['[7] {"pin": 12}']
+
+
+def test_an_answer_with_no_request_goes_on_from_the_row_above():
+    log = sheet("chat_id,user,bot,tokens / a,Q1,,1 / a,,A1,2 / a,,A2,4 / b,,Hi,8 / b,Q3,A3,16")
+    assert (chats(log), [run["total_tokens"] for run in log]) == ([" Hi Q3 A3", "Q1 A1+A2"], [7, 8, 16])
+    assert len(sheet("id,question,answer / 1,Q1,A1 / 2,,A2 / ,,more")) == 3
+
+
+def test_the_correct_answer_is_not_taken_for_the_one_given():
+    [run] = sheet("type,Message,Correct answer,Our answer,Order reference / user,Q,right,given,K1")
+    assert (run["outputs"], run["reference_outputs"]) == ({"our_answer": "given"}, {"correct_answer": "right"})
+    assert next(iter(sheet("author,message,response / support,Q,A")))["outputs"] == {"response": "A"}
+
+
+@pytest.mark.parametrize(("ratings", "low"), [("1 2 3 5", 2), ("1 0 1", 1), ("good bad so-so", 1)])
+def test_low_ratings_are_found_on_the_files_own_scale(cli, ratings, low):
+    log = sheet("question,answer,rating" + "".join(f" / Q,A,{rating}" for rating in ratings.split()))
+    assert f"{low} of {len(log)} runs match" in cli("runs", "--traces", "log.csv", "--finding", "negative_feedback").out
+    assert ('ratings under "rating" were not read' in notes(log)) == ("so-so" in ratings)
 
 
 def folder(heading, **files):

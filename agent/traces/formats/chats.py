@@ -107,7 +107,10 @@ def in_known_form(message: Json | list[Any], *, is_row: bool = False) -> Json:
     if not role or (has_known_fields and has_known_speaker and not names_it_otherwise and not is_row):
         return message
     kept = {key: message[key] for key in MESSAGE_KEYS if message.get(key)}
-    return kept | {"role": role, "content": content_of(message)}
+    known = kept | {"role": role, "content": content_of(message)}
+    if not text_of(known) and not _involves_a_tool(known):  # such as a reply that is a number, or JSON
+        known["content"] = as_text(known["content"])
+    return known
 
 
 def content_of(message: Json) -> Any:

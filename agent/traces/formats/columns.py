@@ -12,14 +12,14 @@ SPEAKER_KEYS = (
 )
 CONTENT_KEYS = (
     *("content", "value", "text", "message", "parts", "body", "utterance", "msg"),
-    *("message_text", "message_body", "message_content"),
+    *("message_text", "message_body", "message_content", "comment_text", "comment_body"),
 )
 MESSAGE_ID_KEYS = ("message_id", "msg_id", "comment_id")
 CONVERSATION_KEYS = ("messages", "conversations", "conversation", "dialogue", "dialog", "chat", "turns")
 
 ASKERS = ("user", "human", "customer")
 _ANSWERERS = ("assistant", "bot", "chatbot", "ai", "agent", "gpt", "a", "prediction")
-_REFERENCE = re.compile("expected|reference|ground_truth|gold|ideal")
+_REFERENCE = re.compile("expected|^reference|_reference_|ground_truth|gold|ideal|^correct_(answer|response)")
 _LONGEST_NAME = 60
 _MOST_WORDS_IN_NAME = 4
 
@@ -71,6 +71,8 @@ def _fit_as_answer(key: str) -> int:
     speaker, score = name.partition("_")[0], _score(key, "answer")
     if speaker in ASKERS or name in CONTENT_KEYS:
         return 0
+    if names_a_reference(key):  # the right answer is read only where no other was given
+        return int(score > _score(key, "request"))
     return score if speaker in _ANSWERERS or score > _score(key, "request") else 0
 
 

@@ -19,6 +19,8 @@ _RESTARTS = "nothing names the conversations, so a new one was begun wherever th
 _ALL_ONE = "nothing names the conversations, so all {} were read as one. To part them, add a conversation_id column."
 _PER_CUSTOMER = "different customers share the number of {}. Each customer's messages were read as their own."
 _CUSTOMER_KEYS = ("customer_id", "user_id", "visitor_id", "contact_id", "customer", "user", "customer_email", "email")
+_ID_WORDS = ("id", "no", "number", "ref", "reference", "ticket", "case", "claim", "order", "from/to")
+_TIME_OR_FRACTION = re.compile(r"\d:\d\d|^-?\d+[.,]\d+$|^\d{1,4}[./-]\d\d?[./-]\d{1,4}$")
 _ID_MARK = re.compile(r"[\d@]")
 _COUNTED_ID = re.compile(r"\D{0,15}(?P<number>\d{1,6})")
 _MOSTLY = 0.75
@@ -86,33 +88,39 @@ def _grouped(
 
 
 def _naming_key(held: list[HeldMessage]) -> str | None:
-    """The field that parts the messages most finely, so that a wrong guess does not mix two customers."""
-    counts = {}
+    """Of the likely fields, the one that parts the messages most finely, so that two customers are not mixed."""
+    ranks = {}
     for key in dict.fromkeys(key for each in held for key in each.details):
-        values = filled_down([each.details.get(key) for each in held])
-        if _looks_like_an_id(key, values) and _is_shared(values, held):
-            counts[key] = len(set(values))
-    return max(counts, key=counts.__getitem__, default=None)
+        written = [each.details.get(key) for each in held]
+        values = filled_down(written)
+        is_named_as_one = key.rpartition("_")[2] in _ID_WORDS or key in _CUSTOMER_KEYS
+        if (is_named_as_one or (written[0] and _look_like_ids(values))) and _is_shared(values, held):
+            # A field that only one speaker fills, such as a sentiment, can pass for merged cells.
+            ranks[key] = (len(set(values)) > 1, is_named_as_one or all(written), len(set(values)))
+    return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def _looks_like_an_id(key: str, values: Sequence[str | None]) -> bool:
+def _look_like_ids(values: Sequence[str | None]) -> bool:
     """Words such as "billing" come back all through a file. A customer's name stays in one place."""
     distinct = set(filter(None, values))
-    if key == "id" or key.endswith("_id"):
-        return True
-    if len(distinct) < 2:
+    if len(distinct) < 2 or any(map(_TIME_OR_FRACTION.search, distinct)):
         return False
     stretches = sum(bool(value) for value, _ in groupby(values))
-    return key in _CUSTOMER_KEYS or stretches == len(distinct) or all(map(_ID_MARK.search, distinct))
+    return stretches == len(distinct) or all(map(_ID_MARK.search, distinct))
 
 
 def _is_shared(values: Sequence[str | None], held: list[HeldMessage]) -> bool:
-    """An id that both sides share names their conversation. One that they do not is a message's, or a speaker's."""
+    """An id that both sides share names their conversation. One that they do not is a message's, or a speaker's.
+
+    One side is enough to show it: many chats hold only a greeting, or only a request.
+    """
     speakers = defaultdict(set)
     for value, each in zip(values, held, strict=True):
-        speakers[value].add(each.role or each.stranger)
-    shared = sum(len(speakers[value] - {"system", "tool"}) > 1 for value in values if value)
-    return 2 * shared >= len(held)
+        if value and each.role not in ("system", "tool"):
+            speakers[value].add(each.role or each.stranger)
+    rows = Counter(each.role for each in held)
+    shared = Counter(each.role for value, each in zip(values, held, strict=True) if len(speakers[value or ""]) > 1)
+    return any(2 * shared[role] >= rows[role] > 0 for role in ("user", "assistant", None))
 
 
 def _parted_where_numbers_restart(held: list[HeldMessage]) -> list[list[HeldMessage]]:

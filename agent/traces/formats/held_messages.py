@@ -9,6 +9,7 @@ from .spool import Place
 from .times import runs_backwards
 
 NUMBERS_REPEAT = "the turn numbers repeat within {}, so they were not used to order those."
+_BY_SERIAL = "the messages of {} were put in the order of their ids, for want of times or turn numbers."
 
 
 class HeldMessage(NamedTuple):
@@ -19,6 +20,8 @@ class HeldMessage(NamedTuple):
     thread: str | None
     time: str | None
     number: float | None
+    serial: int | None
+    """Its own id, if that is a number, as a database gives."""
     details: dict[str, str]
     """The short fields that may name its conversation."""
     identity: int
@@ -26,7 +29,7 @@ class HeldMessage(NamedTuple):
 
 
 def in_order(held: list[HeldMessage], notes: LogNotes, *, is_newest_first: bool) -> list[HeldMessage]:
-    """By time, and then by turn number."""
+    """By time, then by turn number, then by id."""
     is_numbered = all(each.number is not None for each in held)
     if is_numbered:
         stretches = [key for key, _ in groupby((each.number, each.role) for each in held)]
@@ -35,7 +38,12 @@ def in_order(held: list[HeldMessage], notes: LogNotes, *, is_newest_first: bool)
     if is_numbered and any(each.number != held[0].number for each in held):
         held = _by_number(held)
         return _by_time(held) if all(each.time for each in held) else held
-    if not all(each.time for each in held):
+    times = {each.time for each in held}
+    if (None in times or len(times) == 1) and len({each.serial for each in held} - {None}) == len(held):
+        by_serial = min(sorted(held, key=lambda each: each.serial or 0), held, key=_turns_missed)
+        notes.count(_BY_SERIAL, "conversation", by_serial != held)
+        return by_serial
+    if None in times:
         return held
     # A spreadsheet drops seconds, so times are often equal. Those go whichever way has the speakers take turns.
     forwards, backwards = _by_time(held), _by_time(held[::-1])

@@ -19,10 +19,11 @@ _THREAD_KEYS = (
 )
 _OTHER_NAMES = {
     "conversation_id": re.compile(r"(convo|chat_session)_id|(conversation|thread|session|chat)_(uuid|sid|key)"),
-    "timestamp": re.compile(r"(message_)?(sent(_at|_on)?|created_(at|on|time|date)|date_time|time_?stamp)(_utc)?"),
+    "timestamp": re.compile(r"(message_)?(sent(_at|_on|_date|_time)?|date_time|time_?stamp)(_utc)?"),
+    "created_at": re.compile(r"(message_)?created_(at|on|time|date)(_utc)?"),
     "time": re.compile(r"message_time|time_(utc|sent)"),
     "date": re.compile(r"message_date|date_(utc|sent|created)"),
-    "turn": re.compile(r"(turn|message|msg|sequence|seq)_(number|no|num|index|idx|order)|seq|sequence|position"),
+    "turn": re.compile(r"(turn|message|msg|sequence|seq)_(number|no|num|index|idx|order)|seq|sequence"),
     "total_tokens": re.compile(r"tokens(_used|_total)?|token_count"),
     "prompt_tokens": re.compile(r"input_tokens|tokens_in"),
     "completion_tokens": re.compile(r"output_tokens|tokens_out"),

@@ -1,5 +1,6 @@
 """The runs that one file makes when it is read as a log."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import groupby
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...common.records import Json
+from ...errors import BadInput
 from ..run import UNANSWERED, moment, thread_of
 from .conversation_ids import Conversation
 from .held_messages import NUMBERS_REPEAT, HeldMessage
@@ -15,12 +17,15 @@ from .log_ids import LogIds
 from .log_notes import LogNotes
 from .logs import Log
 from .loose_messages import LooseMessages, is_message
+from .ratings import note_unread_ratings
 from .sheet import Sheet
 from .spool import Spool
 from .time_fields import number_in
 from .times import WrittenTimes, runs_backwards
 from .values import Parsed
 
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d\d")
+_NO_MESSAGES = "no list of messages. Give a transcript one message a row, under conversation_id, role and content"
 _UNASKED = "no user speaks in {}, which were left out."
 _UNANSWERED = "the user's last message has no reply in {}. It is no run of its own, but a thread's judge reads it."
 
@@ -81,9 +86,14 @@ class LogFile:
             if holds_messages:
                 self._loose.add(row)
             elif not self._take_runs_in(row):
-                empty.append(Parsed(row.line))
+                empty.append(Parsed(row.line, fault=_NO_MESSAGES))
         self._chats = self._loose.conversations()
         self._named_chats = {thread: held for thread, held in self._chats if thread}
+        if rounded := next(filter(_ROUNDED.fullmatch, [*self._named_chats, *self._turns]), None):
+            raise BadInput(
+                f"{self.path} has a conversation with the id {rounded}. A spreadsheet has rounded its ids, so "
+                "different chats share one. Export it again, and do not open it, or format that column as text."
+            )
         if self._chats or self._runs:
             self._sheet.note_unused_columns()
         return empty
@@ -139,6 +149,7 @@ class LogFile:
         before = len(self._runs)
         for run in runs:
             self._runs.append(self._keep(run))
+            note_unread_ratings(run, self.notes)
             self._ends_unanswered[thread_of(run)] = UNANSWERED in run["extra"]
         return len(self._runs) > before
 

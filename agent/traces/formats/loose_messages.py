@@ -66,8 +66,12 @@ class LooseMessages:
         if not role_of(record):
             record = record | {"role": role or "user"}  # a stranger's is settled with its conversation
         place = self._spool.put(in_known_form(record, is_row=parsed.is_row) | {DETAILS: details})
-        stranger = "" if role else speaker
-        held.append(HeldMessage(place, role, stranger, thread, time, fields.number, _ids_in(fields, details), identity))
+        stranger, ids = "" if role else speaker, _ids_in(fields, details)
+        if address := fields.first_id(("from" if role == "user" else "to",)):  # of text messages and e-mail
+            ids["from/to"] = address
+        own_id = message_id or ids.get("id", "")
+        serial = int(own_id) if own_id.isdecimal() and len(own_id) <= _LONGEST_ID else None
+        held.append(HeldMessage(place, role, stranger, thread, time, fields.number, serial, ids, identity))
 
     def conversations(self) -> list[Conversation]:
         """Once the whole file is read."""

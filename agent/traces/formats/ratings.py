@@ -4,8 +4,11 @@ import re
 from functools import lru_cache
 
 from ...common.records import Json
+from .amounts import NO_AMOUNT
 from .columns import snake_case
+from .log_notes import LogNotes
 
+_UNREAD = "some ratings under {} were not read. Write each as a number, or as up or down."
 _RATING = re.compile(
     r"(user_|customer_)?(rating|stars|csat|satisfaction|thumbs|vote)(_score|_rating)?|user_score|feedback"
 )
@@ -32,3 +35,10 @@ def ratings_in(fields: Json) -> Json:
         if score is not None:
             ratings[key] = {"n": 1, "avg": score}
     return ratings
+
+
+def note_unread_ratings(run: Json, notes: LogNotes) -> None:
+    fields = run["extra"]["metadata"]
+    for key in filter(names_a_rating, fields):
+        if isinstance(fields[key], str) and fields[key] not in NO_AMOUNT and not ratings_in({key: fields[key]}):
+            notes.name(_UNREAD, key)

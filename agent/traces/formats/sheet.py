@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...common.records import Json
+from ..run import USAGE
 from .chats import MESSAGE_KEYS
 from .columns import (
     CONTENT_KEYS,
@@ -22,9 +23,11 @@ from .spool import Place, Spool
 from .values import Parsed
 
 _SQL_NULLS = ("NULL", "\\N")
+_SURELY_ANSWERS = ("answer", "response", "reply")
 _TOTALS = ("total", "totals", "grand total", "sum", "average")
 _UNUSED = "these columns are only kept as metadata, which a filter can use but no evaluator reads: {}."
 _SECOND_TEXT = "these columns were not read, since a message has one text: {}."
+_CONTINUED = "the request is blank in {}. Each answer was added to the one above it."
 _DOLLARS = "the column {} was read as the model's cost in US dollars."
 
 
@@ -40,7 +43,8 @@ class Sheet:
         row = {name: "" if cell in _SQL_NULLS else cell for name, cell in parsed.value.items()}
         for name, cell in row.items():
             self._columns[name] = self._columns.get(name) or cell != ""
-        self._has_a_reply = self._has_a_reply or role_of(row) == "assistant"
+        if role_of(row) == "assistant" and not any(map(row.get, _SURELY_ANSWERS)):
+            self._has_a_reply = True
         self._rows.append((parsed.line, self._spool.put(row)))
 
     @property
@@ -52,12 +56,9 @@ class Sheet:
         if self._rows and _sums_up(self._row(self._rows[-1][1])):
             self._rows.pop()
             self._notes.count("the last row was left out as a row of totals.", "row")
-        threads = [] if self.holds_messages else self._threads_of_merged_cells()
-        for position, (line, place) in enumerate(self._rows):
-            row = self._row(place)
-            if threads and threads[position]:
-                row["thread_id"] = threads[position]
-            yield Parsed(line, row, is_row=True)
+        rows = (Parsed(line, self._row(place), is_row=True) for line, place in self._rows)
+        keys = exchange_keys(self._columns)
+        return self._whole_exchanges(rows, *keys) if keys and not self.holds_messages else rows
 
     def note_unused_columns(self) -> None:
         columns = [name for name, is_filled in self._columns.items() if is_filled]
@@ -78,14 +79,45 @@ class Sheet:
         row: Json = self._spool.get(place)
         return dict.fromkeys(self._columns, "") | row
 
-    def _threads_of_merged_cells(self) -> list[str | None]:
-        """Of a table of exchanges. A row that holds a whole conversation goes on from no other."""
-        if not exchange_keys(self._columns) or not any(map(LogFields.names_a_thread, self._columns)):
-            return []
+    def _whole_exchanges(self, rows: Iterator[Parsed], request: str, answer: str) -> Iterator[Parsed]:
+        """An answer with no request goes on from the row above: the request is a merged cell, or has its own row."""
+        above = None
+        for parsed, thread in zip(rows, self._threads(), strict=True):
+            row = parsed.value
+            if thread:
+                row["thread_id"] = thread
+            if above and _goes_on(above.value, row, request, answer):
+                above = above._replace(value=_with_more_answer(above.value, row, answer))
+                self._notes.count(_CONTINUED, "row")
+                continue
+            if above:
+                yield above
+            above = parsed
+        if above:
+            yield above
+
+    def _threads(self) -> list[str | None]:
+        if not any(map(LogFields.names_a_thread, self._columns)):
+            return [None] * len(self._rows)
         written = [LogFields(self._row(place)).thread for _, place in self._rows]
         threads = list(filled_down(written))
         self._notes.count(FILLED_DOWN, "row", written.count(None) - threads.count(None))
         return threads
+
+
+def _goes_on(above: Json, row: Json, request: str, answer: str) -> bool:
+    if row[request] or not above[request] or not all(isinstance(each[answer], str) for each in (above, row)):
+        return False
+    if thread := row.get("thread_id"):
+        return bool(row[answer]) and thread == above.get("thread_id")
+    return [name for name, cell in row.items() if cell] == [answer]
+
+
+def _with_more_answer(above: Json, row: Json, answer: str) -> Json:
+    totals = LogFields.of_turn([LogFields(above).details, LogFields(row).details]).details
+    joined = row | {name: cell for name, cell in above.items() if cell != ""}
+    joined |= {key: totals[key] for key in USAGE if key in totals}
+    return joined | {answer: "\n\n".join(filter(None, (above[answer], row[answer])))}
 
 
 def _sums_up(row: Json) -> bool:

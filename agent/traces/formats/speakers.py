@@ -12,7 +12,9 @@ from .columns import CONTENT_KEYS, SPEAKER_KEYS, snake_case
 from .log_notes import LogNotes
 
 FRAMEWORK_KEYS = ("tool_calls", "call_id", "kwargs")
-VISIBILITY_KEYS = ("public", "is_public", "private", "is_private", "internal", "is_internal")
+_PART_KEYS = ("part_type", "event_type", "comment_type")
+_FLAG_KEYS = ("public", "is_public", "private", "is_private", "internal", "is_internal")
+VISIBILITY_KEYS = (*_PART_KEYS, *_FLAG_KEYS)
 ASIDES_LEFT_OUT = "private notes and events were left out: {}."
 
 _LOG_ROLES = {
@@ -23,10 +25,13 @@ _LOG_ROLES = {
     **dict.fromkeys(["outbound", "outgoing"], "assistant"),
     "observation": "tool",
 }
-_QUALIFIERS = ("end", "live", "virtual", "chat", "web", "website")
+_QUALIFIERS = ("end", "live", "virtual", "chat", "web", "website", "api", "reply")
+_PRODUCT_WORDS = ("bot", "chatbot", "assistant", "support")
 _STAFF_WORDS = frozenset({"human", "live", "operator", "admin", "staff"})
 _KIND_KEYS = ("type", "message_type")
-_ASIDES = ("note", "internal", "internal_note", "private_note", "whisper", "event", "activity")
+_ASIDES = frozenset({"note", "internal", "internal_note", "private_note", "whisper", "event", "activity"})
+_ACTIONS = frozenset({"assignment", "open", "close", "snoozed", "transfer", "join", "leave", "typing"})
+"""One of these is a reply too, if it has words."""
 _YES, _NO = ("true", "t", "yes", "1"), ("false", "f", "no", "0")
 
 _READ_AS = {
@@ -59,9 +64,10 @@ def speaker_named_in(message: Json, *, is_row: bool = False) -> str:
 
 def is_aside(message: Json) -> bool:
     """A help desk's private note or event, which the user never saw."""
-    if any(snake_case(str(message[key])) in _ASIDES for key in SPEAKER_KEYS if key in message):
+    kinds = {snake_case(str(message[key])) for key in (*SPEAKER_KEYS, *_PART_KEYS) if key in message}
+    if kinds & _ASIDES or (kinds & _ACTIONS and not any(map(message.get, CONTENT_KEYS))):
         return True
-    flags = {key: str(message[key]).lower() for key in VISIBILITY_KEYS if key in message}
+    flags = {key: str(message[key]).lower() for key in _FLAG_KEYS if key in message}
     return any(flag in (_NO if key.endswith("public") else _YES) for key, flag in flags.items())
 
 
@@ -89,4 +95,6 @@ def _role_called(name: str) -> str | None:
     words = [word for word in snake_case(name).split("_") if word not in _QUALIFIERS and not word.isdecimal()]
     if words and all(word in _LOG_ROLES for word in words):
         return _LOG_ROLES[words[-1]]
+    if " " in name.strip() and words and words[-1] in _PRODUCT_WORDS:  # "Acme Bot"
+        return "assistant"
     return _LOG_ROLES.get(name.strip().lower())
