@@ -1,7 +1,7 @@
 """Finding and opening runs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -33,10 +33,16 @@ class Hit(NamedTuple):
 @dataclass
 class Found:
     words: TextSearch
+    keep: slice
     searched: int = 0
     matched: int = 0
     kept: list[tuple[Reading, str]] = field(default_factory=list)
     """Each with the call or the finding that it matched by, not masked."""
+
+    def add(self, reading: Reading, sign: str) -> None:
+        if self.keep.start <= self.matched < self.keep.stop:
+            self.kept.append((reading, sign))
+        self.matched += 1
 
     @cached_property
     def hits(self) -> list[Hit]:
@@ -71,15 +77,10 @@ class Explorer:
         """Runs that meet every condition given. `keep` says which of the matches to return."""
         if finding and finding not in FINDING_KINDS:
             raise BadInput(f"There is no finding {finding!r}. The kinds are: {', '.join(FINDING_KINDS)}.")
-        # Every run repeats its system prompt, so a word in that would match them all.
-        found = self._search(TextSearch(text, self.is_owner), tool, finding, matching, keep)
-        if text and not found.matched:
-            return self._search(TextSearch(text, self.is_owner, in_system_prompt=True), tool, finding, matching, keep)
-        return found
-
-    def _search(self, words: TextSearch, tool: str, finding: str, matching: str, keep: slice) -> Found:
         passes = parse_filter(matching)
-        found = Found(words)
+        words = TextSearch(text, self.is_owner)
+        # Every run repeats its system prompt, so a match there counts only if there is no other.
+        found, in_prompts = Found(words, keep), Found(TextSearch(text, self.is_owner, in_system_prompt=True), keep)
         for reader in self.source.readers():
             found.searched += len(reader.runs)
             flagged = _evidence_by_run(reader, finding)
@@ -92,11 +93,15 @@ class Explorer:
                     continue
                 reading = reader.read(run)
                 call = call_evidence(reading, tool, must_fail=finding == "failed_tool")
-                if call is None or not words.is_in(reading):
+                if call is None:
                     continue
-                if keep.start <= found.matched < keep.stop:
-                    found.kept.append((reading, call or flagged.get(run["id"], "")))
-                found.matched += 1
+                sign = call or flagged.get(run["id"], "")
+                if words.is_in(reading):
+                    found.add(reading, sign)
+                elif not found.matched and in_prompts.words.is_in(reading):
+                    in_prompts.add(reading, sign)
+        if not found.matched:
+            found = replace(in_prompts, searched=found.searched)
         self.seen.update(reading.run["id"] for reading, _ in found.kept)
         return found
 
