@@ -157,7 +157,10 @@ def backtest(
 
 @checked
 def report(project: str | None = None, *, days: int = DEFAULT_DAYS, settings: Settings | None = None) -> ProjectReport:
-    """What the project's live evaluators found. An evaluator's `change` is set if its failures have risen."""
+    """What the project's live evaluators found.
+
+    An evaluator's `change` is set if its failures have risen, and its `outage` if it has stopped giving scores.
+    """
     settings = settings or Settings.load()
     return report_on(settings, connect(settings), open_source(settings, project).target, days=days)
 

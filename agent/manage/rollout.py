@@ -85,9 +85,12 @@ class Rollout:
         return LabelStore(self.api.settings.folder, self.base.evaluator, [sheet_beside(self.file, self.function)])
 
     def gather_labels(self) -> Gathered:
-        """Stores those given in LangSmith, which is asked only once."""
+        """Stores those given in LangSmith, which is asked only once. Corrections bind only a revision."""
         if self._gathered is None:
-            self._gathered = gather(self.api, self.base.target, self.base.evaluator, self.label_store)
+            plan = self.base
+            self._gathered = gather(
+                self.api, plan.target, plan.evaluator, self.label_store, seeks_corrections=self._is_redefined
+            )
         return self._gathered
 
     @cached_property
@@ -187,6 +190,10 @@ class Rollout:
     @cached_property
     def _runs(self) -> list[Run]:
         return list(self.backtest.selection.runs)
+
+    @property
+    def _is_redefined(self) -> bool:
+        return self.base.edits_evaluator or self.base.edits_notes
 
     @property
     def _filters(self) -> tuple[str | None, str | None]:

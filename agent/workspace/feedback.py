@@ -48,12 +48,6 @@ def rule_named_in(row: Json) -> str | None:
     return ((row.get("feedback_source") or {}).get("metadata") or {}).get("rule_id")
 
 
-def corrected_score(row: Json) -> float | None:
-    correction = row.get("correction")
-    score = correction.get("score") if isinstance(correction, dict) else None
-    return float(score) if isinstance(score, int | float) else None
-
-
 @dataclass
 class ProjectFeedback:
     api: Api

@@ -99,3 +99,19 @@ def test_changed_rules_share_one_reading_of_the_runs_and_each_write_is_checked_a
     for place, request in enumerate(workspace.requests):
         if request.method == "PATCH":
             assert {each.path for each in workspace.requests[place - 2 : place]} == {request.path, "/api/v2/runs/rules"}
+
+
+def test_an_unchanged_evaluators_scores_are_not_searched_for_corrections(workspace, cli):
+    write("checks/e.py", NOT_EMPTY), write("checks/rules.yaml", "- {file: e.py, project: shop, sampling_rate: 1}")
+    cli("apply", "checks", "--yes")
+    for run in list(workspace.store.runs.values()) * 20:
+        workspace.store.add_feedback(run, key="not-empty", score=1)
+
+    def pages_read(*options):
+        workspace.requests.clear()
+        cli("apply", "checks", *options)
+        return sum(request.path.endswith("/feedback") for request in workspace.requests)
+
+    assert pages_read("--check") == 3
+    write("checks/e.py", NOT_EMPTY.replace("checked", "looked"))
+    assert pages_read("--dry-run") > 8
