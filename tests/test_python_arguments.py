@@ -117,6 +117,7 @@ def test_a_fault_is_reported_at_the_functions_own_line():
         ("def f(run, inputs): return inputs\ncheck = functools.partial(f, inputs=1)", "has inputs bound"),
         ("def f(run, n): return n and f(run, 0)\ncheck = functools.partial(f, n=1)", "calls itself"),
         ("@functools.cache\ndef f(run, n): return n\ncheck = functools.partial(f, n=1)", "is decorated"),
+        ("def f(run): return 1\ncheck = functools.partial(len, [])", "is no function"),
         ("def f(run):\n    return 1\ncheck = functools.cache(f)", "wrapped after it was defined"),
         ("exec('def check(run): return 1')", "has not kept the source of check"),
         ("LOOP = []\nLOOP.append(LOOP)\ndef check(run):\n    return LOOP", "contains itself"),

@@ -3,11 +3,16 @@ import sys
 from pathlib import Path
 
 import pytest
+from chats import GOAL
 from frontends.assistant import call, in_this_process, refused, willing
 from support import CARD, ON_TOPIC, only, write, writes
 
+from evalsmith.errors import BadInput
 from evalsmith.evaluators.catalogue import BY_NAME
+from evalsmith.experiments.outline import outline_of
+from evalsmith.experiments.request import ExperimentRequest
 from evalsmith.practice.server import Response
+from evalsmith.settings import Settings
 from evalsmith.workspace.api import Api
 
 AGENT = """import json
@@ -288,7 +293,7 @@ def test_a_catalogue_name_is_fitted_to_the_agent(run, model):
         ("corect", "neither a file nor"),
         ("trajectory-exact", "neither the examples nor"),
         ("not-cut-off", "could never fail"),
-        (next(name for name, entry in BY_NAME.items() if entry.unit.name == "thread"), "one run for each example"),
+        *((name, f"{name} judges") for name, entry in BY_NAME.items() if entry.unit.name != "run"),
     ],
 )
 def test_a_catalogue_name_that_cannot_work_is_refused(run, workspace, model, name, cause):
@@ -326,3 +331,59 @@ def test_an_ide_gets_the_same_gate_and_nobody_approves_a_hopeless_one(run, works
     assert result["gate"] == "failed" and "got worse on matches-reference" in result["text"]
     assert "14 calls" in " ".join(seen[0].split())
     assert f"--min=correct=0.5 --baseline={baseline}" in unasked["next"]
+
+
+JUDGE = ON_TOPIC.replace("input.question", "input.n")
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "options", "cause"),
+    [
+        ("empty.py", "LIMIT = 3\n", "", "has no evaluator"),
+        ("twin.py", RIGHT, "--evaluator right.py", "the same name, right"),
+        ("goal.yaml", GOAL, "", "scores one run for each example"),
+        ("lost.yaml", JUDGE.replace("output.answer", "answer"), "", "lost.yaml"),
+        ("sort.yaml", JUDGE.replace("bool", "category\ncategories: [a, b]"), "--min on-topic=1", "marked as bad"),
+        ("right.py", RIGHT, "--trajectory exact", "No example lists the tools"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_an_evaluator_that_cannot_score_is_refused_before_any_call(run, workspace, model, file, text, options, cause):
+    ran = run(f"--evaluator {write(file, text)} {options}")
+    assert (ran.code, writes(workspace), model.requests) == (2, [], []) and cause in ran.text
+
+
+def test_an_experiment_needs_examples_an_agent_and_what_its_evaluators_use(run, workspace):
+    workspace.store.add_dataset("none", [])
+    workspace.store.add_dataset("unanswered", [{"inputs": {"n": 1}, "outputs": {}}])
+    limited = next(name for name, entry in BY_NAME.items() if getattr(entry, "limit", None))
+    assert "has no examples" in run("", dataset="none").text
+    assert "not a function or a graph" in run("", agent="planned:json").text
+    assert "needs a model" in run(f"--evaluator {write('judge.yaml', JUDGE)}").text
+    assert "takes its limit from" in run(f"--evaluator {limited}", dataset="unanswered").text
+    request = ExperimentRequest(agent="a b; c", dataset="sums", files=[], matches=[], prefix=None, concurrency=1)
+    with pytest.raises(BadInput, match="is not MODULE:OBJECT"):
+        outline_of(Settings.load(), request)
+
+
+def test_a_crash_in_the_sandbox_counts_against_the_gate(run):
+    write("thrown.js", "function thrown(run) { if (run.outputs.answer == 'wrong') throw 1; return {score: true}; }")
+    ran = run("--evaluator thrown.js --min thrown=1", wrong=[4])
+    assert (ran.code, check(ran)["faults"]) == (1, 1)
+
+
+def test_a_baseline_with_nothing_left_to_compare_is_refused(run, workspace):
+    options = f"--evaluator right.py --baseline {run('--evaluator right.py').json['experiment']}"
+    for example in workspace.store.examples.values():
+        example["modified_at"] = "2099-01-01T00:00:00Z"
+    assert "Every example has been edited" in run(options).text
+    workspace.store.runs.clear()
+    assert "has no finished run" in run(options).text
+
+
+def test_a_comparison_fails_on_too_few_pairs_and_on_a_crash_with_no_worst_score(run, workspace):
+    workspace.store.add_dataset("five", EXAMPLES[:5])
+    for key, change, reason in [("shy", {"wrong": [3, 4]}, "Only 3 examples"), ("size", {"crash": [4]}, "no worst")]:
+        baseline = run(f"--evaluator {key}.py", dataset="five").json["experiment"]
+        ran = run(f"--evaluator {key}.py --baseline {baseline}", dataset="five", **change)
+        assert ran.code == 1 and reason in only(check(ran)["reasons"])

@@ -81,7 +81,7 @@ def test_no_message_that_can_reach_an_assistant_keeps_a_flag():
     package = Path(evalsmith.__file__).parent
     out_of_reach = ("frontends", "manage/rollout.py", "manage/uploading.py", "views/folders.py", "traces/masking")
     out_of_reach += ("backtest/sandbox/worker.py", "backtest/workers.py")  # a worker's own arguments
-    out_of_reach += ("manage/folder_mark.py",)  # git's
+    out_of_reach += ("manage/folder_mark.py", "manage/once_listed.py")  # git's
     messages = []
     for path in package.rglob("*.py"):
         if not path.relative_to(package).as_posix().startswith(out_of_reach):

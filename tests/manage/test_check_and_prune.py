@@ -81,6 +81,8 @@ def test_prune_removes_only_what_was_this_folders(workspace, cli):
     for broken in ("", "[]", "- file: [", "- {file: gone.py, project: shop, sampling_rate: 1}"):
         write("checks/rules.yaml", broken)
         assert cli(*APPLY, "--prune").code == 2
+    write("checks/rules.yaml", "[]")
+    assert "lists nothing, which may be a mistake" in cli(*APPLY, "--prune").text
     assert names(workspace) == before
     rules({})
     assert cli(*APPLY, "--prune").code == cli(*CHECK).code == 0

@@ -117,7 +117,7 @@ def test_without_trajectories_the_route_by_a_child_is_named(workspace, upload, s
 def test_a_dataset_takes_no_thread_judge(workspace, upload):
     workspace.store.add_dataset("golden", [{"inputs": {"question": "Why?"}}])
     ran = upload(GOAL, place=("--dataset", "golden"))
-    assert (ran.code, writes(workspace)) == (2, []) and "dataset" in ran.err
+    assert (ran.code, writes(workspace)) == (2, []) and "a dataset's rule scores single runs" in ran.err
 
 
 @pytest.mark.parametrize(

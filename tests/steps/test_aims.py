@@ -71,6 +71,13 @@ def test_threads_are_selected_once_for_all_prices(samples, model):
     assert samples.requests and not any("metadata_key" in str(request.body) for request in samples.requests)
 
 
+def test_a_thread_judge_is_not_backfilled_beyond_what_langsmith_scores(samples, model):
+    model.replies = [choosing("no-frustration")]
+    conversation = Conversation.start("hotel-chat")
+    advance(conversation, "backfill", concern="Frustrated users", backtest="no")
+    assert "only threads from the last 7 days" in conversation.answer("8").rejected
+
+
 def test_the_idle_time_changes_only_after_an_approval_of_its_own(samples, model):
     model.replies = [choosing("no-frustration")]
     conversation = Conversation.start("hotel-chat")
