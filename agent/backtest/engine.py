@@ -83,7 +83,9 @@ class Backtest:
         sample: list[Run] = []
         # Once its traces have expired, the cases are all that there is to check it on.
         has_runs = not self.selection.is_empty
-        report = self.tester.test(_sampling(self.selection.runs, sample) if has_runs else self._case_runs)
+        runs = self.selection.runs if self.evaluator.calls_model else self.selection.runs_for_code()
+        report = self.tester.test(_sampling(runs, sample) if has_runs else self._case_runs)
+        sample = self.selection.with_children(sample)
         report.describe(self.evaluator)
         could_run = bool(report.results) and not report.problems
         if not has_runs:

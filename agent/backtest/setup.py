@@ -24,7 +24,6 @@ from .child_advice import may_need_children
 from .choices import fitted, is_catalogue_name, listing_of, narrowed, own_filter
 from .engine import Backtest
 from .given_labels import GivenLabels, labels_from, require_a_known_run
-from .hosted_labels import gather
 from .label_store import LabelStore, sheet_beside
 from .labels import Labels
 
@@ -62,6 +61,8 @@ def set_up(
     if labels is None:
         store = LabelStore(settings.folder, evaluator, sheets)
         if collects_labels and source.api:
+            from .hosted_labels import gather
+
             warnings = [*warnings, *gather(source.api, source.target, evaluator, store, live_name).remarks]
         labels = store.read()
     if evaluator.calls_model and labels.given and limit is None:

@@ -121,6 +121,8 @@ class ExportSource(Source):
         usual = evaluator.usual_runs if evaluator.calls_model else None
         if evaluator.scope is RUN:
             selection = select(self.roots(), limit or usual, labelled)
+            if not (self._filtered or limit or usual):
+                selection.whole_export = self._export
         else:
             count = limit or evaluator.usual_runs
             selection = select_wholes(evaluator.scope, self._roots_alone(), self.wholes, count, labelled)

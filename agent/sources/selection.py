@@ -1,12 +1,13 @@
 """Which runs a backtest gets."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from ..evaluators.remark import Remark
+from ..traces.exports import Export
 from ..traces.reading.places import Place
 from ..traces.reading.reader import Reader
 from ..traces.records import Run
@@ -31,6 +32,8 @@ class Selection:
     """False for a dataset with no experiment, where each reference stands in for the output."""
     is_parsed: bool = False
     """Each run is just as it was parsed, and was not put together here."""
+    whole_export: Export | None = None
+    """Set if the runs are all its finished ones, which can then be read in cheaper ways."""
     settled_reader: Reader | None = None
     evaluator_text: str = ""
     """Where a run has several fields that could be the answer, the one that this names is meant."""
@@ -50,7 +53,26 @@ class Selection:
 
     def having(self, run_ids: Set[str]) -> Iterator[Run]:
         """The runs with these ids. It reads no further than the last of them."""
+        if self.whole_export:
+            return iter(FinishedRuns(self.whole_export.roots_among(run_ids)))
         return islice((run for run in self.runs if run["id"] in run_ids), len(run_ids))
+
+    def runs_for_code(self) -> Iterable[Run]:
+        """Code is given no child runs, so only the first runs come with theirs, to give advice from."""
+        if not self.whole_export:
+            return self.runs
+        export = self.whole_export
+        positions = range(len(export))
+        first = export.pick(positions[:RUNS_TO_FIND_ROLES])
+        finished = FinishedRuns(chain(first, export.pick(positions[RUNS_TO_FIND_ROLES:], with_children=False)))
+        self.unfinished = finished.unfinished
+        return finished
+
+    def with_children(self, runs: Sequence[Run]) -> list[Run]:
+        """Some of `runs_for_code`, whole."""
+        lacking = {run["id"] for run in runs if run.get("children_unread")}
+        whole = {run["id"]: run for run in self.having(lacking)} if lacking and self.whole_export else {}
+        return [whole.get(run["id"], run) for run in runs]
 
     @cached_property
     def is_empty(self) -> bool:

@@ -6,7 +6,7 @@ A row is a record's number in the export, and a run goes by the row of its first
 from array import array
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -61,6 +61,11 @@ class ExportIndex:
             while True:
                 member = self._id_hashes.index(hash(run_id), member + 1)
                 yield bisect(self._starts, member) - 1
+
+    def positions_of_roots(self, run_ids: Iterable[str]) -> list[int]:
+        """In order. Here too the caller must look."""
+        wanted = set(map(hash, run_ids))
+        return [position for position, start in enumerate(self._starts[:-1]) if self._id_hashes[start] in wanted]
 
     def _runs_in(self, files: Sequence[FileContents]) -> dict[str, int]:
         """By id."""

@@ -5,7 +5,7 @@ one at a time.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -72,6 +72,9 @@ class Export:
         roots = self.pick(self._index.positions_that_may_hold(run_id))
         runs = (run for root in roots for run in (root, *root.get("children", ())))
         return next((run for run in runs if run["id"] == run_id), None)
+
+    def roots_among(self, run_ids: Collection[str]) -> Iterator[Run]:
+        return (root for root in self.pick(self._index.positions_of_roots(run_ids)) if root["id"] in run_ids)
 
     def pick(self, positions: Iterable[int], *, with_children: bool = True) -> Iterator[Run]:
         """Only these root runs, without reading the others again."""

@@ -98,3 +98,14 @@ def test_a_value_that_a_log_gives_twice_arrives_as_two():
 """
     (result,) = api.backtest(write("changing.py", changing), traces=traces).results
     assert "changed" in result.comment and "Where is it?" in result.comment
+
+
+def test_a_late_run_is_shown_with_its_children_and_an_unfinished_one_is_counted(cli):
+    runs = [run | {"outputs": {"answer": "On its way."}} for run in shop_runs(130)]
+    runs[120]["outputs"] = {"answer": ""}
+    runs[125] |= {"status": "pending", "end_time": None}
+    step = {"id": "step", "parent_run_id": runs[120]["id"], "name": "find_parcel", "run_type": "tool"}
+    traces = export([*runs, step | {"inputs": {"parcel": 120}, "outputs": {"output": "Lost at sea."}}])
+    ran = cli("backtest", write("wordy.py", WORDY), "--traces", traces, "--json", "--html", "page.html")
+    assert len(ran.json["results"]) == 129 and "1 unfinished run" in ran.text
+    assert "Lost at sea." in json.dumps(ran.json["worst"]) and "Lost at sea." in Path("page.html").read_text()
