@@ -35,6 +35,7 @@ def test_filed_comments_change_no_output(cli, monkeypatch):
 
     held = outputs()
     monkeypatch.setattr(comments, "MOST_BYTES_HELD", 0)
+    monkeypatch.setattr(comments, "COMMENTS_A_PAGE", 7)
     assert outputs() == held
     assert "Ответ на Where is parcel 0?" in held[1] and "Ответ на Where is parcel 29?" in held[2]
 
@@ -46,6 +47,8 @@ def test_a_filed_result_holds_no_text_and_behaves_as_any_other(monkeypatch):
     references = sys.getrefcount(comment)
     assert file.lightened(first) is first
     filed = file.lightened(plain)
+    again = file.lightened(replace(plain, comment="of the same run"))
+    assert again.comment == "of the same run"
     assert sys.getrefcount(comment) == references and filed is not plain
     assert filed == plain == filed
     assert pickle.loads(pickle.dumps(filed)) == copy.deepcopy(filed) == plain

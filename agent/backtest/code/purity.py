@@ -1,11 +1,12 @@
-"""Recognises Python that has no source of chance, and nowhere to keep anything from one call to the next."""
+"""Recognises Python that has no clock, no source of chance, and nowhere to keep anything from one call to the next."""
 
 import ast
 
 from ...evaluators.spec import CodeEvaluator
 
 _PURE_MODULES = {"json", "math", "re", "string", "unicodedata"}
-_IMPURE_NAMES = {"compile", "eval", "exec", "getattr", "globals", "hash", "id", "locals", "open", "setattr", "vars"}
+_VARYING_NAMES = {"hash", "id", "object", "set"}
+_REACHING_NAMES = {"compile", "eval", "exec", "getattr", "globals", "locals", "open", "setattr", "vars"}
 _UNCHANGEABLE = (ast.Constant, ast.Tuple, ast.JoinedStr, ast.FormattedValue, ast.Name, ast.Load)
 
 
@@ -20,7 +21,7 @@ def is_plainly_pure(evaluator: CodeEvaluator) -> bool:
 def _keeps_nothing(statement: ast.stmt) -> bool:
     """Of a statement outside any function, whose values outlast a call."""
     match statement:
-        case ast.Import() | ast.ImportFrom():
+        case ast.Import():
             return True
         case ast.Assign(value=value) | ast.Expr(value=value):
             return _is_unchangeable(value)
@@ -38,10 +39,8 @@ def _reaches_nothing(node: ast.AST) -> bool:
     match node:
         case ast.Import(names=names):
             return all(alias.name in _PURE_MODULES for alias in names)
-        case ast.ImportFrom(module=module):
-            return module in _PURE_MODULES
         case ast.Name(id=name):
-            return name not in _IMPURE_NAMES and not name.startswith("__")
+            return name not in _VARYING_NAMES and name not in _REACHING_NAMES and not name.startswith("__")
         case ast.Attribute(attr=name, ctx=use):
             return isinstance(use, ast.Load) and not name.startswith("_")
-    return not isinstance(node, ast.Global)
+    return not isinstance(node, ast.Global | ast.ImportFrom)

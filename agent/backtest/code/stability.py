@@ -39,11 +39,11 @@ def check_stability(report: Report, sample: Sample, repeated: Iterable[Call]) ->
 
 def repeats_of(evaluator: CodeEvaluator, runs: list[Run], seconds_each: float) -> list[Invocation]:
     """In another order, then many times over, then on other days. A slow evaluator gets fewer repeats."""
+    once = [Invocation(run) for run in runs]
+    if is_plainly_pure(evaluator):  # it has none of what the other passes look for
+        return once[::-1]
     repeats = MAX_REPEATS if seconds_each * MAX_REPEATS <= REPEAT_SECONDS else int(REPEAT_SECONDS / seconds_each)
     shifts = CLOCK_SHIFTS if repeats > len(CLOCK_SHIFTS) else FEW_CLOCK_SHIFTS
-    if is_plainly_pure(evaluator):  # repeats find only rare chance, and what builds up between calls
-        repeats = 0
-    once = [Invocation(run) for run in runs]
     invocations = [*reversed(once), *once, *islice(cycle(once), repeats)]
     invocations += [Invocation(run, clock_shift) for run, clock_shift in zip(cycle(runs), shifts)]
     return invocations
