@@ -17,6 +17,7 @@ type FieldPath = tuple[str, ...]
 
 WATCHED_FILE = "<evaluator>"
 MAX_LOOKUPS = 2000
+_CONTAINERS = (dict, list)
 _MISTAKES = (TypeError, AttributeError, NameError, LookupError, OSError, ImportError, re.error)
 """Unlike a ValueError from parsing the answer, these say nothing about the run."""
 
@@ -44,11 +45,12 @@ def _is_users(code: CodeType) -> bool:
 
 
 def _watched(value: Any, path: FieldPath) -> Any:
-    if isinstance(value, dict):
-        return _Dict({key: _watched(item, (*path, key)) for key, item in value.items()}, path, set(value))
-    if isinstance(value, list):
-        return _List([_watched(item, (*path, "*")) for item in value], path)
-    return value
+    """Of a dict or a list."""
+    if type(value) is list:
+        below = (*path, "*")
+        return _List([_watched(item, below) if type(item) in _CONTAINERS else item for item in value], path)
+    items = {key: _watched(item, (*path, key)) if type(item) in _CONTAINERS else item for key, item in value.items()}
+    return _Dict(items, path, value.keys())
 
 
 class _Container:

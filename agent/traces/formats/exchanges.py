@@ -1,7 +1,5 @@
 """Makes a run of a record that holds one request and its answer."""
 
-from copy import deepcopy
-
 from ...common.records import Json
 from ..reading.names import name_score
 from .chats import as_messages
@@ -25,8 +23,8 @@ def exchange_run(record: Json, request: str, answer: str, thread: str | None, id
     run_id = ids.unique(fields.id or digest_of(thread, record[request], record[answer]))
     inputs, outputs = _unwrapped(parts["inputs"], request, "input"), _unwrapped(parts["outputs"], answer, "output")
     if thread:
-        inputs.setdefault("messages", as_messages("user", deepcopy(record[request])))
-        outputs.setdefault("messages", as_messages("assistant", deepcopy(record[answer])))
+        inputs.setdefault("messages", as_messages("user", record[request]))
+        outputs.setdefault("messages", as_messages("assistant", record[answer]))
     sides = {"inputs": inputs, "outputs": outputs, "reference_outputs": parts["reference_outputs"] or None}
     return fields.as_run(thread) | sides | {"id": run_id}
 
