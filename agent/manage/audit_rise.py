@@ -12,6 +12,7 @@ from ..traces.masking import preview
 from ..traces.run import moment
 from ..workspace.api import PAGE_SIZE
 from ..workspace.feedback import is_from_an_evaluator
+from ..workspace.rules import age_of
 from ..workspace.runs import feedback
 from ..workspace.scores import scores_in
 from .audited import FEEDBACK_READ, TREND_DAYS, Audited, AuditRemark
@@ -25,12 +26,13 @@ def rising_failures(each: Audited) -> Iterator[AuditRemark]:
     by_key: dict[str, dict[date, list[Json]]] = defaultdict(lambda: defaultdict(list))
     for row in filter(is_from_an_evaluator, rows):
         by_key[row["key"]][moment(row.get("start_time") or row["created_at"]).date()].append(row)
+    age = age_of(each.rule, datetime.now(UTC).date())
     for key, by_day in by_key.items():
         dates = sorted(by_day)
         days = [_outcomes(each, by_day[day]) for day in dates]
         if any(day["scored"] for day in days):  # among numbers with no threshold, 0 is only another number
             continue
-        if step := step_up([Trials(day["pass"] + day["fail"], day["fail"]) for day in days]):
+        if step := step_up([Trials(day["pass"] + day["fail"], day["fail"]) for day in days], age):
             failures = "Its failures" if len(by_key) == 1 else f"The failures of {preview(key, 60)}"
             problem = f"{failures} rose from {share(step.before)} to {share(step.after)}, since {dates[step.start]}"
             problem += ", going by a sample of its scores." if is_sampled else "."

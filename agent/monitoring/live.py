@@ -1,8 +1,7 @@
 """The rules that score a project, with their evaluators and feedback keys."""
 
 from dataclasses import dataclass, field
-from datetime import date, datetime
-from math import inf
+from datetime import datetime
 
 from ..common.records import Json
 from ..common.together import side_by_side, together
@@ -13,7 +12,6 @@ from ..workspace.definitions import Definition
 from ..workspace.evaluators import evaluators_by_id
 from ..workspace.feedback import ProjectFeedback, is_from_an_evaluator, rule_named_in
 from ..workspace.rules import list_rules, rule_logs, unit_of
-from .timing import day_of
 
 RUNS_ASKED_FOR_KEYS = 10
 
@@ -40,11 +38,6 @@ class LiveRule:
     @property
     def unit(self) -> Unit:
         return unit_of(self.rule)
-
-    def age(self, today: date) -> float:
-        """In days, today included."""
-        created = self.rule.get("created_at")
-        return (today - day_of(created)).days + 1 if created else inf
 
     def was_edited_after(self, time: datetime) -> bool:
         saved = self.hosted.get("updated_at")

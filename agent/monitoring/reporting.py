@@ -16,7 +16,7 @@ from ..workspace.api import Api
 from ..workspace.evaluators import our_mark
 from ..workspace.feedback import ProjectFeedback
 from ..workspace.links import ProjectLinks
-from ..workspace.rules import is_on
+from ..workspace.rules import age_of, is_on
 from ..workspace.runs import LONGEST_WINDOW_DAYS
 from ..workspace.score_notes import ScoreNotes
 from ..workspace.targets import Target
@@ -158,7 +158,7 @@ def _watched(feedback: ProjectFeedback, counted: RuleTallies, key: str, history:
         has_verdicts=tally.has_verdicts,
         daily=daily,
         categories=dict(categories.most_common()),
-        change=find_rise([day for day in verdicts if day.scored], live.age(feedback.until.date())),
+        change=find_rise([day for day in verdicts if day.scored], age_of(live.rule, feedback.until.date())),
         errors=errors_in(feedback, live, [tally, *only_errors], brief=brief),
         notes=list(_notes(counted, tally, sum(day.scored for day in daily))),
     )

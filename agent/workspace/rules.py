@@ -1,10 +1,14 @@
 """Run rules: what attaches an evaluator to a project or a dataset."""
 
+from datetime import UTC, date
+from math import inf
+
 from pydantic import Field
 
 from ..common.records import Data, Json
 from ..errors import BadInput
 from ..evaluators.units import RUN, UNITS, Unit, UnitName
+from ..traces.run import moment
 from .api import Api
 from .rule_notes import add_notes, noted_settings
 from .rule_permissions import RETENTION, SPEND_LIMIT, write_rule
@@ -145,6 +149,12 @@ def update_rule(api: Api, rule: Json, settings: Json, *, retention_locked: bool 
 
 def delete_rule(api: Api, rule_id: str) -> None:
     api.delete(f"{PATH}/{rule_id}")
+
+
+def age_of(rule: Json, today: date) -> float:
+    """In days, today included."""
+    created = rule.get("created_at")
+    return (today - moment(created).astimezone(UTC).date()).days + 1 if created else inf
 
 
 def rule_logs(api: Api, rule_id: str, *, backfill: bool = False) -> list[Json]:

@@ -5,11 +5,12 @@ from monitoring.traffic import Scene
 from support import NOT_EMPTY, only, write
 
 
-def audited(workspace, cli, days, *, late=False):
+def audited(workspace, cli, days, *, late=False, rule_days=0):
     """`days` are (scored, failed), ending today. `late` scores them all today, as a backfill does."""
     assert cli("upload", write("mine.py", NOT_EMPTY), "--project", "shop", "--sampling-rate", "1", "--yes").code == 0
     store = workspace.store
     run, key = next(iter(store.runs.values())), only(store.rules)["display_name"]
+    only(store.rules)["created_at"] = (datetime.now(UTC) - timedelta(days=rule_days)).isoformat()
     for age, (scored, failed) in zip(reversed(range(len(days))), days, strict=True):
         when = (datetime.now(UTC) - timedelta(days=age)).replace(tzinfo=None).isoformat()
         for n in range(scored):
@@ -25,6 +26,12 @@ def audited(workspace, cli, days, *, late=False):
 def test_a_rise_is_a_fault(workspace, cli, late):
     problem = f"Its failures rose from 1.4% to 100%, since {datetime.now(UTC).date()}."
     assert audited(workspace, cli, [(71, 1), (18, 18)], late=late) == (1, [problem])
+
+
+@pytest.mark.parametrize(("rule_days", "rises"), [(10, 1), (30, 0)])
+def test_a_new_rule_has_the_lower_bar_that_the_report_gives_it(workspace, cli, rule_days, rises):
+    _, problems = audited(workspace, cli, [(90, 4)] * 5 + [(90, 9)] * 5, rule_days=rule_days)
+    assert sum("failures rose" in problem for problem in problems) == rises
 
 
 def test_a_mended_rise_is_none(workspace, cli):
