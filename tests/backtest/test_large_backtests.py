@@ -16,6 +16,7 @@ from evalsmith.backtest.code.checks import check_code
 from evalsmith.backtest.code.purity import is_plainly_pure
 from evalsmith.backtest.code.sample import FIRST_RUNS, Sampler
 from evalsmith.backtest.results import Result
+from evalsmith.backtest.sandbox import score_runs
 from evalsmith.evaluators.spec import CodeEvaluator
 from evalsmith.traces.run import normalise
 
@@ -112,3 +113,10 @@ def test_a_late_run_is_shown_with_its_children_and_an_unfinished_one_is_counted(
     ran = cli("backtest", write("wordy.py", WORDY), "--traces", traces, "--json", "--html", "page.html")
     assert len(ran.json["results"]) == 129 and "1 unfinished run" in ran.text
     assert "Lost at sea." in json.dumps(ran.json["worst"]) and "Lost at sea." in Path("page.html").read_text()
+
+
+def test_replies_that_were_sent_take_none_of_the_evaluators_memory():
+    runs = [normalise(run) for run in shop_runs(80)]
+    needed = f"200 * 2**20 if run['id'] == {runs[-1]['id']!r} else 1"
+    evaluator = scoring(f"return {{'score': bool(bytes({needed})), 'comment': 'x' * 900_000}}")
+    assert [result.outcome for result in score_runs(evaluator, runs)] == ["pass"] * 80

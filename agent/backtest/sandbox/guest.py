@@ -17,7 +17,7 @@ BATCH_SECONDS = 0.02
 LENGTH_BYTES = 4
 _REAL_TIME = dict(vars(time))
 
-_emit = sys.stdout.write
+_output: Any = sys.stdout
 _clock_shift = 0.0
 _being_encoded: dict[int, Any] = {}
 _encode = vars(encoder)["c_make_encoder"](
@@ -81,6 +81,11 @@ def serve_parts(source: str, parts: list[Any], path: str, in_batches: bool) -> l
         watcher = globals()["Watcher"] if watch else Unwatched  # `watch.py` is run only when it is needed
         compiled.append(serve(source, code, islice(invocations, count), watcher, in_batches))
     return compiled
+
+
+def _emit(text: str) -> None:
+    _output.write(text)
+    _output.reset()  # it would keep all that it has sent, until that filled the sandbox
 
 
 def _invocations(path: str) -> Iterator[bytes]:
