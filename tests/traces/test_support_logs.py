@@ -173,6 +173,24 @@ def test_a_messages_own_time_outranks_its_tickets():
     assert chats(sheet(f"chat_id,Sent At,Created At,role,text / {rows}")) == ["Q1 A1"]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "chat_id,date,question,answer / c,14/1/2027,Q1,A1 / c,,Q2,A2",
+        "chat_id,date,role,text / c,2027-01-04,user,Q1 / c,,bot,A1 / c,,user,Q2 / c,,bot,A2",
+        "chat_id,ts,role,text / c,1800000004,bot,A2 / c,1800000003,user,Q2 / c,,bot,A1 / c,1800000001,user,Q1",
+    ],
+)
+def test_a_missing_time_does_not_move_its_turn(rows):
+    log = sheet(rows)
+    assert chats(log) == ["Q1 A1 Q2 A2"] and "time is missing" in notes(log)
+
+
+def test_a_row_in_which_nothing_is_said_is_a_run_only_if_it_failed():
+    log = sheet("question,answer,tokens,error / ,,(count), / Q,A,5, / ,,,Timeout")
+    assert [run["error"] for run in log] == [None, "Timeout"] and "neither a request" in notes(log)
+
+
 def test_rounded_ids_and_a_transcript_in_one_cell_are_refused_with_the_cause():
     with pytest.raises(BadInput, match="rounded its ids"):
         len(sheet(two_chats("chat_id", "4.81516E+15 " * 6)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from ..reading.names import name_score, words_of
 
@@ -24,6 +25,7 @@ _LONGEST_NAME = 60
 _MOST_WORDS_IN_NAME = 4
 
 
+@lru_cache(maxsize=1024)
 def snake_case(name: str) -> str:
     return "_".join(words_of(name[:_LONGEST_NAME]))
 
@@ -56,6 +58,7 @@ def answer_key(keys: Iterable[str]) -> str | None:
     return answer if _fit_as_answer(answer) else None
 
 
+@lru_cache(maxsize=1024)
 def fit_as_request(key: str) -> int:
     """0 for none."""
     if snake_case(key) in ASKERS:
@@ -63,6 +66,7 @@ def fit_as_request(key: str) -> int:
     return 0 if _fit_as_answer(key) else _score(key, "request")
 
 
+@lru_cache(maxsize=1024)
 def _fit_as_answer(key: str) -> int:
     """A name such as `text` or `message` suits either side, so it is an answer only with a speaker: `bot_message`."""
     name = snake_case(key)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..run import moment
 from .log_notes import LogNotes
 from .spool import Place
-from .times import runs_backwards
+from .times import TIME_FILLED, runs_backwards, without_gaps
 
 NUMBERS_REPEAT = "the turn numbers repeat within {}, so they were not used to order those."
 _BY_SERIAL = "the messages of {} were put in the order of their ids, for want of times or turn numbers."
@@ -36,10 +36,11 @@ def in_order(held: list[HeldMessage], notes: LogNotes, *, is_newest_first: bool)
         is_numbered = len(stretches) == len(set(stretches))
         notes.count(NUMBERS_REPEAT, "conversation", not is_numbered)
     if is_numbered and any(each.number != held[0].number for each in held):
-        held = _by_number(held)
-        return _by_time(held) if all(each.time for each in held) else held
+        held = _all_timed(_by_number(held), notes)
+        return _by_time(held) if held[0].time else held
+    held = _all_timed(held, notes)
     times = {each.time for each in held}
-    if (None in times or len(times) == 1) and len({each.serial for each in held} - {None}) == len(held):
+    if len(times) == 1 and len({each.serial for each in held} - {None}) == len(held):
         by_serial = min(sorted(held, key=lambda each: each.serial or 0), held, key=_turns_missed)
         notes.count(_BY_SERIAL, "conversation", by_serial != held)
         return by_serial
@@ -52,6 +53,16 @@ def in_order(held: list[HeldMessage], notes: LogNotes, *, is_newest_first: bool)
     else:
         may_be_reversed = runs_backwards([each.time or "" for each in held])
     return min(forwards, backwards, key=_turns_missed) if may_be_reversed else forwards
+
+
+def _all_timed(held: list[HeldMessage], notes: LogNotes) -> list[HeldMessage]:
+    """Or none of them."""
+    missing = sum(not each.time for each in held)
+    if missing in (0, len(held)):
+        return held
+    notes.count(TIME_FILLED, "row", missing)
+    times = without_gaps([each.time for each in held])
+    return [each._replace(time=time) for each, time in zip(held, times, strict=True)]
 
 
 def _by_number(held: list[HeldMessage]) -> list[HeldMessage]:

@@ -21,7 +21,7 @@ from .ratings import note_unread_ratings
 from .sheet import Sheet
 from .spool import Spool
 from .time_fields import number_in
-from .times import WrittenTimes, runs_backwards
+from .times import TIME_FILLED, WrittenTimes, runs_backwards, without_gaps
 from .values import Parsed
 
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d\d")
@@ -125,7 +125,7 @@ class LogFile:
 
     def finish(self) -> list[Located]:
         for thread, turns in self._turns.items():
-            self._put_in_order([turn for turn in turns if turn.is_alone])
+            self._put_in_order(self._all_timed([turn for turn in turns if turn.is_alone]))
             if thread in self._new_names:
                 self._move(turns, self._new_names[thread])
         for chat, held in self._chats:
@@ -155,6 +155,16 @@ class LogFile:
 
     def _times_of(self, turns: list[_Turn]) -> list[str]:
         return [time for turn in turns if turn.time and (time := self._times.iso(turn.time))]
+
+    def _all_timed(self, turns: list[_Turn]) -> list[_Turn]:
+        timed = []
+        for turn, time in zip(turns, without_gaps([turn.time for turn in turns]), strict=True):
+            if time != turn.time:
+                run = self._spool.get(self._runs[turn.position].place)
+                self._runs[turn.position] = self._keep(run | {"start_time": time})
+                self.notes.count(TIME_FILLED, "row")
+            timed.append(turn._replace(time=time))
+        return timed
 
     def _put_in_order(self, turns: list[_Turn]) -> None:
         """A thread sorts its turns by time. Those with no time, or the same one, keep the order that they get here."""

@@ -28,6 +28,7 @@ _TOTALS = ("total", "totals", "grand total", "sum", "average")
 _UNUSED = "these columns are only kept as metadata, which a filter can use but no evaluator reads: {}."
 _SECOND_TEXT = "these columns were not read, since a message has one text: {}."
 _CONTINUED = "the request is blank in {}. Each answer was added to the one above it."
+_NOTHING_SAID = "there is neither a request nor an answer in {}, which were left out."
 _DOLLARS = "the column {} was read as the model's cost in US dollars."
 
 
@@ -84,6 +85,9 @@ class Sheet:
         above = None
         for parsed, thread in zip(rows, self._threads(), strict=True):
             row = parsed.value
+            if row[request] == row[answer] == "" and not any(map(row.get, ("error", *CONVERSATION_KEYS))):
+                self._notes.count(_NOTHING_SAID, "row")
+                continue
             if thread:
                 row["thread_id"] = thread
             if above and _goes_on(above.value, row, request, answer):

@@ -15,6 +15,7 @@ _YEAR_LAST = re.compile(r"(?<![\d:./-]) (?P<first>\d\d?) (?P<mark>[./-]) (?P<sec
 _MONTHS = 12
 _LONGEST_TIME = 60
 _NO_DATE = datetime.min
+TIME_FILLED = "the time is missing in {}. Each took the time of the one before it in its conversation."
 _ADVICE = "Write times as 2027-01-31 09:00:00."
 
 
@@ -93,6 +94,15 @@ class WrittenTimes:
         if any(date["mark"] == "." for date in self._dates):  # those who write dots put the day first
             return by_day
         return min(by_month, by_day, key=_span)  # a log's days lie close together
+
+
+def without_gaps(times: list[str | None]) -> list[str | None]:
+    """Each missing one is the one before it, as under a merged cell. A turn with no time would sort first of all."""
+    filled, latest = [], next(filter(None, times), None)
+    for time in times:
+        latest = time or latest
+        filled.append(latest)
+    return filled
 
 
 def runs_backwards(times: list[str]) -> bool:
