@@ -1,6 +1,6 @@
 """Starts, feeds, times and ends the sandbox's processes.
 
-It lies outside `sandbox/` so that one can be started before that package, which is slow to import.
+It lies outside `sandbox/` so that one can be started before anything slow is imported.
 """
 
 import atexit
@@ -13,12 +13,11 @@ import subprocess
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import batched
 from pathlib import Path
 
-from ..common.records import Json
 from ..errors import InfrastructureError
 
 START_SECONDS = 120
@@ -80,7 +79,7 @@ class Worker:
         else:
             self.close()
 
-    def start(self, job: Json, invocations: Sequence[bytes]) -> None:
+    def start(self, job: Mapping[str, object], invocations: Sequence[bytes]) -> None:
         try:
             with self._invocations.open("wb") as file:
                 for block in _in_blocks(invocations):
@@ -124,7 +123,7 @@ def _in_blocks(invocations: Sequence[bytes]) -> Iterator[bytes]:
 _idle: list[Worker] = []
 
 
-def start_early(file: Path, traces: Path | None) -> None:
+def start_early(file: Path, traces: Path | None = None) -> None:
     """Has workers get ready for this evaluator file, on another core, while the runs are read."""
     suffix = file.suffix.lower()
     if suffix in (".yaml", ".yml"):

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 import threading
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -45,6 +46,10 @@ def run_command() -> None:
         value_at = arguments.index("--resume") + 1
         if value_at == len(arguments) or arguments[value_at].startswith("-"):
             arguments.insert(value_at, "")
+    if arguments[0] == "backtest" and len(arguments) > 1 and not arguments[1].startswith("-"):
+        from ...backtest.workers import start_early
+
+        start_early(Path(arguments[1]))  # it takes as long to get ready as the parser and the rest take to load
     app(arguments, prog_name="evalsmith")
 
 
