@@ -10,6 +10,7 @@ from support import CARD, ON_TOPIC, only, write, writes
 from evalsmith.errors import BadInput
 from evalsmith.evaluators.catalogue import BY_NAME
 from evalsmith.experiments.outline import outline_of
+from evalsmith.experiments.ready_made import fitted_to
 from evalsmith.experiments.request import ExperimentRequest
 from evalsmith.practice.server import Response
 from evalsmith.settings import Settings
@@ -293,12 +294,18 @@ def test_a_catalogue_name_is_fitted_to_the_agent(run, model):
         ("corect", "neither a file nor"),
         ("trajectory-exact", "neither the examples nor"),
         ("not-cut-off", "could never fail"),
-        *((name, f"{name} judges") for name, entry in BY_NAME.items() if entry.unit.name != "run"),
+        (next(name for name, entry in BY_NAME.items() if entry.unit.name == "thread"), "one run for each example"),
     ],
 )
 def test_a_catalogue_name_that_cannot_work_is_refused(run, workspace, model, name, cause):
     ran = run(f"--evaluator {name}")
     assert (ran.code, writes(workspace)) == (2, []) and cause in ran.text
+
+
+def test_a_ready_made_thread_judge_is_refused_for_its_unit_whatever_the_output_lacks():
+    name = next(name for name, entry in BY_NAME.items() if entry.unit.name == "thread")
+    with pytest.raises(BadInput, match="one run for each example"):
+        fitted_to(name, [{"id": "1", "inputs": {}, "outputs": {}, "metadata": {}}], {})
 
 
 def test_javascript_that_cannot_run_is_refused_by_name(run, workspace):

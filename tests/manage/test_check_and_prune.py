@@ -297,6 +297,10 @@ def test_an_edit_made_in_langsmith_is_not_pruned_unseen(workspace, cli):
     rules(JUDGE)
     api, folder = Api(Settings.load()), Path("checks").resolve()
     shown = only(find_unlisted(api, folder, of_folder(api.settings, folder, dry_run=False)))
+    workspace.store.rules[shown.rule_id]["webhooks"] = [{"url": "http://127.0.0.1/unused"}]
+    with pytest.raises(BadInput, match="changed in LangSmith meanwhile"):
+        prune(api, shown)
+    workspace.store.rules[shown.rule_id]["webhooks"] = None
     hosted_as(workspace, "not-empty")["code_evaluator"]["code"] += "# theirs"
     with pytest.raises(BadInput, match="changed in LangSmith meanwhile"):
         prune(api, shown)
