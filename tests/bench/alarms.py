@@ -108,7 +108,7 @@ def nightly(streams, rise_days, seed=""):
 
 
 def told_the_day(steady_days, false_alarm):
-    """The power of one z-test that knows the day of the rise, and looks once, five days on. No monitor does better."""
+    """About the most that any test can find: one that knows the day of the rise, and looks once, five days on."""
     spread = math.sqrt(1 / (200 * steady_days) + 1 / (200 * 5))
     effect = 2 * (math.asin(math.sqrt(0.1)) - math.asin(math.sqrt(0.05)))
     return NormalDist().cdf(effect / spread - NormalDist().inv_cdf(1 - false_alarm))

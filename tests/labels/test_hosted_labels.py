@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from support import NOT_EMPTY, write
+from support import CARD, NOT_EMPTY, write
 
 from evalsmith.backtest.hosted_labels import gather
 from evalsmith.backtest.label_store import LabelStore
@@ -165,3 +165,24 @@ def test_a_correction_is_read_on_the_live_scale(workspace, ids, cli):
     api, turned_round = Api(Settings.load()), EVALUATOR.with_grading(better="lower")
     gather(api, find_target(api, "project", "shop"), turned_round, LABELS)
     assert LABELS.read().by_run == {ids[0]: "pass"}
+
+
+def test_a_persons_reason_is_kept_masked_and_the_evaluators_comment_is_not(workspace, ids):
+    give_feedback(workspace.store, ids[1], KEY, score=0, comment=f"It repeats {CARD}.")
+    workspace.store.feedback[0]["comment"] = "The answer is empty."
+    correct(workspace.store, ids[0], KEY, 1)
+    collected()
+    given = LABELS.read().given
+    assert not given[ids[0]].note and "It repeats" in given[ids[1]].note and CARD not in given[ids[1]].note
+
+
+@pytest.mark.parametrize(("most_scores", "remarks"), [(200, 0), (100, 1)])
+def test_a_search_claims_only_what_it_read(workspace, ids, monkeypatch, most_scores, remarks):
+    """Here it is the answers that make the rows too many, and the failures cannot be listed."""
+    monkeypatch.setattr("evalsmith.workspace.corrections.MOST_SCORES", most_scores)
+    monkeypatch.setattr("evalsmith.backtest.hosted_labels.failure_filter", lambda *_, **__: "unreadable(")
+    bury(workspace.store, ids[9], 100)
+    for _ in range(100):
+        give_feedback(workspace.store, ids[2], REVIEW, value="fail")
+    found = gathered()
+    assert (found.new, len(found.remarks), "failing" in str(found.remarks)) == (1, remarks, False)

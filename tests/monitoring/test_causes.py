@@ -3,7 +3,7 @@ import random
 
 import pytest
 from monitoring.traffic import Scene, at, day
-from support import NOT_EMPTY, ON_TOPIC, only, write
+from support import CARD, NOT_EMPTY, ON_TOPIC, only, write
 
 from evalsmith.evaluators.files import load
 from evalsmith.monitoring.contrast import commoner_in
@@ -188,3 +188,21 @@ def test_a_judges_cost_is_langsmiths_figure_or_else_an_estimate(scene):
     scene.server.intercept = with_spend
     cost = scene.watched(days=14).cost
     assert (cost.usd, cost.is_estimate) == (3, False)
+
+
+def test_a_version_is_masked_and_a_steps_tag_is_not_named(scene):
+    rule = scene.rule()
+    scene.days(rule, [1], scored=20, failed=0)
+    for _ in range(20):
+        step = {"name": "lookup", "run_type": "tool", "start_time": at(1), "end_time": at(1), "tags": ["seq:step:2"]}
+        scene.score(rule, scene.run(1, metadata={"version": f"for {CARD}"}, children=[step]), 0)
+    named = {each.facet: each.value for each in scene.watched().concentrations}
+    assert named.keys() == {"version", "tool"} and CARD not in named["version"]
+
+
+def test_runs_that_crashed_say_nothing_of_the_shape(scene):
+    rule = scene.rule()
+    scene.days(rule, [6, 5, 4], scored=20, failed=0)
+    scene.days(rule, [2, 1], scored=20, failed=20, outputs=None, error="Timeout")
+    [shape] = [cause for cause in scene.watched().causes if cause.subject == "shape"]
+    assert (shape.finding, "0 since" in shape.text) == ("unknown", True)

@@ -1,4 +1,5 @@
 import json
+from datetime import timedelta
 
 import pytest
 from monitoring.traffic import Scene, at, day
@@ -6,7 +7,11 @@ from support import CARD, only, write, writes
 
 from evalsmith.errors import BadInput
 from evalsmith.monitoring.history import History
+from evalsmith.monitoring.live import LiveRule
 from evalsmith.monitoring.reporting import recent_failures
+from evalsmith.monitoring.tally import KeyTally
+from evalsmith.traces.run import moment
+from evalsmith.workspace.feedback import GivenScore
 from evalsmith.workspace.links import ProjectLinks, site_of
 from evalsmith.workspace.score_notes import ScoreNotes
 
@@ -50,7 +55,9 @@ def test_two_rules_with_one_key_are_told_apart(scene):
     run = scene.run(1)
     scene.score(first, run, 1)
     scene.score(second, run, 0, key="not-empty")
-    assert [(each.name, each.failed) for each in scene.report().evaluators] == [("not-empty", 0), ("twin", 1)]
+    scene.score(first, scene.run(2), 1)
+    scene.score(second, scene.run(2), 0, key="not-empty")
+    assert [(each.name, each.failed) for each in scene.report().evaluators] == [("not-empty", 0), ("twin", 2)]
 
 
 @pytest.mark.parametrize(
@@ -125,6 +132,9 @@ def test_counts_outlive_their_traces(scene):
     kept.write_text(json.dumps({"format": 2}))
     with pytest.raises(BadInput, match="newer evalsmith"):
         scene.report()
+    kept.write_text("{")
+    with pytest.raises(BadInput, match="damaged"):
+        scene.report()
     kept.unlink()
     assert counts(scene.watched()) == [(day(14), 2, 0), (day(2), 4, 1)]
 
@@ -152,6 +162,7 @@ def test_a_threads_failure_links_to_it_unless_its_id_is_private(scene):
     assert (watched.unit, counts(watched)) == ("thread", [(day(2), 1, 1), (day(0), 1, 1)])
     assert watched.failures[0].link.endswith("peekedConversationId=chat%207")
     assert "example.com" not in watched.model_dump_json()
+    assert "peekedConversationId" not in watched.failures[1].link
 
 
 def test_busy_rules_share_one_pass_over_the_runs(workspace):
@@ -205,3 +216,41 @@ def test_a_modest_rise_is_told_sooner_while_the_rule_is_new(workspace):
     assert scene.watched(brief=True).change is None
     rule["created_at"] = at(8)
     assert scene.watched(brief=True).change.since == day(4)
+
+
+@pytest.mark.parametrize(
+    ("ago", "days_later", "notes", "is_kept"),
+    [
+        (20, 0, ScoreNotes(), True),
+        (3, 0, ScoreNotes(), False),
+        (20, 400, ScoreNotes(), False),
+        (20, 0, ScoreNotes(better="lower"), False),
+    ],
+    ids=["expired", "deleted", "ancient", "graded otherwise"],
+)
+def test_which_counts_are_kept_once_their_scores_are_gone(ago, days_later, notes, is_kept):
+    history, live, tally = History(), LiveRule({"id": "r"}, {}, None, {"k"}, []), KeyTally(ScoreNotes(), 0)
+    tally.add(GivenScore("run", moment(at(ago)), "k", 1))
+    history.completed(live, "k", tally, day(30), day(0))
+    today = day(0) + timedelta(days_later)
+    assert bool(history.completed(live, "k", KeyTally(notes, 0), today - timedelta(30), today)) == is_kept
+
+
+def test_a_logged_error_counts_once_within_the_days_and_shows_no_key(workspace):
+    scene = Scene(workspace)
+    rule, twice = scene.rule(), scene.run(1)
+    scene.score(rule, twice, None, error=True, comment="KeyError")
+    failed = {"outcome": "error", "payload": {"error": f"Refused {workspace.api_key}"}}
+    for run, ago in ((twice, 1), (scene.run(1), 1), (scene.run(40), 40)):
+        log = {"rule_id": rule["id"], "run_id": run["id"], "end_time": at(ago), "backfill": False}
+        scene.store.rule_logs.append(log | {"evaluators": failed})
+    errors = scene.watched().errors
+    assert errors.count == 2 and "Refused" in str(errors) and workspace.api_key not in str(errors)
+
+
+def test_categories_are_masked_and_bounded(scene):
+    rule = scene.rule()
+    for number in range(60):
+        scene.score(rule, scene.run(1), None, value=f"Topic {number}, card {CARD}")
+    categories = scene.watched().categories
+    assert (len(categories), categories["(others)"], CARD in str(categories)) == (51, 10, False)

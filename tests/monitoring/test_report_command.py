@@ -5,8 +5,9 @@ import pytest
 from monitoring.traffic import Scene, day
 from support import CARD, only, writes
 
-from evalsmith.monitoring.records import Cause, ProjectReport, Watched
+from evalsmith.monitoring.records import Cause, Failure, ProjectReport, Watched
 from evalsmith.views.report import findings_view, summary_view
+from evalsmith.views.report_page import report_page
 
 MARKUP = '<script>alert(1)</script> [red]x[/red] \x1b[2J "><img src=x>'
 
@@ -146,3 +147,10 @@ def test_causes_stand_beside_a_rise_with_the_suspects_first():
     watched = Watched(name="tone", rule_id="r", kind="judge", causes=causes)
     facts = findings_view(watched)[-1].facts
     assert list(facts.items()) == [("suspect", "Its model changed."), ("checked", "The traces kept their shape.")]
+
+
+def test_only_a_web_address_becomes_a_link():
+    failure = Failure(run_id="r", date=day(0), link="javascript:alert(1)")
+    watched = Watched(name="tone", rule_id="r", kind="code", failures=[failure])
+    page = report_page(ProjectReport(project="app", evaluators=[watched]))
+    assert "a" not in {tag for tag, _ in Tags(page).found}

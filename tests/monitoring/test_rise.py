@@ -53,6 +53,7 @@ def test_a_rise_is_found_and_dated(counts, expected):
         pytest.param(at(0.05, 200, 10**6) + at(0.06, 200, 10**6), id="trivial at a huge volume"),
         pytest.param(at(0.05, 29, 10**6) + at(0.07, 1, 10**6), id="one odd day at a huge volume"),
         pytest.param([(1000, failed) for failed in (50, 130, 40, 110, 60, 140, 30, 90, 50, 190)], id="always jumpy"),
+        pytest.param([(1000, failed) for failed in (40, 20, 30, 100, 120, 80, 100, 60, 100, 50)], id="clearly jumpy"),
     ],
 )
 def test_these_are_no_rise(counts):

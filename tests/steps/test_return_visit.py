@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 import yaml
 from frontends.assistant import call, connected, reply, willing
-from support import advance, only, said, script, write, writes
+from support import CARD, NOT_EMPTY, advance, only, said, script, write, writes
 
 from evalsmith.api import Conversation
 from evalsmith.practice import sample_app
 from evalsmith.practice.queueing import give_feedback
 from evalsmith.practice.two_weeks import pass_two_weeks
+from evalsmith.practice.wire import Response
 from evalsmith.steps.errands import errand_of
 
 HANDS_OVER = """
@@ -73,7 +74,8 @@ def test_the_whole_story_of_a_bad_release_and_a_false_alarm(workspace, later, cl
 def test_a_model_is_told_the_corrections_and_a_refused_revision_changes_nothing(workspace, later, request):
     conversation = Conversation.start("support-bot")
     turn = conversation.answer("failures")
-    conversation.answer(f"{number_of(turn, later.handovers)} is a false alarm, it handed over")
+    conversation.answer(f"{number_of(turn, later.handovers)} is a false alarm, it handed over {CARD}")
+    assert not any(CARD in path.read_text() for path in Path(".evalsmith/labels").glob("*.csv"))
     model, live = request.getfixturevalue("model"), Path("evaluators/has-answer.py").read_text()
     model.replies = [{"python_code": excusing_handovers(live)}, {"remove": [], "add": []}]
     conversation, before = Conversation.resume(conversation.id), len(writes(workspace))
@@ -242,3 +244,10 @@ def test_a_listing_asks_only_about_its_runs_and_a_fix_says_what_was_searched(wor
     assert all("run" in each.query for each in workspace.requests if "has-answer-review" in each.query.get("key", []))
     monkeypatch.setattr("evalsmith.workspace.corrections.MOST_SCORES", 100)
     assert "Corrections were sought among" in said(conversation.answer("fix it"))
+
+
+def test_a_key_that_may_not_read_scores_can_still_add_an_evaluator(workspace, cli):
+    cli("upload", write("e.py", NOT_EMPTY), "--project", "shop", "--sample-rate", 1, "--yes")
+    workspace.intercept = lambda request, serve: Response(403, {}) if request.path.endswith("/feedback") else serve()
+    turn = Conversation.start("shop").turn
+    assert "could not read what its evaluators found" in said(turn) and turn.question.key == "application"
