@@ -115,8 +115,6 @@ def _second_opinion(row: Json, evaluator: Evaluator) -> str | None:
     if not _is_by_a_person(row):
         return None
     score, value = result_in(correction_in(row) or row, has_categories=bool(evaluator.failing))
-    if score is None and value is None:
-        return None
     outcome = evaluator.outcome_for(score, value)
     return outcome if outcome in ANSWERS else None
 

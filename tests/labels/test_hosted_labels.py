@@ -186,3 +186,11 @@ def test_a_search_claims_only_what_it_read(workspace, ids, monkeypatch, most_sco
         give_feedback(workspace.store, ids[2], REVIEW, value="fail")
     found = gathered()
     assert (found.new, len(found.remarks), "failing" in str(found.remarks)) == (1, remarks, False)
+
+
+def test_a_namesake_on_another_project_does_not_set_the_scale(workspace, ids, cli):
+    workspace.store.add_project("other")
+    upload = ("upload", write("e.py", NOT_EMPTY), "--project", "other", "--sample-rate", 1, "--better", "lower")
+    assert cli(*upload, "--yes").code == 0
+    correct(workspace.store, ids[0], KEY, 1)
+    assert (collected(), LABELS.read().by_run) == (1, {ids[0]: "pass"})

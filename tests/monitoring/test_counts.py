@@ -57,7 +57,8 @@ def test_two_rules_with_one_key_are_told_apart(scene):
     scene.score(second, run, 0, key="not-empty")
     scene.score(first, scene.run(2), 1)
     scene.score(second, scene.run(2), 0, key="not-empty")
-    assert [(each.name, each.failed) for each in scene.report().evaluators] == [("not-empty", 0), ("twin", 2)]
+    found = [(each.name, each.scored, each.failed) for each in scene.report().evaluators]
+    assert found == [("not-empty", 2, 0), ("twin", 2, 2)]
 
 
 @pytest.mark.parametrize(
@@ -254,3 +255,10 @@ def test_categories_are_masked_and_bounded(scene):
         scene.score(rule, scene.run(1), None, value=f"Topic {number}, card {CARD}")
     categories = scene.watched().categories
     assert (len(categories), categories["(others)"], CARD in str(categories)) == (51, 10, False)
+
+
+def test_a_dataset_has_no_report(workspace):
+    scene = Scene(workspace)
+    scene.target = scene.target.model_copy(update={"kind": "dataset"})
+    with pytest.raises(BadInput, match="is a dataset"):
+        scene.report()
