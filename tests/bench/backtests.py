@@ -57,16 +57,20 @@ def write_replies(path, count, reply, *, turns=None, children=0, ensure_ascii=Fa
             between = turns(chance) if turns else []
             asked = [{"role": "user", "content": f"Where is parcel {number}?"}, *between]
             run = {
-                "id": str(uuid.UUID(int=chance.getrandbits(128), version=4)),
+                "id": _an_id(chance),
                 "name": "agent",
                 "run_type": "chain",
                 "inputs": {"messages": asked},
                 "outputs": {"messages": [*between, {"role": "assistant", **message}]},
             }
             below = {"parent_run_id": run["id"], "name": "model", "run_type": "llm"}
-            steps = [run | below | {"id": f"{run['id']}-{step}"} for step in range(children)]
+            steps = [run | below | {"id": _an_id(chance)} for _ in range(children)]
             file.writelines(json.dumps(each, ensure_ascii=ensure_ascii) + "\n" for each in (run, *steps))
     return path
+
+
+def _an_id(chance):
+    return str(uuid.UUID(int=chance.getrandbits(128), version=4))
 
 
 def short(chance):
@@ -122,7 +126,7 @@ def evaluators(_):
     """The peer is given the code that a ready-made evaluator is written as for these runs."""
     for name in ("no-refusal", "no-failed-tools", "no-personal-data"):
         write_runs("runs.jsonl", 20_000)
-        evaluator, _ = fitted(name, ExportSource(Path("runs.jsonl")), None)
+        evaluator, *_ = fitted(name, ExportSource(Path("runs.jsonl")), None)
         _beside_evaluate(f"20,000 runs, `{name}`", "runs.jsonl", 0.33, source=evaluator.source, ready_made=name)
     write_runs("runs.jsonl", 20_000)
     _beside_evaluate("20,000 runs, four regular expressions", "runs.jsonl", 0.33, source=SEARCHING)
