@@ -2,15 +2,18 @@
 
 import re
 
+from ..private_data import plainly
 from .searching import places_of
 
 type Stretch = tuple[int, int]
 
 SHORTEST_KEY = 15
+LOOK_BEHIND = 5
+"""How much of what precedes a number the patterns read."""
 
 # With every digit made 0, the pattern begins with a fixed character, which is the quickest to search for.
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
-_LONG_NUMBER = re.compile(rb"0(?:[ ().-]{0,2}0){8,}")
+_LONG_NUMBER = re.compile(rb"0(?:[ ()./_-]{0,3}0){8,}")
 _WORD_MARKS = bytes(ord("x" if chr(code).isalnum() or chr(code) in "_-.:/+=" else " ") for code in range(256))
 
 
@@ -34,7 +37,9 @@ def possible_secrets(text: str) -> list[Stretch]:
 
 def possibly_private(text: str) -> str:
     """Only the words that could be part of a card number, a phone number, an e-mail address or a secret."""
-    stretches = [number.span() for number in _LONG_NUMBER.finditer(_translated(text, _ZEROS))]
+    text = text if text.isascii() else plainly(text)
+    numbers = _LONG_NUMBER.finditer(_translated(text, _ZEROS))
+    stretches = [(max(number.start() - LOOK_BEHIND, 0), number.end()) for number in numbers]
     stretches += [(place, place + 1) for place in places_of("@", text)]
     pieces, done = [], 0
     for start, end in sorted(stretches + possible_secrets(text)):
