@@ -12,6 +12,7 @@ from support import ON_TOPIC
 from evalsmith.evaluators.catalogue.entries.no_personal_data import no_personal_data
 from evalsmith.traces.masking import mask
 from evalsmith.traces.masking.placeholders import PLACEHOLDER
+from evalsmith.traces.masking.secret_words import CODE_NAMES, LOOSE_PASSWORD_NAMES, PASSWORD_NAMES
 from evalsmith.traces.masking.stretches import possibly_private
 
 PRIVATE = Path(__file__).with_name("private.txt").read_text(encoding="utf-8").splitlines()
@@ -61,3 +62,8 @@ def test_no_value_reaches_the_judge_the_report_or_a_stored_file(cli, model, tmp_
     # A few digits can turn up in any hash, so those are looked for with the words around them.
     sought = [value if len(value) > 4 else text for value, text in zip(values, TEXTS, strict=True)]
     assert [value for value in sought[::8] if value in everything] == []
+
+
+@pytest.mark.parametrize("name", [*PASSWORD_NAMES, *LOOSE_PASSWORD_NAMES, *CODE_NAMES])
+def test_every_name_of_a_secret_is_found(name):
+    assert PLACEHOLDER.sub("§", mask(f"{name}: 482193, ok")) == f"{name}: §, ok"

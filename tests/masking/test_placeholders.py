@@ -52,3 +52,10 @@ def test_a_pin_is_known_by_its_key_and_its_length():
     record = masked({"cardPin": 4821, "pin": 13, "spin": 4821})
     assert (f"PIN: {record['cardPin']}", record["pin"], record["spin"]) == (mask("PIN: 4821"), 13, 4821)
     assert record["cardPin"] != 4821
+
+
+def test_a_password_is_known_by_its_key_in_other_languages():
+    record = masked({"Kennwort": "tulpe", "motDePasse": "tulpe", "密码": "tulpe", "clave": "color"})
+    assert record == dict.fromkeys(["Kennwort", "motDePasse", "密码"], masked({"pwd": "tulpe"})["pwd"]) | {
+        "clave": "color"
+    }

@@ -1,12 +1,14 @@
 """Keys, tokens and passwords: known by a provider's format, or by the name that they are given."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from ..private_data import SECRET
+from . import passwords
 from .placeholders import PrivateSpan
 from .searching import matches_at, places_of
+from .secret_words import CODE_NAMES, PASSWORD_NAMES
 from .stretches import possible_secrets
 
 KIND = "SECRET"
@@ -14,24 +16,21 @@ KIND = "SECRET"
 _NAME = r"""(?:(?:api|access|secret|private)[_ -]?key|secret|passw(?:or)?d|passphrase|passcode|pwd(?!=/)|authorization
     |token(?<!next_token)(?<!page_token)(?<!pagetoken)|(?:db|user|admin|smtp)[_-]pass|cvv2?|cvc)
     (?:[_-]?(?:confirmation|confirm|hash))?"""
-# How each of those names begins.
-_NAME_OPENINGS = (
-    "api",
-    "access",
-    "secret",
-    "private",
-    "pass",
-    "pwd",
-    "authorization",
-    "token",
-    "db",
-    "user",
-    "admin",
-    "smtp",
-    "cv",
-)
-KEY = re.compile(rf"(?:{_NAME}|cookie)s?(?<!tokens)\Z", re.VERBOSE)
-_PIN_KEY = re.compile(r"(?<![a-z])pin(?:[_ -]?(?:code|number))?\Z")
+# How each of those names begins, by a part that it must have.
+_NAME_OPENINGS = {
+    "key": ("api", "access", "private"),
+    "pass": ("pass", "db", "user", "admin", "smtp"),
+    **{name: (name,) for name in ("secret", "pwd", "authorization", "token", "cv")},
+}
+
+
+def _as_keys(names: Iterable[str]) -> str:
+    """In a key, the words of a name may be joined in any way."""
+    return "|".join("[_ -]?".join(map(re.escape, name.split())) for name in names)
+
+
+KEY = re.compile(rf"(?:{_NAME}|cookie|(?<![a-z])(?:{_as_keys(PASSWORD_NAMES)}))s?(?<!tokens)\Z", re.VERBOSE)
+_PIN_KEY = re.compile(rf"(?<![a-z])(?:{_as_keys(CODE_NAMES)})(?:[_ -]?(?:code|number))?\Z")
 
 _WORD = r"""[^\s"'\\&,;`]"""
 _HAS_SYMBOL = rf"(?={_WORD}{{0,40}}[0-9_!@\#$%])"
@@ -51,11 +50,7 @@ _NAMED = [re.compile(source, re.VERBOSE) for source in _NAMED_SOURCES]
 # Each is tried only if its cue is there.
 _SOURCES = [
     ("cv", r"""cv[vc]2?["']?(?:[ ]is)?[ :="']{1,4}(?P<value>[0-9]{3,4})\b"""),
-    (
-        "pin",
-        r"""pin(?<![a-z]pin)(?:[ _-]?(?:code|number))?["'*]{0,2}(?:[ ](?:is|was|to))?[ :=\#"'*]{1,5}
-        (?P<value>[0-9]{4,8})(?![\w-]|[.,/:][0-9])""",
-    ),
+    ("pass:", rf"pass(?<![a-z]pass):[ ]?(?=[a-z]){_HAS_SYMBOL}(?P<value>{_WORD}{{6,}})"),
     ("bearer ", rf"bearer[ ](?={_WORD}{{0,40}}[0-9])(?P<value>{_WORD}{{6,}})"),
     ("://", r"://[^\s:/@]{0,64}:(?P<value>[^\s/,'\"]{1,128})@"),
     ("=", rf"[?&](?:key|sig|signature)=(?={_WORD}{{0,40}}[0-9])(?P<value>{_WORD}{{12,}})"),
@@ -77,15 +72,18 @@ def find(text: str) -> Iterator[PrivateSpan]:
             for match in pattern.finditer(text, *stretch):
                 yield PrivateSpan(*match.span(), KIND, match[0])
     lower = text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "I").lower()  # its lower case is longer
+    given = [(start, text[start:end]) for start, end in passwords.given_in(text, lower)]
     for match in _labelled_in(lower):
         start, end = match.span("value")
-        value = text[start:end] if "quote" in match.re.groupindex else text[start:end].rstrip(".*")
+        given.append((start, text[start:end] if "quote" in match.re.groupindex else text[start:end].rstrip(".*")))
+    for start, value in given:
         if value and not _NO_SECRET.match(value):
             yield PrivateSpan(start, start + len(value), KIND, value)
 
 
 def _labelled_in(lower: str) -> Iterator[re.Match[str]]:
-    if names := places_of(_NAME_OPENINGS, lower):
+    openings = [opening for part in filter(lower.__contains__, _NAME_OPENINGS) for opening in _NAME_OPENINGS[part]]
+    if names := places_of(openings, lower):
         for pattern in _NAMED:
             yield from matches_at(names, pattern, lower)
     for cue, pattern in _LABELLED:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 
-from .context import ends_cleanly, is_reference, label, stands_alone, words_before
+from .context import ends_cleanly, follows, is_reference, label, stands_alone
 from .placeholders import PrivateSpan, compact
 
 KIND = "NATIONAL_ID"
@@ -93,7 +93,7 @@ def _end_of_layout(text: str, start: int) -> int | None:
 
 def _end_of_labelled(text: str, match: re.Match[str]) -> int | None:
     start = match.start()
-    if sum(map(str.isdigit, match[0])) < FEWEST_DIGITS or _DATE.match(match[0]) or not ends_cleanly(text, match.end()):
+    if _DATE.match(match[0]) or sum(map(str.isdigit, match[0])) < FEWEST_DIGITS or not ends_cleanly(text, match.end()):
         return None
-    is_labelled = LABEL.search(words_before(text, start)) or _CAPITAL_LABEL.search(text, max(start - 20, 0), start)
+    is_labelled = follows(LABEL, text, start) or _CAPITAL_LABEL.search(text, max(start - 20, 0), start)
     return match.end() if is_labelled else None

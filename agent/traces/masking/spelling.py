@@ -25,7 +25,8 @@ class PlainSpelling:
     def __init__(self, original: str) -> None:
         self._places = [0]
         self._shifts = [0]
-        text = _ESCAPE_OR_INVISIBLE.sub(self._decode, original)
+        is_plain = original.isascii() and not any(map(original.__contains__, "\\%&"))
+        text = original if is_plain else _ESCAPE_OR_INVISIBLE.sub(self._decode, original)
         self.text = text if text.isascii() else _UNUSUAL.sub(lambda match: _plain_character(match[0]), text)
 
     def original_place(self, place: int) -> int:
