@@ -98,6 +98,8 @@ class Export:
             self._is_log = self._is_log or contents.is_log
             self._note_skipped(contents)
         if not any(contents.records for contents in files):
+            if not self.path.is_dir() and (cause := files[0].why_no_runs):
+                raise BadInput(visible(f"{self.path} holds no runs. It {cause}. {EXPECTED}"))
             raise BadInput(" ".join([f"{self.path} holds no runs.", *self.notes[:_NOTES_IN_A_REFUSAL], EXPECTED]))
         if self._is_log:
             self.notes.insert(0, LOG_NOTE)

@@ -13,7 +13,7 @@ from support import export, shop_runs, write
 
 from evalsmith.errors import BadInput
 from evalsmith.traces.exports import LOG_NOTE, Export
-from evalsmith.traces.formats import tables
+from evalsmith.traces.formats import dialogues, tables
 from evalsmith.traces.run import thread_of
 from evalsmith.traces.thread import messages_of, threads_of, why_blank
 
@@ -55,6 +55,13 @@ EXCHANGES = {
     "shared ids": table(
         [("id", "role", "content"), *((n % 2, *chat()[i].values()) for n, i in enumerate([0, 2, 1, 3]))]
     ),
+    "by column": json.dumps({"question": [q for q, _ in PAIRS], "answer": [a for _, a in PAIRS]}),
+    "pandas json": json.dumps({name: dict(enumerate(cells)) for name, *cells in zip(*QUESTIONS, strict=True)}),
+    "pandas split": json.dumps({"columns": QUESTIONS[0], "data": PAIRS}),
+    "json twice": lines(json.dumps({"You": q, "Bot": a}) for q, a in PAIRS),
+    "with commas": "".join(json.dumps({"user": q, "bot": a}) + ",\n" for q, a in PAIRS),
+    "run together": "".join(json.dumps({"user": q, "bot": a}) for q, a in PAIRS),
+    "by user": json.dumps({f"10{number}": chat([pair]) for number, pair in enumerate(PAIRS)}),
     "arrays": lines(chat([pair]) for pair in PAIRS),
 }
 CONVERSATIONS = {
@@ -72,6 +79,18 @@ CONVERSATIONS = {
         [("Session ID", "Sender", "Text"), *(("s", *m.values()) for m in chat(names=("User", "Bot")))]
     ),
     "exchange rows": table([("conversation_id", "question", "answer"), *(("c", *pair) for pair in PAIRS)]),
+    "text": "".join(f"You: {q}\r\nBot: {a}\r\n\r\n" for q, a in PAIRS),
+    "markdown": "# Monday\n" + "".join(f"**User:**\u00a0{q}\n\n**Assistant:**\n{a}\n\n" for q, a in PAIRS),
+    "logger": "".join(
+        f"2027-01-0{n} 09:00:00,120 - INFO - {m['role']}: {m['content']}\n2027-01-0{n} 09:00:01,500 - DEBUG - saved\n"
+        for n, m in enumerate(chat(), start=1)
+    ),
+    "flags": json.dumps([{"message": m["content"], "is_user": m["role"] == "user"} for m in chat()]),
+    "speaker as key": lines({m["role"]: m["content"]} for m in chat()),
+    "database": lines({"session_id": "s", "message": m} for m in chat()),
+    "listed newest first": json.dumps(
+        {"data": [m | {"created_at": 1_800_000_000 + n} for n, m in enumerate(chat())][::-1]}
+    ),
     "nested exchanges": json.dumps({"session_id": "s", "turns": [{"user": q, "assistant": a} for q, a in PAIRS]}),
 }
 LOGS = EXCHANGES | CONVERSATIONS
@@ -164,6 +183,41 @@ def test_runs_are_found_under_any_key():
         assert (run["id"], [each["id"] for each in run["children"]]) == (root["id"], ["c"])
 
 
+def test_inputs_that_python_printed_have_the_shape_that_the_project_has():
+    outputs = "{'messages': [AIMessage(content='Yes', additional_kwargs={})]}"
+    [run] = read(lines([{"id": "r", "inputs": str({"question": "Open?"}), "outputs": outputs}]))
+    assert (run["inputs"], run["outputs"]["messages"][0]["content"]) == ({"question": "Open?"}, "Yes")
+
+
+def test_one_exchange_whose_sides_are_lists_of_messages_is_no_table():
+    asked = [{"role": "system", "content": "Be brief."}, chat()[0]]
+    assert len(read(lines([{"input": asked, "output": [chat()[1], chat()[3]]}]))) == 1
+
+
+def test_only_the_two_speakers_of_a_text_open_a_message():
+    [run] = read("You: Which is it?\nBot: This one.\nModel: X200\nCustomer: any")
+    assert run["outputs"]["messages"] == [{"role": "assistant", "content": "This one.\nModel: X200\nCustomer: any"}]
+
+
+@pytest.mark.parametrize("stamp", ["", "[2027-01-04 09:00:00] "])
+def test_a_time_that_a_reply_lists_does_not_end_it(stamp):
+    reply = "There are two:\n2027-02-01 10:00 Oslo\n2027-02-01 12:00 Bergen"
+    [run] = read(f"{stamp}You: Which trains?\n{stamp}Bot: {reply}")
+    assert run["outputs"]["messages"][0]["content"] == reply
+    assert run.get("start_time", "")[:10] == stamp[1:11]
+
+
+def test_a_table_whose_cell_quotes_a_chat_is_still_a_table():
+    [run] = read(table([("question", "answer"), ("Sum up:\nUser: Hi\nBot: Hello", "A greeting.")]))
+    assert run["outputs"] == {"answer": "A greeting."}
+
+
+def test_a_message_of_a_text_has_a_size_limit(monkeypatch):
+    monkeypatch.setattr(dialogues, "MAX_BYTES", 50)
+    runs = read("You: Hi\nBot: Hello\nYou: More\n" + "words\n" * 20)
+    assert len(runs) == 1 and "line 3: over the limit" in runs.notes[-1]
+
+
 def test_broken_and_oversized_rows_are_named(monkeypatch):
     monkeypatch.setattr(tables, "MAX_BYTES", 1000)
     huge = '"' + "word\n" * 300 + '"'
@@ -181,6 +235,18 @@ def test_broken_and_oversized_rows_are_named(monkeypatch):
         (b"PK\x03\x04", "Save the sheet as CSV"),
         (table(PAIRS), "no headings for a request and an answer"),
         ("question,answer,Answer\na,b,c", "several columns called answer"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:0", "Git LFS pointer"),
+        ("<!DOCTYPE html>\n<html>", "web page"),
+        (b"\x80\x04\x95", "pickle"),
+        (b"SQLite format 3\0", "SQLite database"),
+        (str(chat()), "printed by Python"),
+        ("- role: user\n  content: Hello", "YAML"),
+        ('2027-01-04 09:00:00,120 INFO {"question": "a", "answer": "b"}', "text before the JSON"),
+        (json.dumps(PAIRS), "bare texts"),
+        (json.dumps({"history": PAIRS}), "bare texts"),
+        ('[{"mapping": {}, "current_node": "1"}]', "ChatGPT"),
+        ('{"frage": "a", "antwort": "b", "Is Bo in room 4?": "c"}', "among frage, antwort\\. Call"),
+        (lines([{"id": "r", "inputs": "{'question': 'Is the po...", "outputs": "{}"}]), "cut short as they were saved"),
         ('{"resourceSpans": []}', "OpenTelemetry's format.*OTEL_EXPORTER_OTLP_ENDPOINT"),
         ('{"data": [{"id": "t", "input": "a", "output": "b", "observations": []}]}', "Langfuse's"),
         ("id,input,output,bookmarked\nt,a,b,false", "Langfuse's"),
@@ -241,6 +307,11 @@ KEYS = st.sampled_from(
         "id",
         "role",
         "from",
+        "message",
+        "is_user",
+        "bot",
+        "columns",
+        "0",
         "content",
         "value",
         "data",

@@ -11,12 +11,12 @@ from typing import Any
 
 from ...common.files import not_utf8
 from ...errors import BadInput
-from . import json_documents, json_lines, parquet, tables
+from . import dialogues, json_documents, json_lines, parquet, tables
 from .values import CHUNK, Parsed
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZIP_MAGIC = b"PK\x03\x04"
-_JSON_LINE = re.compile(rb"^[ \t]*[\[{]", re.MULTILINE)
+_JSON_LINE = re.compile(rb'^[ \t]*([\[{]|"\{\\")', re.MULTILINE)
 
 
 def values_in(path: Path) -> Iterator[Parsed]:
@@ -39,6 +39,8 @@ def values_in(path: Path) -> Iterator[Parsed]:
 def _text_values(stream: "io.BufferedReader[Any]", path: Path, *, rereadable: bool) -> Iterator[Parsed]:
     if stream.peek().startswith(BOM_UTF8):
         stream.read(len(BOM_UTF8))
+    if path.suffix.lower() not in tables.SUFFIXES and (speakers := dialogues.speakers_in(stream.peek())):
+        return dialogues.read(stream, speakers)
     if _is_table(stream.peek(), path):
         return tables.read(stream, path)
     if json_documents.begins(stream.peek()):

@@ -16,6 +16,7 @@ from .speakers import (
     role_of,
     role_of_strangers,
     speaker_named_in,
+    with_a_role,
 )
 
 MESSAGE_KEYS = ("role", "content", "name", "tool_calls", "tool_call_id", "status", "finish_reason")
@@ -100,6 +101,7 @@ def in_known_form(message: Json | list[Any], *, is_row: bool = False) -> Json:
         return {"role": ROLES[message[0]], "content": message[1]}
     if role_of(message.get("message")):
         return in_known_form(message["message"])
+    message = with_a_role(message)
     role = role_of(message)
     has_known_fields = any(key in message for key in ("content", "data", *FRAMEWORK_KEYS))
     has_known_speaker = message.get("role") == role or (speaker_of(message) and "role" not in message)
@@ -115,7 +117,7 @@ def in_known_form(message: Json | list[Any], *, is_row: bool = False) -> Json:
 
 def content_of(message: Json) -> Any:
     key = next((key for key in CONTENT_KEYS if message.get(key)), "content")
-    return text_of(message[key]) if key == "parts" else message.get(key) or ""
+    return text_of(message[key]) if key in ("parts", "blocks") else message.get(key) or ""
 
 
 def _joined(messages: list[Json], role: str) -> list[Json]:

@@ -12,13 +12,13 @@ SPEAKER_KEYS = (
     *("from", "sender", "speaker", "author", "actor", "participant", "sent_by", "direction", "type", "message_type"),
 )
 CONTENT_KEYS = (
-    *("content", "value", "text", "message", "parts", "body", "utterance", "msg"),
+    *("content", "value", "text", "message", "parts", "body", "utterance", "msg", "blocks"),
     *("message_text", "message_body", "message_content", "comment_text", "comment_body"),
 )
 MESSAGE_ID_KEYS = ("message_id", "msg_id", "comment_id")
 CONVERSATION_KEYS = ("messages", "conversations", "conversation", "dialogue", "dialog", "chat", "turns")
 
-ASKERS = ("user", "human", "customer")
+ASKERS = ("user", "human", "customer", "you")
 _ANSWERERS = ("assistant", "bot", "chatbot", "ai", "agent", "gpt", "a", "prediction")
 _REFERENCE = re.compile("expected|^reference|_reference_|ground_truth|gold|ideal|^correct_(answer|response)")
 _LONGEST_NAME = 60

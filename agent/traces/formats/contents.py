@@ -4,21 +4,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...common.records import Json
+from ...errors import BadInput
+from ..reading.portable import opened
 from ..run import lineage, trace_of
 from . import values_in
 from .amounts import note_unread_amounts
+from .causes import cause_in_opening, cause_in_value
 from .columns import RUN_KEYS, exchange_keys
-from .envelopes import CHILD_KEYS, is_patch, runs_in, typed
+from .envelopes import CHILD_KEYS, is_patch, runs_in, typed, was_cut_short
 from .foreign import ForeignFormat, platform_of
+from .frames import rows_in
 from .locations import Located, Locations
 from .log_file import LogFile
 from .log_ids import LogIds
 from .log_notes import LogNotes
 from .spool import Place, Spool
 from .times import WrittenTimes
-from .values import Parsed
+from .values import Parsed, is_too_deep, without_lone_surrogates
 
 MAX_NOTED_LINES = 10
+CUT_SHORT = "its inputs or outputs were cut short as they were saved; save them whole"
 
 _TIME_FIELDS = ("start_time", "end_time")
 
@@ -46,8 +51,14 @@ class FileContents:
         self._amounts = LogNotes()
         self._undated: set[Place] = set()
         self.log = LogFile(path, spool, ids, self._times, self._spooled)
-        for parsed in values_in(path):
-            self._take(parsed)
+        self._first_cause: str | None = None
+        try:
+            for parsed in values_in(path):
+                self._take_all(parsed)
+        except BadInput:
+            if cause := cause_in_opening(path):
+                raise BadInput(f"{path} {cause}.") from None
+            raise
         for row in self.log.gather():
             self._not_logged.add(row)
         self.records = self._runs
@@ -71,6 +82,19 @@ class FileContents:
     def skipped(self) -> SkippedLines:
         return self._not_logged if self.is_log else self._not_runs
 
+    @property
+    def why_no_runs(self) -> str | None:
+        """Words that follow the file's name. A log has notes of its own."""
+        return cause_in_opening(self.path) or (None if self.is_log else self._first_cause)
+
+    def _take_all(self, parsed: Parsed) -> None:
+        value = opened(parsed.value)  # a record that was made JSON twice
+        if value is not parsed.value and isinstance(value, dict) and not is_too_deep(value):
+            parsed = parsed._replace(value=without_lone_surrogates(value), span=None)
+        rows = [] if parsed.is_row or self._runs.ids else rows_in(parsed.value)
+        for each in [Parsed(parsed.line, row, array=parsed.array) for row in rows] or [parsed]:
+            self._take(each)
+
     def _take(self, parsed: Parsed) -> None:
         has_runs = bool(self._runs.ids)
         if not has_runs and not self.log.has_records and (platform := platform_of(parsed.value)):
@@ -80,6 +104,8 @@ class FileContents:
         may_be_logged = not has_runs and all(map(is_patch, records))
         if may_be_logged and self.log.take(parsed):
             self._not_runs.add(parsed)
+        elif any(map(was_cut_short, records)):
+            self._not_runs.add(parsed._replace(fault=CUT_SHORT))
         elif records:
             for record in records:
                 if parsed.span and record is parsed.value:
@@ -89,6 +115,7 @@ class FileContents:
         else:
             self._not_runs.add(parsed)
             self._not_logged.add(parsed)
+            self._first_cause = self._first_cause or cause_in_value(parsed.value)
 
     def _settle_dates(self) -> None:
         """Only the whole file shows how its times are written."""

@@ -41,6 +41,16 @@ def is_patch(record: Json) -> bool:
     return RUN_KEYS.isdisjoint(record)
 
 
+def was_cut_short(run: Json) -> bool:
+    """As by `str(run.inputs)[:200]`. Read as it is, the wreck would pass for the request or the answer."""
+    sides = (run.get("inputs"), run.get("outputs"))
+    return any(isinstance(side, str) and side.startswith(("{'", '{"')) and _is_unclosed(side) for side in sides)
+
+
+def _is_unclosed(text: str) -> bool:
+    return not text.rstrip().endswith("}")
+
+
 def typed(row: Json) -> Json:
     """In a table, numbers and nulls are text too."""
     record = {key: cell for key, cell in row.items() if cell != ""}

@@ -21,9 +21,10 @@ from .values import (
 
 _START = re.compile(
     rb"""\s* (?:
-        \[ \s* [\[{\]]                   # an array of objects or arrays, or an empty one
+        \[ \s* [\[{\]"]                  # an array of objects, arrays or texts, or an empty one
         | \{ (?:[^\n]*\[)? [ \t\r]* \n   # an object whose first line ends as it, or an array in it, opens
         | \{ [^\n]* [{,] \r?\n [ \t]     # an object that goes on in an indented line
+        | \{ [^\n]* (?: \}, \r?\n | \}\{" [^,:}\]] )  # objects that were appended with commas, or with nothing
     )""",
     re.VERBOSE,
 )

@@ -19,13 +19,14 @@ from .chats import (
     with_one_reply,
     with_one_request,
 )
-from .columns import ASKERS, answer_key, exchange_keys, fit_as_request, names_a_reference, snake_case
+from .columns import ASKERS, CONVERSATION_KEYS, answer_key, exchange_keys, fit_as_request, names_a_reference, snake_case
 from .exchanges import exchange_run
 from .log_fields import LogFields
 from .log_ids import LogIds, digest_of
 from .log_notes import LogNotes
 from .snapshots import Snapshots, words_of
 from .speakers import role_of
+from .times import is_iso, runs_backwards
 
 _NO_REPLY = "the user got no reply at all in {}. Each is a run with an empty answer."
 
@@ -51,7 +52,7 @@ class Log:
         if isinstance(value, dict):
             yield from self._runs_in_record(value, thread)
         elif is_conversation(value) and not _lists_exchanges(value):
-            yield from self._snapshot(listed_messages(value, self._notes), LogFields({}), thread)
+            yield from self._snapshot(listed_messages(_oldest_first(value), self._notes), LogFields({}), thread)
         elif isinstance(value, list):
             for item in value:
                 yield from self.runs_in(item, thread)
@@ -72,10 +73,13 @@ class Log:
             keys = None  # the request is among the messages, and this is someone's name
         if keys and not answered and not _lists_exchanges(record[keys[1]]):
             yield exchange_run(record, *keys, thread, self._ids)
+        elif len(chats) > 1 and not keys and not any(map(_names_a_part, chats)):
+            for key in chats:  # each is kept under its own id, or its user's
+                yield from self.runs_in(record[key], f"{thread}-{key}" if thread else key)
         elif chats:
             key = (answered or chats)[0]
             rest = {name: value for name, value in record.items() if name != key}
-            messages = listed_messages(record[key], self._notes)
+            messages = listed_messages(_oldest_first(record[key]), self._notes)
             messages += _taken_from(rest, messages) if messages else []
             yield from self._snapshot(messages, LogFields(rest), thread)
         else:
@@ -165,6 +169,17 @@ def _taken_from(fields: Json, messages: list[Json]) -> list[Json]:
     if text_of(fields[keys[0]]) in said and text_of(fields[keys[1]]) in said:
         return []
     return as_messages("user", fields.pop(keys[0])) + as_messages("assistant", fields.pop(keys[1]))
+
+
+def _names_a_part(key: str) -> bool:
+    """Of one conversation, as `messages` and `history` do."""
+    return snake_case(key).endswith(CONVERSATION_KEYS) or names_another_exchange(key)
+
+
+def _oldest_first(messages: list[Any]) -> list[Any]:
+    """An API may list the newest first."""
+    ends = [LogFields(each).time for each in (messages[0], messages[-1]) if isinstance(each, dict)]
+    return messages[::-1] if runs_backwards([time for time in ends if time and is_iso(time)]) else messages
 
 
 def _is_answered(messages: list[Any]) -> bool:

@@ -10,7 +10,15 @@ from .conversation_ids import Conversation, conversations_in
 from .held_messages import HeldMessage, in_order
 from .log_fields import LogFields, is_read
 from .log_notes import LogNotes
-from .speakers import ASIDES_LEFT_OUT, is_aside, note_if_staff, role_of, role_of_strangers, speaker_named_in
+from .speakers import (
+    ASIDES_LEFT_OUT,
+    is_aside,
+    note_if_staff,
+    role_of,
+    role_of_strangers,
+    speaker_named_in,
+    with_a_role,
+)
 from .spool import Spool
 from .times import WrittenTimes, runs_backwards
 from .values import Parsed
@@ -40,7 +48,7 @@ class LooseMessages:
         self._is_table = self._is_newest_first = False
 
     def add(self, parsed: Parsed) -> None:
-        record, held = parsed.value, self._arrays[parsed.array]
+        record, held = with_a_role(parsed.value), self._arrays[parsed.array]
         self._is_table = parsed.is_row
         if is_aside(record):
             self._notes.count(ASIDES_LEFT_OUT, "message")

@@ -19,10 +19,12 @@ ASIDES_LEFT_OUT = "private notes and events were left out: {}."
 
 _LOG_ROLES = {
     **ROLES,
-    **dict.fromkeys(["client", "visitor", "prompter", "contact", "guest", "requester", "lead"], "user"),
+    **dict.fromkeys(["client", "visitor", "prompter", "contact", "guest", "requester", "lead", "you"], "user"),
     **dict.fromkeys(["gpt", "chatgpt", "chatbot", "support", "operator", "admin", "staff"], "assistant"),
     **dict.fromkeys(["inbound", "incoming"], "user"),
     **dict.fromkeys(["outbound", "outgoing"], "assistant"),
+    "question": "user",
+    "answer": "assistant",
     "observation": "tool",
 }
 _QUALIFIERS = ("end", "live", "virtual", "chat", "web", "website", "api", "reply")
@@ -32,6 +34,7 @@ _KIND_KEYS = ("type", "message_type")
 _ASIDES = frozenset({"note", "internal", "internal_note", "private_note", "whisper", "event", "activity"})
 _ACTIONS = frozenset({"assignment", "open", "close", "snoozed", "transfer", "join", "leave", "typing"})
 """One of these is a reply too, if it has words."""
+_SPEAKER_FLAGS = {"is_user": "user", "isUser": "user", "is_bot": "assistant", "isBot": "assistant"}
 _YES, _NO = ("true", "t", "yes", "1"), ("false", "f", "no", "0")
 
 _READ_AS = {
@@ -48,11 +51,29 @@ def role_of(value: Any) -> str | None:
     """None for what is no message."""
     if not isinstance(value, dict):
         return None
+    value = with_a_role(value)
+    if isinstance(value.get("message"), dict) and not any(key in value for key in SPEAKER_KEYS):
+        return role_of(value["message"])  # a database's row
     is_wrapped = isinstance(value.get("data"), dict) and "content" in value["data"]
     if not is_wrapped and not any(key in value for key in (*CONTENT_KEYS, *FRAMEWORK_KEYS)):
         return None
-    roles = (_role_called(value[key]) for key in SPEAKER_KEYS if isinstance(value.get(key), str))
+    roles = (role_called(value[key]) for key in SPEAKER_KEYS if isinstance(value.get(key), str))
     return next(filter(None, roles), None) or speaker_of(value)
+
+
+def with_a_role(message: Json) -> Json:
+    """The speaker may be a flag, as in `is_user`, or the key that holds the words, as in `{"bot": "Hello"}`."""
+    if "role" in message:
+        return message
+    for flag, role in _SPEAKER_FLAGS.items():
+        if isinstance(message.get(flag), bool):
+            other = "assistant" if role == "user" else "user"
+            return message | {"role": role if message[flag] else other}
+    if len(message) == 1:
+        [(name, words)] = message.items()
+        if isinstance(words, str) and role_called(name):
+            return {"role": role_called(name), "content": words}
+    return message
 
 
 def speaker_named_in(message: Json, *, is_row: bool = False) -> str:
@@ -73,7 +94,7 @@ def is_aside(message: Json) -> bool:
 
 def note_if_staff(speaker: str, notes: LogNotes) -> None:
     """A person's reply is scored as the assistant's, which the user may not want."""
-    if _role_called(speaker) == "assistant" and not _STAFF_WORDS.isdisjoint(words_of(speaker)):
+    if role_called(speaker) == "assistant" and not _STAFF_WORDS.isdisjoint(words_of(speaker)):
         notes.name(_READ_AS["assistant"], speaker)
 
 
@@ -90,7 +111,7 @@ def role_of_strangers(strangers: Collection[str], roles: Collection[str | None],
 
 
 @lru_cache(maxsize=1024)
-def _role_called(name: str) -> str | None:
+def role_called(name: str) -> str | None:
     """In "human agent" and "Visitor 12", the last word that is a role tells. "Ai Tanaka" is someone's name."""
     words = [word for word in snake_case(name).split("_") if word not in _QUALIFIERS and not word.isdecimal()]
     if words and all(word in _LOG_ROLES for word in words):

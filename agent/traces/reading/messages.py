@@ -12,7 +12,7 @@ ROLES = {
     **dict.fromkeys(["system", "developer"], "system"),
     **dict.fromkeys(["tool", "function", "function_call", "function_call_output"], "tool"),
 }
-TEXT_KEYS = ("text", "content", "parts", "blocks", "refusal", "message", "delta", "choices", "kwargs")
+TEXT_KEYS = ("text", "content", "parts", "blocks", "refusal", "message", "delta", "choices", "kwargs", "value")
 PIECE_KEYS = ("answer", "response", "output", "token", "contentBlockDelta")
 UNSPOKEN_BLOCK = re.compile("tool|function|reason|think|system-|retry-")
 
