@@ -287,3 +287,50 @@ def test_calls_that_get_no_result_cannot_show_a_false_success():
     needs = BY_NAME["no-false-success"].needs
     answered = model(completion(), {"messages": [USER, asking("book"), result_of("Table 4")]})
     assert [needs.is_in(each) for each in Reader([model(asking("Reply")), answered]).readings] == [False, True]
+
+
+def tool(name="book", outputs=None, **fields):
+    return run_of({}, outputs, **{"id": "t", "name": name, "run_type": "tool"} | fields)
+
+
+@pytest.mark.parametrize(
+    "child",
+    [
+        tool("transfer_to_desk", error="ParentCommand(Command(goto='desk'))"),
+        model(None, error="GeneratorExit()"),
+        tool(outputs={"output": {"status": "error", "content": "User rejected the tool call."}}),
+    ],
+)
+def test_a_handover_a_closed_stream_and_a_rejection_are_no_failures(child):
+    assert not findings(trace(child))
+
+
+def test_a_model_call_that_fails_inside_a_tool_is_that_tools_failure():
+    run = trace(tool(error="TimeoutError()"), model(None, error="TimeoutError()", parent_run_id="t"))
+    assert only(findings(run)).kind == "failed_tool"
+
+
+def test_a_tool_that_is_listed_under_another_name_than_its_runs_counts_once():
+    run = run_of({"question": ASK}, {"answer": REPLY, "tools_used": ["hours"]})
+    assert Reader([run | {"children": [tool("get_hours", {"output": "Ten"})]}]).readings[0].tools == ["hours"]
+
+
+def test_another_prompt_altogether_holds_no_result():
+    other = {"messages": [{"role": "user", "content": "Explain this line of our log:\nError: book is no command"}]}
+    assert not findings(trace(model(asking("book")), model(completion(), other)))
+
+
+def test_a_failed_call_is_not_passed_over_for_having_the_answer_in_its_arguments():
+    steps = [{"name": "find", "result": "Found"}, {"name": "mark", "args": {"as": "Done"}, "result": "Error: locked"}]
+    run = run_of({"question": ASK}, {"answer": "Done", "tool_calls": steps})
+    assert "false_success" in {each.kind for each in findings(run)}
+
+
+def test_an_earlier_turns_cut_off_is_not_that_of_a_reply_with_no_reason():
+    cut = {"role": "assistant", "content": "We", "finish_reason": "length"}
+    messages = [USER, cut, USER, {"role": "assistant", "content": REPLY}]
+    assert not findings(run_of({"messages": [USER]}, {"messages": messages}))
+
+
+def test_an_input_that_the_final_state_repeats_is_not_the_answer():
+    assert Reader([run_of({"text": ASK}, {"text": ASK, "svar": REPLY})]).readings[0].answer == REPLY

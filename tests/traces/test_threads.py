@@ -144,3 +144,19 @@ def test_statistics_reach_only_an_evaluator_that_asks():
     assert hosted_view(run, statistics=True)["total_cost"] == 0.25
     assert "total_cost" not in hosted_view(run, statistics=False)
     assert path_fault("run.latency") and path_fault("all_messages[0]")
+
+
+def test_a_turn_that_is_still_running_is_not_the_threads_latest():
+    [thread] = threads_of([turn(1, [user("Hi")], [bot("Hello")]), turn(2, [user("More")], [], status="pending")])
+    assert (thread["id"], thread["turns"]) == ("turn-1", 1)
+
+
+def test_a_thread_has_an_error_only_if_every_turn_has():
+    sound, crashed = turn(1, [user("Hi")], [bot("Hello")]), turn(2, [user("More")], [], error="Timeout")
+    assert [threads_of(turns)[0]["error"] for turns in ([sound, crashed], [crashed])] == [None, "Timeout"]
+
+
+def test_a_request_that_was_left_waiting_and_is_sent_again_appears_once():
+    waiting = turn(1, [user("Hi")], [user("Hi")])
+    [thread] = threads_of([waiting, turn(2, [user("Hi"), user("Anyone?")], [bot("Hello")])])
+    assert words(thread) == ["Hi", "Anyone?", "Hello"]
