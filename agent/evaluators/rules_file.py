@@ -120,12 +120,6 @@ def entry_of(root: Path, name: str, target_name: str) -> RuleEntry | None:
     return next((e for e in entries if e.target_name == target_name and e.name_in(path.parent) == name), None)
 
 
-def file_of(root: Path, name: str, target_name: str) -> Path | None:
-    """The file that `evaluators/rules.yaml` lists for this evaluator on this target."""
-    entry = entry_of(root, name, target_name)
-    return root / _FILE.parent / entry.file if entry else None
-
-
 def others_sharing(root: Path, name: str, target_name: str) -> list[str]:
     """The other targets for which `evaluators/rules.yaml` lists the same file."""
     if (own := entry_of(root, name, target_name)) is None:

@@ -234,7 +234,7 @@ def test_a_revision_replaces_its_file_and_keeps_an_unapplied_edit(workspace, cli
     if is_edited:
         write(path, ON_TOPIC.replace("addresses", "tackles"))
     saved = rules_file.save_revision(Path(), live.with_sentence("Be kind."), "shop", live)
-    assert saved.path == path == rules_file.file_of(Path(), "on-topic", "shop") and "Be kind." in path.read_text()
+    assert saved.path == path and "Be kind." in path.read_text()
     assert bool(saved.unapplied_edit) == is_edited and (not is_edited or "tackles" in saved.unapplied_edit.read_text())
     rules_file.record(Path(), rules_file.RuleEntry(file=path.name, name="on-topic", project="shop", sampling_rate=0.5))
     entry = only(rules_file.read_rules(Path("evaluators/rules.yaml")))
