@@ -63,7 +63,7 @@ def test_a_patch_ends_its_run_and_erases_nothing():
 
 
 def test_a_patch_that_looks_like_a_line_of_a_log_is_still_a_patch():
-    runs, _ = read(run("a"), {"id": "a", "end_time": "2027-01-04T09:00:00", "input": "Open?", "error": "Timeout"})
+    runs, _ = read(run("a"), {"id": "a", "end_time": "2027-01-04T09:00:00", "question": "Open?", "error": "Timeout"})
     assert only(runs)["error"] == "Timeout"
 
 
