@@ -334,3 +334,8 @@ def test_an_earlier_turns_cut_off_is_not_that_of_a_reply_with_no_reason():
 
 def test_an_input_that_the_final_state_repeats_is_not_the_answer():
     assert Reader([run_of({"text": ASK}, {"text": ASK, "svar": REPLY})]).readings[0].answer == REPLY
+
+
+def test_a_result_that_is_only_flagged_as_an_error_has_failed():
+    messages = [USER, asking("book"), result_of("closed") | {"tool_call_error": True}, completion()["choices"][0]]
+    assert only(findings(run_of({"question": ASK}, {"messages": messages}))).kind == "failed_tool"

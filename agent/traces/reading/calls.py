@@ -27,7 +27,7 @@ def has_failed(result: Any) -> bool:
     result = opened(result)
     if not isinstance(result, dict):
         return bool(TOOL_FAILURE.match(text_of(result)))
-    if first(result, "error", "is_error", "isError") or result.get("success") is False:
+    if first(result, "error", "is_error", "isError", "tool_call_error") or result.get("success") is False:
         return True
     if result.get("part_kind") == "retry-prompt":
         return True
