@@ -17,7 +17,7 @@ LONGEST_RECENT = 20_000
 
 # Where two find the same text, the earlier one names it.
 _NUMBER_FINDERS = (ibans.find, cards.find, national_ids.find, phones.find)
-_DIGITS = re.compile(r"[0-9][^0-9]{0,3}[0-9][^0-9]{0,3}[0-9]")
+_DIGITS = re.compile(r"[0-9](?:[^0-9]{0,3}[0-9]|[A-Z]){4}")  # the least that any of those needs
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{"])')
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # How many digits a value must have, under a key that names its kind.
