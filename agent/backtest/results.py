@@ -18,6 +18,7 @@ from ..evaluators.scales import Score as Score
 from ..evaluators.spec import Evaluator, Kind
 from ..evaluators.units import UNITS, UnitName
 from ..traces.masking import mask
+from ..traces.run import RunId
 
 SAME_SCORE_WITHIN = 0.1
 
@@ -35,7 +36,7 @@ def _masked_category(value: str | None) -> str | None:
 class Result:
     """No pydantic model, which would take seven times the memory: a backtest can hold a million."""
 
-    run_id: str
+    run_id: RunId
     outcome: Outcome
     score: Score | None = None
     value: Annotated[str | None, PlainSerializer(_masked_category)] = None

@@ -14,6 +14,7 @@ from ..common.records import Data, explain, fingerprint
 from ..errors import BadInput
 from ..evaluators.spec import slug
 from ..traces.masking import mask
+from ..traces.run import RunId
 
 FORMAT = 1
 
@@ -21,7 +22,7 @@ FORMAT = 1
 class Claim(Data):
     """That one run went wrong. Its quotation has been found in that run, masked."""
 
-    run_id: str
+    run_id: RunId
     quote: str
     problem: str
     is_doubtful: bool = False
@@ -41,7 +42,7 @@ class Mode(Data):
     note: str = ""
     claims: list[Claim] = []
     """One for each run, the clearest first."""
-    rulings: dict[str, Ruling] = {}
+    rulings: dict[RunId, Ruling] = {}
     is_edited: bool = False
     """The owner renamed it, or merged another into it."""
 
@@ -70,8 +71,8 @@ class Notebook(Data):
     format: int = FORMAT
     about: str = ""
     """What the owner has said of the application."""
-    read: list[str] = []
-    unsettled: list[str] = []
+    read: list[RunId] = []
+    unsettled: list[RunId] = []
     """Read, and said to fail, but with no true quotation: neither failures nor sound."""
     modes: list[Mode] = []
     _path: Path = PrivateAttr()

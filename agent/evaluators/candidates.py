@@ -9,6 +9,7 @@ from pydantic import Field, WithJsonSchema
 from ..common.records import Data
 from ..errors import BadInput
 from ..traces.child_steps import ChildStep
+from ..traces.run import RunId
 from .aims import Aim, Aims
 from .catalogue import BY_NAME, Entry
 from .catalogue.concerns import entries_named
@@ -49,7 +50,7 @@ class Proposal(Data):
     measures_concern: Annotated[bool | None, WithJsonSchema({"type": "boolean"})] = Field(
         default=None, description="True only if its score would show the very concern that was named"
     )
-    evidence: Annotated[list[str] | None, WithJsonSchema({"type": "array", "items": {"type": "string"}})] = Field(
+    evidence: Annotated[list[RunId] | None, WithJsonSchema({"type": "array", "items": {"type": "string"}})] = Field(
         default=None, description="The ids of up to three runs that you saw and that show this failure, if any"
     )
 

@@ -3,6 +3,7 @@
 from ..common.display import Block
 from ..common.records import Data
 from ..discovery.notebook import Mode
+from ..traces.run import RunId
 
 DISCOVER = "discover"
 DISCOVERY_KEYS = ("approve_discovery", "ruling", "mode")
@@ -14,11 +15,11 @@ class Discovering(Data):
     asker: str
     """The step to return to."""
     wants_more: bool = False
-    run_ids: list[str] = []
+    run_ids: list[RunId] = []
     quote: str = ""
     quoted: float = 0
     mode: str = ""
-    run_id: str = ""
+    run_id: RunId = ""
     details: list[Block] = []
     """These three are of the run on screen."""
     reply: str = ""
@@ -35,7 +36,7 @@ class ChosenMode(Data):
     name: str
     brief: str
     """For the model that drafts."""
-    held_out: dict[str, bool]
+    held_out: dict[RunId, bool]
     """Whether each is a failure, for runs that the person ruled on and that model is not shown."""
     has_evaluator: bool = False
 

@@ -8,7 +8,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
 
 from ..common.records import Json
 from .masking.ids import safe_id
@@ -87,6 +89,10 @@ def canonical_id(written: object) -> str:
     """What a run goes by, wherever its id is read. Ids are shown unmasked, so a private one gets a stand-in."""
     text = str(written)
     return text.lower() if UUID_TEXT.fullmatch(text) else safe_id(text)
+
+
+type RunId = Annotated[str, AfterValidator(canonical_id)]
+"""For a stored record, which may hold a private id from before it had a stand-in."""
 
 
 def with_uuid_in_lower_case(text: str) -> str:

@@ -9,6 +9,8 @@ from frontends.assistant import call, in_this_process
 from support import NOT_EMPTY, ON_TOPIC, advance, export, said, write
 
 from evalsmith.api import Conversation
+from evalsmith.conversation import _graph_for
+from evalsmith.discovery.notebook import Notebook
 from evalsmith.traces.masking import mask
 from evalsmith.traces.run import canonical_id
 from evalsmith.workspace.score_notes import ScoreNotes
@@ -80,6 +82,27 @@ def test_a_label_given_by_a_private_id_is_shared_without_it():
     assert "Agreement on 1 label" in said(conversation.answer(f"label {IDS[0]} fail"))
     conversation.answer("share")
     assert f"{canonical_id(IDS[0])},fail" in Path("evaluators/not-empty.labels.csv").read_text()
+
+
+def test_a_round_of_labels_that_was_stored_with_private_ids_goes_on(monkeypatch):
+    with monkeypatch.context() as before:
+        before.setattr("evalsmith.traces.run.safe_id", str)
+        conversation = Conversation.start(traces=traces())
+        advance(conversation, "after_backtest", choice=write("mine.py", NOT_EMPTY))
+        conversation.answer("label")
+        conversation.answer("pass")
+    _graph_for.cache_clear()  # it holds the runs as they were read
+    resumed = Conversation.resume()
+    shown = "".join(said(resumed.answer("pass")) for _ in IDS[1:])
+    assert "Agreement on 5 labels" in shown and leaked(shown) == []
+
+
+def test_rulings_that_were_stored_with_private_ids_still_name_their_runs():
+    claim = {"run_id": IDS[0], "quote": "", "problem": "No answer"}
+    mode = {"name": "Silence", "description": "", "claims": [claim], "rulings": {IDS[0]: {"is_failure": True}}}
+    notebook = Notebook.model_validate({"read": IDS, "unsettled": IDS[1:], "modes": [mode]})
+    assert list(notebook.modes[0].rulings) == [canonical_id(IDS[0])]
+    assert leaked(notebook.model_dump_json()) == []
 
 
 def test_rows_that_share_a_private_id_stay_apart(cli):
