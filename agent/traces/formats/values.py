@@ -4,7 +4,7 @@ import gc
 import json
 from typing import Any, NamedTuple
 
-import orjson
+import msgspec
 
 CHUNK = 1 << 20
 MAX_BYTES = 100_000_000
@@ -32,9 +32,9 @@ class Parsed(NamedTuple):
 
 def decode(line: bytes) -> Any:
     try:
-        return orjson.loads(line)
-    except orjson.JSONDecodeError:
-        # orjson refuses NaN, Infinity, enormous integers and lone surrogates, all of which Python's json writes.
+        return msgspec.json.decode(line)  # orjson would round an integer of over 64 bits
+    except msgspec.DecodeError:
+        # msgspec refuses NaN, Infinity and lone surrogates, all of which Python's json writes.
         return without_lone_surrogates(DECODER.decode(line.decode()))
 
 
