@@ -31,7 +31,8 @@ _RETRIEVAL_TOOL = re.compile(
     | (?:docs?|documents?|faq|policy|web|wiki|file) .? (?:search|query|lookup)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_DOCUMENTS_IN_A_RESULT = re.compile(r'page_content|pageContent|"(?:documents|passages|chunks)":|^Source: ')
+_DOCUMENTS_IN_A_RESULT = (re.compile("page(?:_c|C)ontent"), re.compile('"(?:documents|passages|chunks)":'))
+"""Apart, each begins with fixed text, which is many times quicker to search for."""
 
 
 def places_of_documents(surveys: Sequence[Survey]) -> list[Place]:
@@ -54,7 +55,8 @@ def _retrieves(survey: Survey, place: Place) -> bool:
 
 
 def _are_documents(result: object) -> bool:
-    return bool(_DOCUMENTS_IN_A_RESULT.search(as_text(result)))
+    text = as_text(result)
+    return text.startswith("Source: ") or any(pattern.search(text) for pattern in _DOCUMENTS_IN_A_RESULT)
 
 
 def _in_prompt(survey: Survey) -> list[Place]:
