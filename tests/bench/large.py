@@ -72,6 +72,11 @@ def many_children(writer, number):
         yield writer.run(second + 1, {"query": writer.prose(1)}, {"output": result}, "search", "tool", root)
 
 
+def nested_children(writer, number):
+    root, *children = many_children(writer, number)
+    yield root | {"child_runs": children}
+
+
 def a_megabyte(writer, number):
     documents = [{"page_content": writer.prose(160), "metadata": {"page": page}} for page in range(100)]
     yield writer.run(number, {"question": writer.prose(2)}, {"answer": writer.reply(), "documents": documents})
@@ -84,6 +89,17 @@ def a_long_answer(sentences, writer, number):
     )
 
 
+def tool_results(writer, number):
+    messages = [{"role": "user", "content": writer.prose(2)}]
+    for step in range(12):
+        function = {"name": "read_file", "arguments": json.dumps({"path": f"notes/{step}.txt"})}
+        call = {"id": f"call_{step}", "type": "function", "function": function}
+        messages.append({"role": "assistant", "content": None, "tool_calls": [call]})
+        messages.append({"role": "tool", "tool_call_id": call["id"], "content": writer.prose(170).replace(". ", "\n")})
+    messages.append({"role": "assistant", "content": writer.reply()})
+    yield writer.run(number, {"messages": messages[:1]}, {"messages": messages})
+
+
 def many_keys(writer, number):
     state = {f"field_{key}": writer.chance.choice([key, "open", "paid in full", None]) for key in range(5000)}
     yield writer.run(number, {"question": writer.prose(2)}, {"answer": writer.reply(), **state})
@@ -92,13 +108,12 @@ def many_keys(writer, number):
 SHAPES = {
     "200 turns a run": many_turns,
     "500 children a trace": many_children,
+    "500 nested children a trace": nested_children,
     "runs of 1 MB": a_megabyte,
     "answers of 100 KB": partial(a_long_answer, 1_600),
     "answers of 1 MB": partial(a_long_answer, 16_000),
     "5,000 keys a run": many_keys,
 }
-QUICK_TO_PARSE = ("answers of 100 KB",)
-"""Only memory is limited here: a conversation on the smallest export takes over 12 times as long as parsing this."""
 
 
 def write_export(path, shape, roots=ROOTS):
@@ -108,16 +123,25 @@ def write_export(path, shape, roots=ROOTS):
             file.writelines(json.dumps(run) + "\n" for run in shape(writer, number))
 
 
+def write_array(path, shape):
+    writer = Writer()
+    runs = (run for number in range(ROOTS) for run in shape(writer, number))
+    Path(path).write_text("[" + ",\n".join(map(json.dumps, runs)) + "]", encoding="utf-8")
+
+
 def large(_):
-    path = Path("large.jsonl")
+    lines, array = Path("large.jsonl"), Path("large.json")
+    for name, shape in SHAPES.items():
+        write_export(lines, shape)
+        compare_with_loads(name, lines)
+    write_array(array, tool_results)
+    compare_with_loads("one array, 130 KB of tool results a run", array)
+
+
+def compare_with_loads(name, path):
     loads = partial(process, [sys.executable, Path(__file__).with_name("peers.py"), "loads", path])
     inspect = partial(process, [*PROGRAM, "inspect", "--traces", path])
     chat = partial(process, [*PROGRAM, "chat", "--traces", path, "--script", script(project=None)])
-    for name, shape in SHAPES.items():
-        write_export(path, shape)
-        most_for_inspect, most_for_chat = (None, None) if name in QUICK_TO_PARSE else (5, 12)
-        compare(
-            f"`inspect`, {name}", inspect, "`json.loads`", loads, most_for_inspect, repeats=1, megabytes=MOST_MEGABYTES
-        )
-        compare(f"`chat`, {name}", chat, "`json.loads`", loads, most_for_chat, repeats=1, megabytes=MOST_MEGABYTES)
+    compare(f"`inspect`, {name}", inspect, "`json.loads`", loads, 5, repeats=1, megabytes=MOST_MEGABYTES)
+    compare(f"`chat`, {name}", chat, "`json.loads`", loads, 12, repeats=1, megabytes=MOST_MEGABYTES)
     path.unlink()

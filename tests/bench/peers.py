@@ -8,8 +8,8 @@ from pathlib import Path
 
 def loads(path):
     with Path(path).open(encoding="utf-8") as file:
-        for line in file:
-            json.loads(line)
+        for text in [file.read()] if path.endswith(".json") else file:
+            json.loads(text)
 
 
 def evaluate_runs(path, evaluator):
