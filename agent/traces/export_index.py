@@ -21,9 +21,11 @@ class ExportIndex:
     def __init__(self, files: Sequence[FileContents]) -> None:
         self._files = [file for contents in files for file in contents.records.files]
         self._offsets, self._lengths = array("q"), array("q")
+        self._nested = array("i")
         for contents in files:
             self._offsets += contents.records.offsets
             self._lengths += contents.records.lengths
+            self._nested += contents.records.nested
         self.given_ids: dict[int, str] = {}
         """Of the runs that came with none."""
         self._patches: dict[int, list[int]] = defaultdict(list)
@@ -49,10 +51,10 @@ class ExportIndex:
     def descendants_of(self, position: int) -> Sequence[int]:
         return self._members[self._starts[position] + 1 : self._starts[position + 1]]
 
-    def spans_of(self, run: int) -> list[tuple[Path | None, Place]]:
-        """The file and place of each of its records. No file means the spool."""
+    def spans_of(self, run: int) -> list[tuple[Path | None, Place, int]]:
+        """The `file`, `place` and `nested` of each of its records, as `Located` describes them."""
         rows = (run, *self._patches.get(run, ()))
-        return [(self._files[row], (self._offsets[row], self._lengths[row])) for row in rows]
+        return [(self._files[row], (self._offsets[row], self._lengths[row]), self._nested[row]) for row in rows]
 
     def positions_that_may_hold(self, run_id: str) -> Iterator[int]:
         """Two ids can have one hash, so the caller must look."""

@@ -18,6 +18,7 @@ from .export_index import ExportIndex
 from .formats import tables
 from .formats.across_files import settle_shared_ids
 from .formats.contents import MAX_NOTED_LINES, FileContents
+from .formats.envelopes import runs_in
 from .formats.folder import Folder
 from .formats.foreign import ForeignFormat
 from .formats.log_ids import LogIds
@@ -87,6 +88,7 @@ class Export:
                         root["children"] = in_start_order(map(reader.read, descendants))
                     else:
                         root["children_unread"] = True
+                reader.forget_nested()
                 yield root
 
     @cached_property
@@ -169,30 +171,42 @@ class _RunReader:
         self._index, self._spool = index, spool
         self._path: Path | None = None
         self._file: IO[bytes] | None = None
+        self._nests: dict[tuple[Path, Place], list[Json]] = {}
+        """The runs in each value that holds several, so that it is parsed once for all of a trace."""
 
     def read(self, run: int) -> Run:
-        records = [self._record(path, place) for path, place in self._index.spans_of(run)]
+        records = [self._record(*span) for span in self._index.spans_of(run)]
         record = records[0] if len(records) == 1 else _merged(records)
         if run in self._index.given_ids:
             record["id"] = self._index.given_ids[run]
         return normalise(record)
 
+    def forget_nested(self) -> None:
+        self._nests.clear()
+
     def close(self) -> None:
         if self._file:
             self._file.close()
 
-    def _record(self, path: Path | None, place: Place) -> Any:
+    def _record(self, path: Path | None, place: Place, nested: int) -> Any:
         if path is None:
             return self._spool.get(place)
-        offset, length = place
         try:
-            if self._file is None or path is not self._path:
-                self.close()
-                self._path, self._file = path, path.open("rb", buffering=_READ_AHEAD)
-            self._file.seek(offset)
-            return decode(self._file.read(length))
-        except (OSError, ValueError) as error:
+            if not nested:
+                return self._value(path, place)
+            if (path, place) not in self._nests:
+                self._nests[path, place] = list(runs_in(self._value(path, place)))
+            return self._nests[path, place][nested]
+        except (OSError, ValueError, IndexError) as error:
             raise BadInput(f"{path} changed while it was being read. Try again.") from error
+
+    def _value(self, path: Path, place: Place) -> Any:
+        if self._file is None or path is not self._path:
+            self.close()
+            self._path, self._file = path, path.open("rb", buffering=_READ_AHEAD)
+        offset, length = place
+        self._file.seek(offset)
+        return decode(self._file.read(length))
 
 
 def _merged(records: list[Json]) -> Json:

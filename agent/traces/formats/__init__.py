@@ -44,7 +44,7 @@ def _text_values(stream: "io.BufferedReader[Any]", path: Path, *, rereadable: bo
     if _is_table(stream.peek(), path):
         return tables.read(stream, path)
     if json_documents.begins(stream.peek()):
-        return json_documents.read(stream)
+        return json_documents.read(stream, rereadable=rereadable)
     return json_lines.read(stream, rereadable=rereadable)
 
 

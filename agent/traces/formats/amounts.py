@@ -39,6 +39,8 @@ def amount_in(cell: str, *, is_count: bool) -> int | float | None:
 
 def note_unread_amounts(run: Json, notes: LogNotes) -> None:
     for key in USAGE:
-        cell, is_count = run.get(key), key.endswith("_tokens")
-        if isinstance(cell, str) and cell.strip() not in NO_AMOUNT and amount_in(cell, is_count=is_count) is None:
+        if key not in run or not isinstance(run[key], str):
+            continue
+        cell, is_count = run[key], key.endswith("_tokens")
+        if cell.strip() not in NO_AMOUNT and amount_in(cell, is_count=is_count) is None:
             notes.name(_UNREAD_COUNTS if is_count else _UNREAD_COSTS, cell)

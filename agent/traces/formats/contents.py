@@ -27,6 +27,9 @@ CUT_SHORT = "its inputs or outputs were cut short as they were saved; save them 
 
 _TIME_FIELDS = ("start_time", "end_time")
 
+type _Ids = tuple[str | None, str | None, str | None]
+"""A run's own, its parent's and its trace's."""
+
 
 @dataclass
 class SkippedLines:
@@ -107,15 +110,37 @@ class FileContents:
         elif any(map(was_cut_short, records)):
             self._not_runs.add(parsed._replace(fault=CUT_SHORT))
         elif records:
-            for record in records:
-                if parsed.span and record is parsed.value:
-                    self._runs.add(*_ids_of(record), self.path, parsed.span)
-                else:
-                    self._runs.add(*self._spooled(record))
+            self._locate(records, parsed)
         else:
             self._not_runs.add(parsed)
             self._not_logged.add(parsed)
             self._first_cause = self._first_cause or cause_in_value(parsed.value)
+
+    def _locate(self, records: list[Json], parsed: Parsed) -> None:
+        """A run is read again from the file, unless that would parse much more than is wanted.
+
+        So a root is spooled without its children, and so is each run of a value that holds several traces.
+        """
+        if len(records) == 1 and records[0] is parsed.value:
+            self._add(parsed.value, _ids_of(parsed.value), parsed.span)
+            return
+        ids = list(map(_ids_of, records))
+        held = {own for own, _, _ in ids if own}
+        is_one_trace = all(parent in held for _, parent, _ in ids[1:])
+        for nested, record in enumerate(records):
+            self._add(record, ids[nested], parsed.span if nested and is_one_trace else None, nested)
+
+    def _add(self, record: Json, ids: _Ids, span: Place | None, nested: int = 0) -> None:
+        if span is None or self._note_times(record):  # a time can be rewritten only in the spool
+            self._runs.add(*ids, None, self._put(record), 0)
+        else:
+            note_unread_amounts(record, self._amounts)
+            self._runs.add(*ids, self.path, span, nested)
+
+    def _note_times(self, record: Json) -> bool:
+        """Whether either has to be read later."""
+        start, end = self._times.note(record.get("start_time")), self._times.note(record.get("end_time"))
+        return start or end
 
     def _settle_dates(self) -> None:
         """Only the whole file shows how its times are written."""
@@ -132,13 +157,15 @@ class FileContents:
             self.records.move(row, self._spool.put(record))
 
     def _spooled(self, record: Json) -> Located:
+        return Located(*_ids_of(record), None, self._put(record))
+
+    def _put(self, record: Json) -> Place:
         own = {key: value for key, value in record.items() if key not in CHILD_KEYS}
         place = self._spool.put(own)
-        for key in _TIME_FIELDS:
-            if self._times.note(own.get(key)):
-                self._undated.add(place)
+        if self._note_times(own):
+            self._undated.add(place)
         note_unread_amounts(own, self._amounts)
-        return Located(*_ids_of(record), None, place)
+        return place
 
 
 def _runs_in_row(row: Json) -> list[Json]:
@@ -148,7 +175,6 @@ def _runs_in_row(row: Json) -> list[Json]:
     return list(runs_in(typed(row)))
 
 
-def _ids_of(record: Json) -> tuple[str | None, str | None, str | None]:
-    """Its own, its parent's and its trace's."""
+def _ids_of(record: Json) -> _Ids:
     own, parent = lineage(record)
     return own, parent, trace_of(record, own)

@@ -43,12 +43,11 @@ def is_patch(record: Json) -> bool:
 
 def was_cut_short(run: Json) -> bool:
     """As by `str(run.inputs)[:200]`. Read as it is, the wreck would pass for the request or the answer."""
-    sides = (run.get("inputs"), run.get("outputs"))
-    return any(isinstance(side, str) and side.startswith(("{'", '{"')) and _is_unclosed(side) for side in sides)
+    return _is_unclosed(run.get("inputs")) or _is_unclosed(run.get("outputs"))
 
 
-def _is_unclosed(text: str) -> bool:
-    return not text.rstrip().endswith("}")
+def _is_unclosed(side: Any) -> bool:
+    return isinstance(side, str) and side.startswith(("{'", '{"')) and not side.rstrip().endswith("}")
 
 
 def typed(row: Json) -> Json:
@@ -84,11 +83,9 @@ def _lists_runs(value: Any) -> bool:
 def _with_descendants(run: Json, parent: str | None) -> Iterator[Json]:
     yield run | {"parent_run_id": parent} if parent and not run.get("parent_run_id") else run
     for key, item in run.items():
-        if not item or not isinstance(item, (dict, list)):
-            continue
-        if key in CHILD_KEYS:
+        if key in CHILD_KEYS and item:
             yield from runs_in(item, lineage(run)[0])
-        elif key not in RUN_KEYS and _lists_runs(item) and lineage(run)[0]:
+        elif isinstance(item, list) and key not in RUN_KEYS and _lists_runs(item) and lineage(run)[0]:
             yield from runs_in(item, lineage(run)[0], expected=False)
 
 

@@ -15,8 +15,8 @@ from .values import (
     TOO_BIG,
     TOO_DEEP,
     Parsed,
+    decode,
     is_too_deep,
-    without_lone_surrogates,
 )
 
 _START = re.compile(
@@ -36,15 +36,17 @@ def begins(head: bytes) -> bool:
     return bool(_START.match(head))
 
 
-def read(stream: IO[bytes]) -> Iterator[Parsed]:
+def read(stream: IO[bytes], *, rereadable: bool) -> Iterator[Parsed]:
     """Nothing after a broken value can be trusted."""
-    file = io.TextIOWrapper(stream, encoding="utf-8")
+    offset = stream.tell() if rereadable else 0
+    file = io.TextIOWrapper(stream, encoding="utf-8", newline="")
     text, position, line, array = "", 0, 1, 0
     while True:
         found = _NEXT_VALUE.search(text, position)
         start = found.start() if found else len(text)
         line += text.count("\n", position, start)
         array += text.count("[", position, start)
+        offset += _bytes_in(text, position, start)
         try:
             value, position = DECODER.raw_decode(text, start)
         except RecursionError:
@@ -62,13 +64,19 @@ def read(stream: IO[bytes]) -> Iterator[Parsed]:
                 fault = TOO_BIG if len(unfinished) > MAX_BYTES else NOT_JSON
                 yield Parsed(line + text.count("\n", start, broken_at), fault=fault + REST_UNREAD)
             return
+        length = _bytes_in(text, start, position)
         if is_too_deep(value):
             yield Parsed(line, fault=TOO_DEEP)
-        elif _SURROGATE_ESCAPE.search(text, start, position):
-            yield Parsed(line, without_lone_surrogates(value), array=array)
         else:
-            yield Parsed(line, value, array=array)
+            if _SURROGATE_ESCAPE.search(text, start, position):
+                value = decode(text[start:position].encode())  # which mends any that lacks its other half
+            yield Parsed(line, value, span=(offset, length) if rereadable else None, array=array)
         line += text.count("\n", start, position)
+        offset += length
+
+
+def _bytes_in(text: str, start: int, end: int) -> int:
+    return end - start if text.isascii() else len(text[start:end].encode())
 
 
 def _size_to_read(held: int) -> int:

@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -20,9 +19,11 @@ _ADVICE = "Write times as 2027-01-31 09:00:00."
 
 
 def is_iso(text: str) -> bool:
-    with suppress(ValueError):
-        return bool(datetime.fromisoformat(text))
-    return False
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        return False
+    return True
 
 
 @lru_cache(maxsize=1024)
@@ -49,7 +50,7 @@ class WrittenTimes:
 
     def note(self, time: object) -> bool:
         """Whether it has to be read later, as one in ISO 8601 does not."""
-        if not isinstance(time, str) or not time.strip() or is_iso(time):
+        if not isinstance(time, str) or is_iso(time) or not time.strip():
             return False
         self._month_first[time] = month_first(time)
         return True
