@@ -11,7 +11,7 @@ from .amounts import amount_in
 from .columns import RUN_KEYS, snake_case
 
 CHILD_KEYS = ("child_runs", "children", "runs")
-WRITTEN_NULLS = ("", "None", "null", "NULL", "nan", "NaN")
+WRITTEN_NULLS = frozenset({"", "None", "null", "NULL", "nan", "NaN"})
 
 _ENVELOPES = ("post", "patch", "root_run", "root", "run", "trace", "traces", "items", "data", "results", *CHILD_KEYS)
 _NULLABLE = ("id", "parent_run_id", "trace_id", "error", "end_time")
@@ -83,9 +83,11 @@ def _lists_runs(value: Any) -> bool:
 def _with_descendants(run: Json, parent: str | None) -> Iterator[Json]:
     yield run | {"parent_run_id": parent} if parent and not run.get("parent_run_id") else run
     for key, item in run.items():
-        if key in CHILD_KEYS and item:
+        if not item or isinstance(item, str):
+            continue
+        if key in CHILD_KEYS:
             yield from runs_in(item, lineage(run)[0])
-        elif isinstance(item, list) and key not in RUN_KEYS and _lists_runs(item) and lineage(run)[0]:
+        elif key not in RUN_KEYS and _lists_runs(item) and lineage(run)[0]:
             yield from runs_in(item, lineage(run)[0], expected=False)
 
 
@@ -94,7 +96,7 @@ def _tidied(run: Json) -> Json:
     changes: Json = {}
     for key in _NULLABLE:
         value = run.get(key)
-        if value is not None and value in WRITTEN_NULLS:
+        if isinstance(value, str) and value in WRITTEN_NULLS:
             changes[key] = None
     for singular, plural in (("input", "inputs"), ("output", "outputs")):
         if singular in run and plural not in run:
