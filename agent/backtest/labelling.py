@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..common.records import Data, fingerprint
 from ..traces.abridging import abridged
 from ..traces.records import Run
+from ..traces.run import RunId
 from ..traces.transcript import transcript_of
 from .agreement import ROUND_SIZE, draw_for_labelling
 from .draws import Stratum
@@ -19,9 +20,9 @@ SHOWN_CHARACTERS = 8000
 
 
 class Unlabelled(Data):
-    run_id: str
+    run_id: RunId
     parts: dict[str, str] = {}
-    draws: dict[str, str] = {}
+    draws: dict[RunId, str] = {}
     """How it was drawn, and the runs drawn just before it that had a label already and so are not shown."""
 
     def labelled(self, verdict: str, earlier: Mapping[str, Label], note: str | None = None) -> dict[str, Label]:
