@@ -17,7 +17,7 @@ from .masking.ids import safe_id
 from .reading.portable import as_text, at, opened, parsed
 from .records import Run
 
-UUID_TEXT = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+UUID_TEXT = re.compile(r"[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}")
 THREAD_KEYS = ("thread_id", "session_id")
 USAGE = ("total_tokens", "prompt_tokens", "completion_tokens", "total_cost", "prompt_cost", "completion_cost")
 STATISTICS = (*USAGE, "feedback_stats")
@@ -75,14 +75,14 @@ def lineage(raw: Json) -> tuple[str | None, str | None]:
         parent = parent or _id_in(above.rpartition(".")[2])
     if parent == own:
         parent = None
-    return canonical_id(own) if own else None, _shared(canonical_id(parent)) if parent else None
+    return canonical_id(own) if own else None, _shared_id(str(parent)) if parent else None
 
 
 def trace_of(raw: Json, run_id: str | None) -> str | None:
     trace = raw.get("trace_id")
     if not trace:
         return None
-    return run_id if trace == run_id else _shared(canonical_id(trace))
+    return run_id if trace == run_id else _shared_id(str(trace))
 
 
 def canonical_id(written: object) -> str:
@@ -101,9 +101,9 @@ def with_uuid_in_lower_case(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _shared(run_id: str) -> str:
-    """One copy of an id that many runs name."""
-    return run_id
+def _shared_id(written: str) -> str:
+    """An id that many runs name is worked out once, and held once."""
+    return canonical_id(written)
 
 
 def with_children(roots: Iterable[Run], descendants: Iterable[Run]) -> list[Run]:
