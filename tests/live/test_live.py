@@ -23,7 +23,7 @@ from evalsmith.settings import Settings
 from evalsmith.traces.thread import threads_of
 from evalsmith.workspace import attachment, evaluators, prompts, queues, rules
 from evalsmith.workspace.api import Api, Refused
-from evalsmith.workspace.corrections import feedback_to_search
+from evalsmith.workspace.corrections import FeedbackSearch
 from evalsmith.workspace.definitions import define
 from evalsmith.workspace.features import supports
 from evalsmith.workspace.idle_time import FEWEST_SECONDS, idle_seconds, set_idle_seconds
@@ -338,7 +338,7 @@ def test_a_correction_is_listed_beside_the_score(scratch):
     scratch.client.update_feedback(row["id"], correction={"score": 1})
 
     def corrected():
-        rows = feedback_to_search(scratch.api, scratch.project, scratch.name, scratch.name).rows
+        rows = FeedbackSearch(scratch.api, scratch.project, scratch.name, scratch.name).everywhere(lambda: None).rows
         return [each for each in rows if each.get("correction")]
 
     [now] = eventually(corrected)
