@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+
+from langsmith.schemas import Example
 
 from ..common import progress
 from ..errors import BadInput
@@ -34,9 +35,10 @@ def read_baseline(
     dataset: Target,
     name_or_id: str,
     meanings: Mapping[str, ScoreNotes],
-    changed: Mapping[str, datetime | None],
+    examples: Mapping[str, Example],
 ) -> Baseline:
-    """`changed` has when each example was last changed. A score from before then is of another question."""
+    """`examples` are by id. A score from before one was last changed is of another question."""
+    changed = {example_id: example.modified_at for example_id, example in examples.items()}
     experiment = find_experiment(api, dataset, name_or_id)
     progress.report(f"Reading the baseline {experiment.name}")
     runs = roots_matching(api, experiment, ROOTS_ONLY)
@@ -51,8 +53,9 @@ def read_baseline(
     marks: dict[str, Repeats] = {key: defaultdict(list) for key in meanings}
     for key, notes in meanings.items():
         for run in runs:
+            example_id = run["reference_example_id"]
             if run["error"]:
-                marks[key][run["reference_example_id"]].append(ExampleMark().after_crash(run["error"]))
+                marks[key][example_id].append(ExampleMark().after_crash(run["error"]))
             elif row := rows.get((key, run["id"])):
-                marks[key][run["reference_example_id"]].append(mark_in(row, notes))
+                marks[key][example_id].append(mark_in(row, notes).given(run["outputs"], examples[example_id].outputs))
     return Baseline(experiment.name, marks, sorted({key for key, _ in rows}), versions_on(runs[0]), len(edited))

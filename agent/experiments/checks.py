@@ -18,6 +18,8 @@ from .yardstick import Yardstick
 FLAKY_SHARE = 0.02
 """Of the examples. Up to this many more crashes than in the baseline only lower the score; beyond it they fail."""
 LOST_SCORES_BY_LUCK = 0.01
+LOST_SHARE = 0.25
+"""Of the baseline's scores. To lose so many fails even where luck could explain it."""
 COMMENT_LENGTH = 160
 LARGE_DROP = (
     "It got much worse. On so few examples that could be chance, but the drop is too large to pass. "
@@ -45,6 +47,8 @@ class GateCheck(Data):
     mean: float | None = None
     examples: int = 0
     """How many the mean is of."""
+    unscored: int = 0
+    """Examples to which the evaluator does not apply. Against a baseline, only those that had a score there."""
     faults: int = 0
     """Examples on which the agent or the evaluator failed."""
     fault_score: float | None = None
@@ -63,6 +67,7 @@ def check_minimum(key: str, notes: ScoreNotes, marks: Marks, minimum: float, des
     check = _started(key, "minimum", stick, marks)
     numbers = {example: number for example, mark in marks.items() if (number := stick.number(mark)) is not None}
     check.bar, check.examples = minimum, len(numbers)
+    check.unscored = sum(map(_does_not_apply, marks.values()))
     if numbers:
         check.mean = fmean(numbers.values())
     if check.mean is not None and stick.gain(minimum, check.mean) < 0:
@@ -98,6 +103,7 @@ def check_baseline(
     failed_before = {example for example, repeats in earlier.items() if all(mark.fault for mark in repeats)}
     new_faults = {example: mark for example, mark in marks.items() if mark.fault and example not in failed_before}
     lost = [example for example in before if example not in failed_before and _does_not_apply(marks.get(example))]
+    check.unscored = len(lost)
     worse = [*_worst_first(gains, new_faults), *lost]
     check.worse = [_named(example, marks[example], earlier.get(example, []), describe) for example in worse]
 
@@ -114,7 +120,7 @@ def check_baseline(
     elif check.faults - len(failed_before) > FLAKY_SHARE * len(marks):
         faults = counted(check.faults, "example")
         check.reasons.append(f"{faults} crashed or could not be scored, against {len(failed_before)} in the baseline.")
-    if _has_gone_quiet(len(lost), marks, earlier):
+    if _has_gone_quiet(len(lost), len(before), marks, earlier):
         check.reasons.append(f"It gave no score to {counted(len(lost), 'example')} that it scored in the baseline.")
     if strict and worse:
         check.reasons.append(f"{counted(len(worse), 'example')} got worse, and a strict gate allows none.")
@@ -143,10 +149,12 @@ def _does_not_apply(mark: ExampleMark | None) -> bool:
     return mark is not None and not mark.is_scored and not mark.fault
 
 
-def _has_gone_quiet(lost: int, marks: Marks, earlier: Repeats) -> bool:
+def _has_gone_quiet(lost: int, scored_before: int, marks: Marks, earlier: Repeats) -> bool:
     """Whether scores vanish more often than they appear, as when an evaluator passes over blank replies."""
     unscored_before = [example for example, repeats in earlier.items() if all(map(_does_not_apply, repeats))]
     gained = sum(example in marks and marks[example].is_scored for example in unscored_before)
+    if lost - gained >= LOST_SHARE * scored_before:
+        return True
     return bool(lost) and chance_of_at_least(lost, lost + gained, 0.5) < LOST_SCORES_BY_LUCK
 
 

@@ -114,7 +114,8 @@ class Experiment:
         if not self._gate:
             return summary, None
         marks = {key: each.marks for key, each in hosted.items()} | {each.name: each.marks for each in self._scorers}
-        return summary, self._gate.decide(marks, {key: each.missing for key, each in hosted.items()})
+        outputs = {str(row["example"].id): row["run"].outputs for row in finished.results}
+        return summary, self._gate.decide(marks, {key: each.missing for key, each in hosted.items()}, outputs)
 
     def _fit(self, name: str) -> Evaluator:
         from .ready_made import fitted_to

@@ -6,7 +6,7 @@ from typing import Literal
 from langsmith.schemas import Example
 
 from ..common.display import counted
-from ..common.records import Data
+from ..common.records import Data, Json
 from ..errors import BadInput
 from ..evaluators.scales import Bounds, Score
 from ..traces.masking import preview
@@ -46,7 +46,7 @@ class Gate:
         self, api: Api, dataset: Target, request: ExperimentRequest, lineup: Lineup, examples: Sequence[Example]
     ) -> None:
         self._request, self._lineup, self._meanings = request, lineup, lineup.meanings
-        self._inputs = {str(example.id): example.inputs for example in examples}
+        self._examples = {str(example.id): example for example in examples}
         self._sampled = {key for each in lineup.attached if not each.scores_all for key in each.keys}
         self._baseline: Baseline | None = None
         self._compared: list[str] = []
@@ -58,8 +58,7 @@ class Gate:
         for key in request.minimums:
             self._require_usable(key)
         if request.baseline is not None:
-            changed = {str(example.id): example.modified_at for example in examples}
-            self._baseline = read_baseline(api, dataset, request.baseline, self._meanings, changed)
+            self._baseline = read_baseline(api, dataset, request.baseline, self._meanings, self._examples)
             self._choose_keys(self._baseline)
 
     def expect(self, key: str, scores: Sequence[Score | str | None]) -> None:
@@ -72,8 +71,11 @@ class Gate:
         if scores[0] is not None and _are_verdicts(scores) and (why := self._why_unusable(key, VERDICTS)):
             raise BadInput(why)
 
-    def decide(self, marks: Mapping[str, Marks], missing: Mapping[str, int]) -> GateResult:
-        """Both are by key."""
+    def decide(
+        self, marks: Mapping[str, Marks], missing: Mapping[str, int], outputs: Mapping[str, Json | None]
+    ) -> GateResult:
+        """`marks` and `missing` are by key, and the agent's `outputs` by example."""
+        marks = {key: self._given(each, outputs) for key, each in marks.items()}
         gated = [*self._request.minimums, *self._compared]
         missing = {key: count for key, count in missing.items() if count and key in gated}
         checks = [self._minimum(key, marks[key]) for key in self._request.minimums if key not in missing]
@@ -88,6 +90,9 @@ class Gate:
             not_compared=self._not_compared,
             edited_examples=self._baseline.edited_examples if self._baseline else 0,
         )
+
+    def _given(self, marks: Marks, outputs: Mapping[str, Json | None]) -> Marks:
+        return {each: mark.given(outputs[each], self._examples[each].outputs) for each, mark in marks.items()}
 
     def _minimum(self, key: str, marks: Marks) -> GateCheck:
         if is_unordered(self._meanings[key], marks.values()):
@@ -105,7 +110,7 @@ class Gate:
         return check_baseline(key, notes, marks, earlier, self._describe, keys=keys, strict=strict)
 
     def _describe(self, example_id: str) -> str:
-        return preview(self._inputs[example_id], INPUTS_LENGTH)
+        return preview(self._examples[example_id].inputs, INPUTS_LENGTH)
 
     def _require_usable(self, key: str) -> None:
         if key not in self._meanings:

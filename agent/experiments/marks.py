@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from ..common.records import Json
+from ..evaluators.paths import is_blank
 from ..evaluators.scales import Score
 from ..workspace.feedback import IN_THE_UI, kind_of_source
 from ..workspace.score_notes import ScoreNotes
@@ -25,6 +26,17 @@ class ExampleMark(NamedTuple):
 
     def after_crash(self, error: str) -> "ExampleMark":
         return self._replace(fault="agent", comment=error.strip().partition("\n")[0])
+
+    def given(self, outputs: Json | None, reference: Json | None) -> "ExampleMark":
+        """Many evaluators pass over an empty output. Left out, those would flatter an agent that has gone silent."""
+        is_wanted = bool(reference) and _is_empty(reference)
+        if self.is_scored or self.fault or is_wanted or not _is_empty(outputs):
+            return self
+        return self.after_crash("The agent's output was empty, and got no score.")
+
+
+def _is_empty(outputs: Json | None) -> bool:
+    return all(map(is_blank, (outputs or {}).values()))
 
 
 type Marks = dict[str, ExampleMark]

@@ -28,6 +28,8 @@ def _minimum_view(check: GateCheck) -> list[Block]:
     limit = "at least" if check.better == "higher" else "at most"
     text = f"{check.key}: the mean of {counted(check.examples, 'example')} is {check.mean:.4g}"
     text += f", and must be {limit} {check.bar:g}.{_faults(check)}"
+    if check.unscored:
+        text += f" It does not apply to the other {check.unscored:,}."
     if not check.reasons:
         return [Text(text=text, tone="good")]
     return [Text(text=text, tone="problem"), *_examples(check, f"Examples that fall short on {check.key}")]
@@ -40,9 +42,11 @@ def _baseline_view(check: GateCheck, gate: GateResult) -> list[Block]:
     direction = " (lower is better)" if check.better == "lower" else ""
     text = (
         f"{check.key}{direction}: {check.bar:.3g} in {gate.baseline} and {check.mean:.3g} now, on the same "
-        f"{counted(check.examples, 'example')}. {len(check.worse)} got worse and {check.improved} got better. "
-        f"{_change(check.change, check)}{_faults(check)}"
+        f"{counted(check.examples, 'example')}. {len(check.worse) - check.unscored} got worse and "
+        f"{check.improved} got better. {_change(check.change, check)}{_faults(check)}"
     )
+    if check.unscored:
+        text += f" Another {check.unscored:,} lost their score."
     if check.reasons:
         return [Text(text=text, tone="problem"), *examples]
     if not gate.strict:

@@ -9,6 +9,7 @@ from support import CARD, ON_TOPIC, only, write, writes
 
 from evalsmith.errors import BadInput
 from evalsmith.evaluators.catalogue import BY_NAME
+from evalsmith.experiments.marks import ExampleMark
 from evalsmith.experiments.outline import outline_of
 from evalsmith.experiments.ready_made import fitted_to
 from evalsmith.experiments.request import ExperimentRequest
@@ -118,12 +119,32 @@ def test_a_baseline_is_found_by_name_or_id_on_any_server(run, workspace, version
         ("right", {"crash": [5]}, "1 example crashed"),
         ("brittle", {"wrong": [5]}, "1 example crashed or could not be scored"),
         ("shy", {"wrong": range(7)}, "no score to 7 examples"),
+        ("shy", {"wrong": [3, 4, 5]}, "no score to 3 examples"),
     ],
 )
 def test_lost_evidence_fails_a_comparison(run, key, change, reason):
     baseline = run(f"--evaluator {key}.py").json["experiment"]
     ran = run(f"--evaluator {key}.py --baseline {baseline}", **change)
     assert ran.code == 1 and reason in only(check(ran)["reasons"]) and 5 in named(ran)
+
+
+def test_an_empty_output_that_gets_no_score_counts_as_a_crash(run, monkeypatch):
+    monkeypatch.delitem(sys.modules, "mute", raising=False)
+    write("mute.py", AGENT.replace('"wrong" if', "None if"))
+    write("heard.py", "def heard(run, example):\n    return {'score': 1 if run['outputs']['answer'] else None}\n")
+    ran = run("--evaluator heard.py --min heard=0.9", wrong=[3, 4], agent="mute:run")
+    assert (ran.code, named(ran), check(ran)["mean"]) == (1, [3, 4], 10 / 12)
+    compared = f"--evaluator heard.py --baseline {ran.json['experiment']}"
+    assert [run(compared, wrong=wrong, agent="mute:run").code for wrong in ([3, 4], [3, 4, 5])] == [0, 1]
+
+
+def test_an_empty_output_may_be_what_the_reference_wants():
+    assert ExampleMark().given({"names": []}, {"names": []}).fault is None
+    assert ExampleMark().given({"names": []}, {"names": ["Ada"]}).fault == "agent"
+
+
+def test_a_mean_says_how_many_examples_it_leaves_out(run):
+    assert "does not apply to the other 9" in run("--evaluator shy.py --min shy=0.9", wrong=range(9)).text
 
 
 def test_an_evaluator_made_lenient_since_the_baseline_cannot_pass_a_worse_agent(run):
@@ -393,4 +414,4 @@ def test_a_comparison_fails_on_too_few_pairs_and_on_a_crash_with_no_worst_score(
     for key, change, reason in [("shy", {"wrong": [3, 4]}, "Only 3 examples"), ("size", {"crash": [4]}, "no worst")]:
         baseline = run(f"--evaluator {key}.py", dataset="five").json["experiment"]
         ran = run(f"--evaluator {key}.py --baseline {baseline}", dataset="five", **change)
-        assert ran.code == 1 and reason in only(check(ran)["reasons"])
+        assert ran.code == 1 and reason in check(ran)["reasons"][0]
