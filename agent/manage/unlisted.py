@@ -68,13 +68,14 @@ def find_unlisted(api: Api, folder: Path, rollouts: Sequence[Rollout]) -> list[U
         here = [plan for plan in plans if plan.target.id == target.id]
         is_ours = is_ours_for(hosted, target)
         renamed_to = _new_name(api, hosted, here)
-        if not (is_ours or renamed_to):
+        is_of_this_folder = our_mark(hosted).get(FOLDER) in own_marks
+        if not (is_ours or renamed_to) or not (here or is_of_this_folder):
             continue
         each = Unlisted(id=hosted["id"], rule_id=rule["id"], name=hosted["name"], target=target, enabled=is_on(rule))
         each.renamed_to = renamed_to
         if not is_ours:
             each.kept_because = "another tool made it"
-        elif our_mark(hosted).get(FOLDER) not in own_marks:
+        elif not is_of_this_folder:
             each.kept_because = "it was applied from another folder"
         elif not here:
             each.kept_because = f"this folder lists nothing for that {target.kind}, so it may be another folder's"
@@ -142,8 +143,8 @@ def _doubt(
         return None
     if writer == UPLOAD:
         return "it was uploaded, and nothing shows that this rules.yaml ever listed it"
-    elsewhere = [each.file for each in rollouts if each.base.target.id != target_of(rule).id]
-    if is_renamed or has_file_of(api, folder, live, rule, besides=elsewhere):
+    # A file that is listed has a reason of its own to be there.
+    if is_renamed or has_file_of(api, folder, live, rule, besides=[each.file for each in rollouts]):
         return None
     return "nothing here shows that this rules.yaml ever listed it, so it may be a teammate's"
 

@@ -17,7 +17,9 @@ def unlisted_view(unlisted: Sequence[Unlisted], *, prunes: bool) -> list[Block]:
         if each.renamed_to:
             said.append(f"{each.renamed_to} is the same evaluator renamed: until this one is deleted, there are two.")
         if each.kept_because:
-            said.append(f"It is left alone, since {each.kept_because}. `evalsmith delete {each.id}` removes it.")
+            said.append(f"It is left alone, since {each.kept_because}.")
+            if each.renamed_to:
+                said.append(f"`evalsmith delete {each.id}` removes it.")
         elif each.doubt:
             said.append(f"--prune asks about it, and leaves it if given --yes, since {each.doubt}.")
             said.append(f"`evalsmith pull` lists it, and `evalsmith delete {each.id}` removes it.")

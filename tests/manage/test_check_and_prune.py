@@ -291,6 +291,24 @@ def test_the_first_releases_evaluators_are_pruned_on_evidence_that_they_were_lis
     assert row["pruned"] == (evidence in ("file", "history")) == (row["rule_id"] not in workspace.store.rules)
 
 
+def test_a_teammates_second_entry_for_a_listed_file_is_not_pruned(workspace, cli):
+    rules({}), commit(author="teammate@example.com")
+    rules({}, {"name": "unmerged"})
+    cli(*APPLY)
+    rules({})
+    subprocess.run(["git", "config", "user.email", "ci@example.com"], check=True)
+    assert "may be a teammate's" in cli(*APPLY, "--prune").text
+    assert names(workspace) == ["not-empty", "unmerged"]
+
+
+def test_another_folders_evaluator_on_another_project_is_not_mentioned(workspace, cli):
+    write("billing/mine.py", NOT_EMPTY)
+    write("billing/rules.yaml", "- {file: mine.py, name: billed, project: staging, sampling_rate: 1}")
+    assert cli("apply", "billing", "--yes").code == 0
+    rules({})
+    assert "billed" not in cli(*APPLY).text
+
+
 def test_an_edit_made_in_langsmith_is_not_pruned_unseen(workspace, cli):
     rules({}, JUDGE)
     cli(*APPLY)
