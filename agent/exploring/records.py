@@ -2,9 +2,12 @@
 
 from typing import Self
 
+from pydantic import Field
+
 from ..common.records import Data
 from ..traces.masking import mask
 from ..traces.reading.roles import Reading
+from ..traces.run import thread_of
 from ..traces.transcript import masked_role
 from .explorer import Found
 
@@ -13,6 +16,7 @@ RUNS_FOR_A_PROGRAM = 1000
 
 class RunSummary(Data):
     id: str
+    thread: str | None = Field(default=None, exclude_if=lambda thread: thread is None)
     request: str | None
     answer: str | None
     tools: list[str]
@@ -21,6 +25,7 @@ class RunSummary(Data):
     def of(cls, reading: Reading) -> Self:
         return cls(
             id=reading.run["id"],
+            thread=mask(thread) if (thread := thread_of(reading.run)) else None,
             request=masked_role(reading, "request") or None,
             answer=masked_role(reading, "answer") or None,
             tools=[mask(name) for name in reading.tools],

@@ -119,6 +119,13 @@ def test_a_run_with_no_id_is_not_named_after_a_private_file_name(cli):
     assert run["id"] == canonical_id(f"{THREAD}-1") != f"{THREAD}-1"
 
 
+def test_a_logs_run_can_be_traced_to_its_ticket(cli):
+    source = ("--traces", write("desk.csv", "Ticket ID,question,answer\n1002,Hi,Hello\n1002,Bye,Goodbye\n"))
+    first = cli("runs", *source, "--json").json["runs"][0]
+    assert first["thread"] == "1002"
+    assert all("(thread 1002)" in cli(*each, *source).out for each in (["runs"], ["inspect", "--run", first["id"]]))
+
+
 def test_a_stand_in_never_changes():
     assert canonical_id("mia@example.org") == canonical_id("2185f8d9db3e2555-masked") == "2185f8d9db3e2555-masked"
 
