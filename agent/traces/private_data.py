@@ -21,12 +21,12 @@ PHONE = re.compile(
     r"|\(?0[1-9]\d{0,3}[ )/-]{1,3}\d{3,4}[ -]?\d\d ?\d{1,2}|0[1-9](?:[ .]\d\d){4}"  # after a national 0
     r"|(?<!单号)(?<!单号.)(?:(?<=[一-鿿].)1[3-9]\d{9}|1[3-9]\d[ -]\d{4}[ -]\d{4}))(?!\w|[.-]\d)"  # China; no order
 )
-KEY_PREFIX = r"(?:sk-|[sr]k_live_|[sr]k_test_|lsv2_|gh[pousr]_|github_pat_|xox[abprs]-|AIza|hf_|gsk_)"
 SECRET = re.compile(
     r"(?a)-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----[\w\s+/=\\]*+(?:-----END [A-Z ]{1,40}-----)?"
-    r"|(?:(?<![\w-])|(?<=\\n))(?:" + KEY_PREFIX + r"(?=[\w-]*[\dA-Z])[\w-]{16,}"  # a provider's API key
-    r"|A[KS]IA[A-Z\d]{16}|eyJ[\w-]++\.eyJ[\w-]++\.[\w-]+)"  # an AWS key or a JSON web token
+    r"|(?:(?<![\w-])|(?<=\\n))(?:(?:sk-|[sr]k_(?:live|test)_|lsv2_|gh[pousr]_|github_pat_|xox[abprs]-|AIza|hf_|gsk_)"
+    r"(?=[\w-]*[\dA-Z])[\w-]{16,}|A[KS]IA[A-Z\d]{16}|eyJ[\w-]++\.eyJ[\w-]++\.[\w-]+)"  # API and AWS keys, web tokens
 )
+SECRET_SIGNS = ("_", "sk-", "xox", "AIza", "AKIA", "ASIA", "eyJ", "PRIVATE KEY")  # each has one: quick to seek
 
 
 def plainly(text: str) -> str:

@@ -8,16 +8,18 @@ from ..example import Example
 
 
 def matches_reference(answer: str, reference: str) -> tuple[bool | None, str]:
-    if not words_of(reference):
+    expected = words_of(reference)
+    if not expected:
         return None, "The example has no reference."
-    is_same = words_of(answer) == words_of(reference)
+    is_same = words_of(answer) == expected
     return is_same, "Compared without case or punctuation."
 
 
 def contains_reference(answer: str, reference: str) -> tuple[bool | None, str]:
-    if not words_of(reference):
+    expected = words_of(reference)
+    if not expected:
         return None, "The example has no reference."
-    is_there = f" {words_of(reference)} " in f" {words_of(answer)} "
+    is_there = f" {expected} " in f" {words_of(answer)} "
     return is_there, "Searched without case or punctuation."
 
 
