@@ -78,9 +78,25 @@ def test_what_builds_up_slowly_is_still_found(before, count):
     assert [problem.kind for problem in check_code(evaluator, map(normalise, RUNS)).problems] == ["unstable"]
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "{word.lower() for word in text.split()}",
+        "{text, 'order', 'is', 'on the way'}",
+        "frozenset(text.split())",
+        "dict.fromkeys(text.split()).keys() - ['is']",
+        "['is'] | dict.fromkeys(text.split()).keys()",
+    ],
+)
+def test_the_order_of_a_set_is_found_however_it_was_made(words):
+    evaluator = scoring(f"text = str(run['outputs'])\n    return len(list({words})[0])")
+    assert [problem.kind for problem in check_code(evaluator, map(normalise, RUNS)).problems] == ["unstable"]
+
+
 def test_plain_code_is_seen_to_be_pure():
     before = '"""Words."""\nimport re\nWORD = "a"\nWORDS = (rf"{WORD}+", "b")'
     assert is_plainly_pure(scoring("return any(re.search(word, str(run)) for word in WORDS)", before))
+    assert is_plainly_pure(scoring("return run['name'] in {'bot', 'shop'}"))
 
 
 def test_a_late_shape_is_sampled_once():

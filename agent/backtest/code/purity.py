@@ -3,9 +3,10 @@
 import ast
 
 from ...evaluators.spec import CodeEvaluator
+from ..sandbox.set_order import makes_a_set
 
 _PURE_MODULES = {"json", "math", "re", "string", "unicodedata"}
-_VARYING_NAMES = {"hash", "id", "object", "set"}
+_VARYING_NAMES = {"frozenset", "hash", "id", "object", "set"}
 _REACHING_NAMES = {"compile", "eval", "exec", "getattr", "globals", "locals", "open", "setattr", "vars"}
 _UNCHANGEABLE = (ast.Constant, ast.Tuple, ast.JoinedStr, ast.FormattedValue, ast.Name, ast.Load)
 
@@ -15,7 +16,14 @@ def is_plainly_pure(evaluator: CodeEvaluator) -> bool:
     if evaluator.language != "python":
         return False
     module = ast.parse(evaluator.source)
-    return all(map(_keeps_nothing, module.body)) and all(map(_reaches_nothing, ast.walk(module)))
+    nodes = list(ast.walk(module))
+    return all(map(_keeps_nothing, module.body)) and all(map(_reaches_nothing, nodes)) and not _orders_a_set(nodes)
+
+
+def _orders_a_set(nodes: list[ast.AST]) -> bool:
+    """A set that is only compared or searched, as in `word in {"yes", "no"}`, shows no order."""
+    compared = {side for node in nodes if isinstance(node, ast.Compare) for side in (node.left, *node.comparators)}
+    return any(makes_a_set(node) and node not in compared for node in nodes)
 
 
 def _keeps_nothing(statement: ast.stmt) -> bool:

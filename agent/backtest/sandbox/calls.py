@@ -19,7 +19,7 @@ class Invocation(NamedTuple):
     run: Run
     """Of JSON's types alone, as every source gives them."""
     clock_shift: float = 0
-    """Above 0, the evaluator is loaded afresh with its clock this many seconds ahead."""
+    """Above 0, the evaluator is loaded afresh with its clock this many seconds ahead, and its sets reordered."""
     is_parsed: bool = False
     """The run is just as it was parsed, so it has no list or dict in two places, and can be sent more cheaply."""
 

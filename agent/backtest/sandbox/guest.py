@@ -58,9 +58,11 @@ def serve(
             if clock_shift:
                 _clock_shift = clock_shift
                 _replace_the_clock()
-            if clock_shift or entry_point is None:
+                order = _set_order(source)
+                entry_point = _load(order.code, order.names(clock_shift))
+            elif entry_point is None:
                 code = code or watcher.compile(source)
-                entry_point = _load(code, clock_shift)
+                entry_point = _load(code, {})
             reply = _serialized(watcher.call(entry_point, arguments))
         except BaseException as error:
             described = f"{type(error).__name__}: {error}"[:300].rstrip(": ")
@@ -94,12 +96,10 @@ def _invocations(path: str) -> Iterator[bytes]:
             yield from marshal.loads(file.read(int.from_bytes(length)))
 
 
-def _load(code: CodeType, clock_shift: float) -> Any:
+def _load(code: CodeType, names: dict[str, Any]) -> Any:
     module = sys.modules["evaluator"] = ModuleType("evaluator")  # dataclasses look their module up
     vars(module)["print"] = lambda *values, **options: None  # printing a run is not reading it
-    if clock_shift:  # elsewhere the hash of a text, and so the order of a set, differs from one process to the next
-        vars(module)["set"] = _reordered_set()
-        vars(module)["hash"] = lambda value: hash((value, clock_shift) if isinstance(value, str) else value)
+    vars(module).update(names)
     exec(code, vars(module))
     return module.perform_eval
 
@@ -111,14 +111,8 @@ def _lenient(base: type, **members: Any) -> Any:
 
 
 @cache
-def _reordered_set() -> Any:
-    def rank(item: Any) -> int:
-        return hash((item, _clock_shift)) if isinstance(item, str) else 0
-
-    def iterate(self: set[Any]) -> Any:
-        return iter(sorted(set.__iter__(self), key=rank))
-
-    return _lenient(set, __iter__=iterate)
+def _set_order(source: str) -> Any:
+    return globals()["SetOrder"](source, FILE, _lenient)  # from `set_order.py`
 
 
 def _serialized(reply: dict[str, Any]) -> str:

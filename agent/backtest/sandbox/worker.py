@@ -26,6 +26,7 @@ BATCH_SECONDS = 0.02
 LENGTH_BYTES = 4
 EVALUATORS_KEPT = 16
 MARSHAL_VERSION = 4
+GUEST_FILES = ("guest.py", "set_order.py", "watch.py")
 FOLLOW_ORDERS = """import marshal
 with open("/job/orders", "rb") as orders:
     programs, arguments = marshal.loads(orders.read())
@@ -45,7 +46,7 @@ _compiled_evaluators: dict[tuple[str, bool], str] = {}
 def run_python(job: dict[str, Any], invocations: Path, emit: Emit) -> None:
     sandbox = _python_sandbox(invocations.parent, emit)
     source, watching = job["source"], [part["watch"] for part in job["parts"]]
-    files = ["guest.py", "watch.py"] if any(watching) else ["guest.py"]
+    files = [name for name in GUEST_FILES if name != "watch.py" or any(watching)]
     programs = [_guest_program(sandbox, name) for name in files]
     parts = [(part["watch"], part["count"], _compiled_evaluators.get((source, part["watch"]))) for part in job["parts"]]
     arguments = source, parts, f"/job/{invocations.name}", job["in_batches"]
@@ -134,7 +135,7 @@ def main(invocations: Path, expects_python: bool) -> None:
 
     try:
         if expects_python:
-            for name in ("guest.py", "watch.py"):
+            for name in GUEST_FILES:
                 _guest_program(_python_sandbox(invocations.parent, emit), name)
         while True:
             job = json.loads(lines.get())
