@@ -13,6 +13,7 @@ MAX_SAMPLE = 80
 MAX_DEPTH = 8
 ROOTS = ("inputs", "outputs", "reference_outputs", "feedback_stats")
 _CONTAINERS = {dict, list}
+_ANY_INDEX = object()
 
 
 class Sample(NamedTuple):
@@ -88,18 +89,23 @@ class Sampler:
     def _traits_of(self, runs: Sequence[Run]) -> set[object]:
         """Whether they ended well, and the types that they have at each place."""
         traits: set[object] = {(is_ordinary(run), bool(run["error"])) for run in runs}
-        for root in ROOTS:
+        for root in filter(self._is_named, ROOTS):
             traits.update(self._types_at((root,), [run.get(root) for run in runs]))
         return traits
 
     def _types_at(self, path: tuple[object, ...], values: list[Any]) -> Iterator[object]:
         """And below it. Taking all the values of one place together is far faster than walking each run."""
         types = set(map(type, values))
-        yield from ((path, kind) for kind in types)
+        is_in_a_list = path[-1] is _ANY_INDEX
+        yield from ((path, kind) for kind in (types & _CONTAINERS if is_in_a_list else types))
         if dict in types and len(path) < MAX_DEPTH:
-            dicts = [value for value in values if type(value) is dict]
+            dicts = _only(dict, values, types)
             for key in filter(self._is_named, set().union(*dicts)):
                 yield from self._types_at((*path, key), [each[key] for each in dicts if key in each])
         if list in types and len(path) < MAX_DEPTH:
-            items = chain.from_iterable(value for value in values if type(value) is list)
-            yield from self._types_at((*path, "*"), [item for item in items if type(item) in _CONTAINERS])
+            items = list(chain.from_iterable(_only(list, values, types)))
+            yield from self._types_at((*path, _ANY_INDEX), items)
+
+
+def _only(kind: type, values: list[Any], types: set[type]) -> list[Any]:
+    return values if len(types) == 1 else [value for value in values if type(value) is kind]
