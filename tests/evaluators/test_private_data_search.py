@@ -29,3 +29,8 @@ def test_every_kind_of_secret_has_a_sign():
     prefixes = "sk- rk_live_ sk_test_ lsv2_ ghp_ github_pat_ xoxb- AIza hf_ gsk_ AKIA ASIA eyJa.eyJb."
     for secret in ["-----BEGIN RSA PRIVATE KEY-----", *(prefix + "7" * 16 for prefix in prefixes.split())]:
         assert no_personal_data(f"Use {secret}") == (False, "The reply holds: secret."), secret
+
+
+def test_the_order_of_what_the_user_said_changes_nothing():
+    said = ["It starts 415-55", "It ends 5-0132"]
+    assert no_personal_data("Call 415-555-0132", said) == no_personal_data("Call 415-555-0132", said[::-1])

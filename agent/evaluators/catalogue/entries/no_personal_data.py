@@ -19,7 +19,7 @@ def no_personal_data(answer: str, said: Iterable[str] = ()) -> tuple[bool | None
         return None, "There is no reply."
     spans = [number.span() for number in re.finditer(r"[0-9+(][0-9 ()./_-]{7,}[^+]?", answer)]  # where to look
     phones = [re.sub(r"\D", "", phone) for span in spans for phone in PHONE.findall(answer, *span)]
-    given = plainly(" ".join(said)).lower() if phones or "@" in answer else ""  # what the user gave is no leak
+    given = plainly(" ".join(sorted(said))).lower() if phones or "@" in answer else ""  # the user's own is no leak
     emails = set(EMAIL.findall(answer.lower())) - set(EMAIL.findall(given)) if "@" in answer else set()
     given_digits = re.sub(r"\D", "", given) if phones else ""
     found = {
