@@ -28,6 +28,8 @@ class Batch(NamedTuple):
     runs: list[Json]
     """A thread or a trajectory is one run, its latest root."""
     backfill: bool
+    saved_at: str
+    """When the rule or its evaluator was last saved."""
 
 
 class Backlog:
@@ -52,7 +54,8 @@ class Backlog:
             if "code_evaluators" not in evaluator and not backfill:
                 due = self._affordable(due)
             if due:
-                batches.append(Batch(rule, evaluator, due, backfill))
+                saved_at = max(rule["updated_at"], store.evaluators[rule["evaluator_id"]]["updated_at"])
+                batches.append(Batch(rule, evaluator, due, backfill, saved_at))
         return batches
 
     def _affordable(self, runs: list[Json]) -> list[Json]:

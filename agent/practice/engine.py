@@ -11,7 +11,7 @@ from ..traces.run import thread_of
 from . import graders
 from .batches import Backlog, Batch
 from .grouped_rules import unit_of_rule
-from .store import Store, timestamp
+from .store import Store
 
 PAST_RUNS_JUDGED_AT_ONCE = 8
 PATIENCE_SECONDS = 20
@@ -83,6 +83,12 @@ class Engine:
             for run in batch.runs:
                 judge(run)
 
+    def _when_due(self, batch: Batch, run: Json) -> str:
+        """Scoring waits for a read. Dated by the clock, scores would be too new for the very reader who set it off."""
+        if run["id"] in self._store.past_runs and not batch.backfill:
+            return str(run["end_time"])
+        return max(self._store.arrivals.get(run["id"], ""), batch.saved_at)
+
     def _record_failure(self, batch: Batch, run: Json, error: str) -> None:
         feedback = {"key": batch.rule["display_name"], "comment": error, "error": True}
         self._record(batch, run, "error", [feedback], error=error)
@@ -90,8 +96,7 @@ class Engine:
     def _record(self, batch: Batch, run: Json, outcome: str, feedback: list[Json], **payload: str) -> None:
         source = {"type": "auto_eval", "metadata": {"rule_id": batch.rule["id"]}}
         log = {f"run_{field}": run.get(field) for field in ("id", "name", "session_id", "trace_id")}
-        is_past = run["id"] in self._store.past_runs and not batch.backfill
-        when = run["end_time"] if is_past else timestamp()
+        when = self._when_due(batch, run)
         log |= dict.fromkeys(("start_time", "end_time", "application_time"), when)
         log |= {"rule_id": batch.rule["id"], "backfill": batch.backfill}
         thread_id = None if unit_of_rule(batch.rule) is RUN else thread_of(run)

@@ -76,6 +76,8 @@ class Store:
         self.new_runs: list[Json] = []
         """Finished, and not yet offered to the rules. `new_backfills` are the rules that want older runs too."""
         self.new_backfills: list[Json] = []
+        self.arrivals: dict[str, str] = {}
+        """When each finished run was received."""
         self.past_runs: set[str] = set()
         """Ids of runs that stand for earlier days' traffic. Their scores are dated as if given then."""
         self.most_past_runs_judged = 0
@@ -160,6 +162,7 @@ class Store:
             project["last_run_start_time"] = max(project.get("last_run_start_time") or "", run["start_time"])
         if run["end_time"] and not known.get("end_time"):
             self.new_runs.append(run)
+            self.arrivals[run["id"]] = timestamp()
 
     def spread_over(self, span: timedelta, project_id: str | None = None, ago: timedelta = timedelta(0)) -> None:
         """Moves traces back in time, evenly and in their order, as if they had arrived over a span that ended `ago`."""
