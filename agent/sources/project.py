@@ -120,6 +120,7 @@ class ProjectSource(Source):
             )
         except Refused as error:
             if self.rule_filter and error.status in (400, 422, 501):
+                runs.recent_runs(self.api, self.project, 1, until=self.until)  # raises, if the filter is not the cause
                 raise UnreadableFilter(f"LangSmith cannot read the filter {self.rule_filter}. {error}") from None
             raise
 

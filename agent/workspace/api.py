@@ -68,8 +68,7 @@ class Api:
                 reply = getattr(self._client, method.lower())(path, options=options, **arguments)
         except langsmith.APIStatusError as error:
             said = " ".join(self.settings.without_keys(error.response.text).split())[:300]
-            retry_after = error.response.headers.get("Retry-After", "")
-            raise failure_of(f"{method} {path}", self._host, error.status_code, said, retry_after) from None
+            raise failure_of(f"{method} {path}", self._host, error.status_code, said, error.response.headers) from None
         except (langsmith.APIConnectionError, ValueError) as error:
             cause = "timed out" if isinstance(error, langsmith.APITimeoutError) else "cannot be reached"
             raise Unsettled(f"LangSmith at {self._host} {cause}. Check LANGSMITH_ENDPOINT and the network.") from None

@@ -1,10 +1,14 @@
 """How a request to LangSmith can fail, and what the person is told to do about each."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 
 from ..errors import InfrastructureError
+
+CLOCKS_AGREE_WITHIN = timedelta(hours=1)
 
 
 class Refused(InfrastructureError):
@@ -33,9 +37,10 @@ class Throttled(Unsettled):
     notice = "LangSmith is limiting this key's requests"
 
 
-def failure_of(request: str, host: str, status: int, said: str, retry_after: str) -> InfrastructureError:
-    """`said` is the body of the reply, and `retry_after` its header of that name."""
+def failure_of(request: str, host: str, status: int, said: str, headers: Mapping[str, str]) -> InfrastructureError:
+    """`said` is the body of the reply."""
     if status in (408, 429) or (status >= 500 and status != HTTPStatus.NOT_IMPLEMENTED):
+        retry_after = headers.get("Retry-After", "")
         wait = float(retry_after) if re.fullmatch(r"\d+(\.\d+)?", retry_after) else 0
         when = f"in {wait:,.0f} seconds" if wait >= 1 else "later"
         fault = Throttled if status == 429 else Unsettled
@@ -50,7 +55,22 @@ def failure_of(request: str, host: str, status: int, said: str, retry_after: str
         message += " Check LANGSMITH_WORKSPACE_ID and the key's permissions."
     elif status < 400 or status == 404:
         message += " Check LANGSMITH_ENDPOINT."
+    elif status in (400, 422):
+        message += _clock_advice(headers.get("Date", ""))
     return Refused(message, status)
+
+
+def _clock_advice(date_header: str) -> str:
+    """Queries give their period by this machine's clock, so a wrong one gets them refused."""
+    try:
+        theirs = parsedate_to_datetime(date_header).astimezone(UTC)
+    except ValueError:
+        return ""
+    ours = datetime.now(UTC)
+    if abs(ours - theirs) <= CLOCKS_AGREE_WITHIN:
+        return ""
+    times = f"{ours:%Y-%m-%d %H:%M} UTC here, and {theirs:%Y-%m-%d %H:%M} at LangSmith"
+    return f" The clocks disagree: it is {times}. Correct the one that is wrong."
 
 
 def unless[T](status: int, request: Callable[[], T]) -> T | None:
