@@ -52,6 +52,11 @@ class Label:
     def is_from_langsmith(self) -> bool:
         return self.origin in FROM_LANGSMITH
 
+    @property
+    def attribution(self) -> str:
+        """Goes before the verdict. Anyone in the workspace may have given one that came from LangSmith."""
+        return "marked in LangSmith" if self.is_from_langsmith else "you said"
+
     def replacing(self, older: "Label | None") -> "Label":
         """A corrected label is still of a run that was drawn as it was."""
         if not older:

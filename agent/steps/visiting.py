@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ..backtest.labels import Label
 from ..common.plain_text import plain_text
 from ..errors import BadInput
 from ..exploring.explorer import Explorer
@@ -106,10 +107,10 @@ def _list_failures(state: State, services: Services, live: LiveEvaluator, days: 
     seen = {each.run_id for each in listed if each.name == live.name}
     found = recent_failures(services.api, known(state.target), live.name, days=days, limit=len(seen) + count)
     failures = [each for each in found if each.run_id not in seen][:count]
-    labels: dict[str, str] = {}
+    labels: dict[str, Label] = {}
     if failures:
         with suppress(BadInput):
-            labels = live_version(state, services, live, _ids(failures)).store.read().by_run
+            labels = live_version(state, services, live, _ids(failures)).store.read().given
     state.shown += [
         failures_heading(live.name, len(failures), days, is_more=bool(seen)),
         *numbered_failures(failures, len(listed), labels),

@@ -87,8 +87,8 @@ def remarks_view(problems: Sequence[Remark], warnings: Sequence[Remark] = ()) ->
 
 def agreement_view(agreement: Agreement, plural: str = "runs") -> list[Block]:
     columns = ["", "It flagged", "It passed"]
-    bad = ["you said fail", f"{agreement.caught} caught", f"{agreement.missed - agreement.passed_over} missed"]
-    good = ["you said pass", counted(agreement.false_alarms, "false alarm"), f"{agreement.correct_passes} agreed"]
+    bad = ["labelled fail", f"{agreement.caught} caught", f"{agreement.missed - agreement.passed_over} missed"]
+    good = ["labelled pass", counted(agreement.false_alarms, "false alarm"), f"{agreement.correct_passes} agreed"]
     uncounted = agreement.without_verdict
     if agreement.passed_over or uncounted:
         columns.append("It gave no verdict")

@@ -71,7 +71,7 @@ def _case(test: Backtest, case: CaseResult) -> FoldedRun:
 def _run(test: Backtest, result: Result, reading: Reading, turn: Mapping[str, str]) -> FoldedRun:
     """`turn` is the one at fault, where that is known."""
     label = test.labels.given.get(result.run_id)
-    owners = {"you said": label.verdict, "your note": label.note or ""} if label else {}
+    owners = {label.attribution: label.verdict, "note": label.note or ""} if label else {}
     facts = owners | _said(result) | dict(turn or _exchange(reading))
     facts.pop("left out", None)  # the whole is just below
     return folded(_summary(f"{test.evaluator.scope.name.capitalize()} {result.run_id}", facts), transcript_of(reading))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ..backtest.labels import Label
 from ..common.display import Block, Text
 from ..monitoring.records import Failure
 from .report import failure_view
@@ -17,10 +18,10 @@ def failures_heading(name: str, count: int, days: int, *, is_more: bool) -> Text
     return Text(text=f"Failures of {name} {window}: {which}", tone="heading")
 
 
-def numbered_failures(failures: Sequence[Failure], listed_before: int, labels: Mapping[str, str]) -> list[Block]:
+def numbered_failures(failures: Sequence[Failure], listed_before: int, labels: Mapping[str, Label]) -> list[Block]:
     blocks: list[Block] = []
     for number, failure in enumerate(failures, start=listed_before + 1):
         blocks.append(shown := failure_view(failure, number))
-        if failure.run_id in labels:
-            shown.facts["you said"] = _LABELS[labels[failure.run_id]]
+        if label := labels.get(failure.run_id):
+            shown.facts[label.attribution] = _LABELS[label.verdict]
     return blocks

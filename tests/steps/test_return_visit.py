@@ -240,8 +240,11 @@ def test_a_listing_asks_only_about_its_runs_and_a_fix_says_what_was_searched(wor
     newest = next(block.title for block in conversation.answer("failures").shown if block.type == "facts").split()[-1]
     give_feedback(workspace.store, newest, "has-answer-review", value="pass")
     workspace.requests.clear()
-    assert "you said" in said(conversation.answer("failures"))
+    listing = said(conversation.answer("failures"))
+    assert "marked in LangSmith" in listing and "you said" not in listing
     assert all("run" in each.query for each in workspace.requests if "has-answer-review" in each.query.get("key", []))
+    conversation.answer("2 is a false alarm")
+    assert "you said" in said(conversation.answer("failures"))
     monkeypatch.setattr("evalsmith.workspace.corrections.MOST_SCORES", 100)
     assert "Corrections were sought among" in said(conversation.answer("fix it"))
 
