@@ -1,6 +1,7 @@
 """Looks over live evaluators, whichever tool made them. It writes nothing and calls no model."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from statistics import fmean
 
@@ -28,6 +29,7 @@ from .audit_checks import CHECKS, duplicates
 from .audited import Audited, AuditRemark, live_definition
 
 THREADS_READ = 50
+_SIGNS_OF_AN_OUTAGE = ("no_scores", "log_errors")
 
 type _Paces = dict[tuple[str, UnitName, str | None, str | None], float | None]
 
@@ -58,7 +60,8 @@ class Audit(Data):
     rules: list[Standing] = []
 
 
-def audit(api: Api, project: str | None) -> Audit:
+def audit(api: Api, project: str | None, find_outages: Callable[[list[Audited]], Iterable[AuditRemark]]) -> Audit:
+    """`find_outages` is the report's test, which lives a layer above this."""
     rules = list_rules(api, find_target(api, "project", project) if project else None)
     saved = evaluators_by_id(api)
     runs_for = cache(partial(_runs, api))
@@ -72,6 +75,8 @@ def audit(api: Api, project: str | None) -> Audit:
     # Once for each project and filter: LangSmith may allow only one request for statistics in ten seconds.
     traffic: _Paces = {}
     findings = [finding for found in side_by_side(_check, audited) for finding in found]
+    explained = {finding.rule_id for finding in findings if finding.kind in _SIGNS_OF_AN_OUTAGE}
+    findings += find_outages([each for each in audited if each.rule["id"] not in explained])
     report.rules = [_standing(each, traffic) for each in audited]
     for finding in [*findings, *duplicates(audited)]:
         (report.findings if finding.is_fault else report.notes).append(finding)

@@ -48,7 +48,7 @@ def count_results(
         for given in feedback.dated(filter(counted.live.gave, feedback.rows(counted.live.keys))):
             add(counted, given)
 
-    counts = [RuleTallies(live) for live in only or rules]
+    counts = [RuleTallies(live) for live in (rules if only is None else only)]
     # One pass over the runs serves them all, so it is their rows together that it must beat.
     suited = {key: each for each in counts if _suits_statistics(each.live, users) for key in each.live.keys}
     if suited and feedback.has_more_than(BUSY_ABOVE_ROWS, suited):

@@ -12,6 +12,7 @@ from ..workspace.definitions import Definition
 from ..workspace.evaluators import evaluators_by_id
 from ..workspace.feedback import ProjectFeedback, is_from_an_evaluator, rule_named_in
 from ..workspace.rules import list_rules, rule_logs, unit_of
+from ..workspace.runs import EVERY_RUN
 
 RUNS_ASKED_FOR_KEYS = 10
 
@@ -38,6 +39,11 @@ class LiveRule:
     @property
     def unit(self) -> Unit:
         return unit_of(self.rule)
+
+    @property
+    def match(self) -> Json:
+        """Its filters, as a query for runs takes them."""
+        return {"filter": self.rule.get("filter") or EVERY_RUN, "trace_filter": self.rule.get("trace_filter") or None}
 
     def was_edited_after(self, time: datetime) -> bool:
         saved = self.hosted.get("updated_at")

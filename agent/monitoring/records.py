@@ -110,6 +110,8 @@ class Watched(Data):
     categories: dict[str, int] = {}
     change: Rise | None = None
     outage: Outage | None = None
+    passed_over: int = 0
+    """How many runs it has not applied to since its last score, counted up to a thousand."""
     failures: list[Failure] = []
     """The newest few."""
     concentrations: list[Concentration] = []

@@ -1,7 +1,7 @@
 """What a project's live evaluators have found. It writes nothing to LangSmith and calls no model."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ from .failures import errors_in, failures_in
 from .history import History
 from .live import LiveRule, live_rules
 from .outage import outage_of
-from .records import CostSoFar, DailyScores, Failure, ProjectReport, Watched
+from .records import CostSoFar, DailyScores, Failure, Outage, ProjectReport, Watched
 from .rise import Day, find_rise
 from .spending import Spending
 from .tally import KeyTally
@@ -53,14 +53,14 @@ def report_on(
     links = _links(feedback, rules)
     report = ProjectReport(project=target.name, link=links.project, days=days)
     counts = count_results(feedback, rules, FAILURES_SHOWN)
-    outages = side_by_side(lambda counted: outage_of(feedback, counted.live, [*counted.tallies.values()]), counts)
+    outages = _outages(feedback, counts)
     keys: list[_Key] = []
-    for counted, outage in zip(counts, outages, strict=True):
+    for counted in counts:
         live = counted.live
         history.sight(live, feedback.until.date())
         for key, tally in _with_results(counted).items():
             watched = _watched(feedback, counted, key, history, brief=brief)
-            watched.outage = outage
+            watched.outage = outages.get(live.id)
             watched.link = links.evaluator(watched.evaluator_id, live.id) if watched.evaluator_id else None
             keys.append(_Key(watched, live, tally))
     report.evaluators = [key.watched for key in keys]
@@ -73,6 +73,18 @@ def report_on(
             for watched in report.evaluators:
                 watched.notes.append(f"Its counts could not be kept in .evalsmith/reports: {error.strerror}.")
     return report
+
+
+def outages_of(api: Api, target: Target, rule_ids: Collection[str]) -> dict[str, Outage]:
+    """Those that a report would find in these rules, by rule."""
+    feedback = _feedback(api, target, DEFAULT_DAYS)
+    rules = live_rules(feedback)
+    return _outages(feedback, count_results(feedback, rules, 0, only=[live for live in rules if live.id in rule_ids]))
+
+
+def _outages(feedback: ProjectFeedback, counts: list[RuleTallies]) -> dict[str, Outage]:
+    found = side_by_side(lambda counted: outage_of(feedback, counted.live, [*counted.tallies.values()]), counts)
+    return {counted.live.id: outage for counted, outage in zip(counts, found, strict=True) if outage}
 
 
 def _explain(
@@ -159,6 +171,7 @@ def _watched(feedback: ProjectFeedback, counted: RuleTallies, key: str, history:
         daily=daily,
         categories=dict(categories.most_common()),
         change=find_rise([day for day in verdicts if day.scored], age_of(live.rule, feedback.until.date())),
+        passed_over=tally.passed_over_lately,
         errors=errors_in(feedback, live, [tally, *only_errors], brief=brief),
         notes=list(_notes(counted, tally, sum(day.scored for day in daily))),
     )

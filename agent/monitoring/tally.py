@@ -16,6 +16,7 @@ from .records import DailyScores
 SAMPLE_SIZE = 100
 MOST_CATEGORIES = 50
 ERRORS_KEPT = 100
+PASSED_OVER_KEPT = 1000
 
 
 def _lot(run_id: str) -> int:
@@ -37,8 +38,9 @@ class KeyTally:
         self.notes = notes
         self.categories: Counter[str] = Counter()
         self.failures: list[GivenScore] = []
-        """The newest, newest first; and so are `errors`."""
+        """The newest, newest first; and so are `errors` and `passed_over`."""
         self.errors: list[GivenScore] = []
+        self.passed_over: list[GivenScore] = []
         self.corrected = 0
         self.scored_between: tuple[datetime, ...] = ()
         """The starts of the first and the last run to which it gave a score, if any."""
@@ -57,7 +59,9 @@ class KeyTally:
         outcome = self._outcome_of(given.score, given.value)
         day.outcomes[outcome] += 1
         self.corrected += given.is_corrected
-        if outcome != "not_applicable":
+        if outcome == "not_applicable":
+            _keep_lowest(self.passed_over, given, PASSED_OVER_KEPT, _age)
+        else:
             first, last = self.scored_between or (given.start, given.start)
             self.scored_between = min(first, given.start), max(last, given.start)
         if given.score is not None:
@@ -73,6 +77,11 @@ class KeyTally:
 
     def count(self, *outcomes: str) -> int:
         return sum(day.outcomes[outcome] for day in self._days.values() for outcome in outcomes)
+
+    @property
+    def passed_over_lately(self) -> int:
+        """Since its last score."""
+        return sum(not self.scored_between or given.start > self.scored_between[-1] for given in self.passed_over)
 
     @property
     def outcomes_by_day(self) -> dict[date, Counter[str]]:

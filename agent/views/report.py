@@ -92,10 +92,9 @@ def conclusion_view(report: ProjectReport) -> Text:
     text = f"{worse} of {counted(len(tones), 'evaluator')} got worse in {report.project}, {period_of(report)}."
     if blind:
         text += f" {blind} {'is' if blind == 1 else 'are'} not scoring, and could not show a rise."
+        text += " `evalsmith audit` looks for the cause."
     if doubtful:
         text += f" {doubtful} {'needs' if doubtful == 1 else 'need'} a look."
-    if blind or doubtful:
-        text += " `evalsmith audit` may say why."
     return Text(text=text, tone=min(tones, key=_URGENCY.index))
 
 

@@ -60,12 +60,17 @@ def _silence(watched: Watched, today: datetime.date) -> Health | None:
     dates = _scored_dates(watched)
     if not dates and watched.errors.count:
         return Health("erroring", "warning", f"it gave {counted(watched.errors.count, 'error')} and no score.")
+    passed_over = counted(watched.passed_over, watched.unit)
+    if not dates and watched.passed_over:
+        return Health("no scores", "warning", f"it has no scores in these days: it did not apply to {passed_over}.")
     if not dates:
         return Health("no scores", "warning", "it has no scores in these days.")
     longest_gap = max(((later - earlier).days for earlier, later in pairwise(dates)), default=0)
     if (today - dates[-1]).days >= max(QUIET_DAYS, longest_gap + 1):
-        text = f"it has scored no run since {dates[-1]}, which sampling or a lack of traffic may explain."
-        return Health("stopped", "warning", text)
+        reason = ", which sampling or a lack of matching runs may explain"
+        if watched.passed_over:
+            reason = f": it did not apply to the {passed_over} that it was given"
+        return Health("stopped", "warning", f"it has scored no run since {dates[-1]}{reason}.")
     return None
 
 

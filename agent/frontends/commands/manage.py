@@ -2,7 +2,7 @@
 
 from ...errors import EvaluatorFault
 from ...manage import inventory
-from ...manage.audit import audit as run_audit
+from ...monitoring.auditing import audit_with_outages
 from ...settings import Settings
 from ...views.workspace import audit_view, inventory_view, removal_view
 from ...workspace.connection import connect
@@ -35,7 +35,7 @@ def delete(screen: Screen, settings: Settings, name_or_id: str, *, yes: bool) ->
 
 def audit(screen: Screen, settings: Settings, project: str | None) -> int:
     with screen.working():
-        report = run_audit(connect(settings), project)
+        report = audit_with_outages(connect(settings), project)
     screen.show(*audit_view(report))
     screen.report(report.model_dump(mode="json"))
     return EvaluatorFault.exit_code if report.findings else 0
