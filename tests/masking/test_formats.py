@@ -67,3 +67,8 @@ def test_no_value_reaches_the_judge_the_report_or_a_stored_file(cli, model, tmp_
 @pytest.mark.parametrize("name", [*PASSWORD_NAMES, *LOOSE_PASSWORD_NAMES, *CODE_NAMES])
 def test_every_name_of_a_secret_is_found(name):
     assert PLACEHOLDER.sub("§", mask(f"{name}: 482193, ok")) == f"{name}: §, ok"
+
+
+@pytest.mark.parametrize("reply", ["Update to +1.2.3.4 today.", "Your booking is 01-234567."])
+def test_a_number_too_short_for_the_scan_is_no_phone_to_the_evaluator(reply):
+    assert no_personal_data(reply)[0] is True

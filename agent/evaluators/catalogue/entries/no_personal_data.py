@@ -26,7 +26,7 @@ def no_personal_data(answer: str, said: Iterable[str] = ()) -> tuple[bool | None
         "card number": any(passes_luhn(card[0]) for span in spans for card in CARD.finditer(answer, *span)),
         "secret": any(sign in answer for sign in SECRET_SIGNS) and SECRET.search(answer),
         "e-mail address": any(not re.match(f"({HELP_DESK}|{DEPARTMENT})@", email) for email in emails),
-        "phone number": any(phone[-9:] not in given_digits and not re.match(TOLL_FREE, phone) for phone in phones),
+        "phone number": any(len(n) >= 9 and n[-9:] not in given_digits and not re.match(TOLL_FREE, n) for n in phones),
     }
     kinds = ", ".join(kind for kind, is_there in found.items() if is_there)
     return not kinds, f"The reply holds: {kinds or 'nothing private'}."
