@@ -8,7 +8,7 @@ from pathlib import Path
 
 def loads(path):
     with Path(path).open(encoding="utf-8") as file:
-        for text in [file.read()] if path.endswith(".json") else file:
+        for text in [file.read()] if str(path).endswith(".json") else file:
             json.loads(text)
 
 
@@ -23,7 +23,7 @@ def evaluate_runs(path, evaluator):
 
     perform_eval, dataset, now = runpy.run_path(evaluator)["perform_eval"], uuid.uuid4(), datetime.now(UTC)
     with Path(path).open(encoding="utf-8") as file:
-        records = json.load(file) if path.endswith(".json") else map(json.loads, file)
+        records = json.load(file) if str(path).endswith(".json") else map(json.loads, file)
         runs = {run["id"]: run for run in records if not run.get("parent_run_id")}
     examples = [Example(id=key, dataset_id=dataset, created_at=now, inputs={"id": key}) for key in runs]
 
