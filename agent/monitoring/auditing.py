@@ -9,12 +9,14 @@ from ..manage.audited import Audited, AuditRemark
 from ..traces.run import moment
 from ..workspace.api import Api
 from ..workspace.feedback import is_from_an_evaluator
+from ..workspace.snapshot import one_snapshot
 from .outage import LATE
 from .reporting import outages_of
 
 _FIX = "Backtest it on today's traces. Then mend its filter or what it reads, or check its logs and spend limit."
 
 
+@one_snapshot()
 def audit_with_outages(api: Api, project: str | None) -> Audit:
     return audit(api, project, _outages)
 

@@ -157,6 +157,7 @@ def age_of(rule: Json, today: date) -> float:
     return (today - moment(created).astimezone(UTC).date()).days + 1 if created else inf
 
 
+@once_a_snapshot
 def rule_logs(api: Api, rule_id: str, *, backfill: bool = False) -> list[Json]:
     reply = api.find(f"{PATH}/{rule_id}/logs/v2", limit=100, backfill=backfill or None)
     return reply["logs"] if reply else []

@@ -156,6 +156,7 @@ def with_its_children(api: Api, project: Target, root: Run) -> Run:
     return with_children([root], trace)[0]
 
 
+@once_a_snapshot
 def start_times(api: Api, project: Target, limit: int, since: datetime, match: Json) -> list[datetime]:
     """Of the newest runs, without their contents."""
     rows = run_rows(api, project, limit, ["id", "start_time"], since=since, **match)

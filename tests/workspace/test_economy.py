@@ -24,6 +24,13 @@ def many(workspace, cli):
     return workspace
 
 
+def test_an_audit_reads_each_log_once_and_shares_its_run_queries(many, cli):
+    cli("audit")
+    paths = [request.path for request in many.requests]
+    assert sum(path.endswith("/logs/v2") for path in paths) == 20
+    assert paths.count(QUERY_PATH) < 15  # the first eight rules may all ask at once
+
+
 def test_the_workspace_is_not_listed_for_each_evaluator(many, cli):
     for command in (("pull", "all"), ("pull", "all"), ("apply", "all", "--check")):
         many.requests.clear()
