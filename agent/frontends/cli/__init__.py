@@ -49,6 +49,7 @@ def run_command() -> None:
     if arguments[0] == "backtest" and len(arguments) > 1 and not arguments[1].startswith("-"):
         from ...backtest.workers import start_early
 
+        sys.setswitchinterval(0.0005)  # the threads that feed the sandbox must not wait behind the one that parses
         start_early(Path(arguments[1]))  # it takes as long to get ready as the parser and the rest take to load
     app(arguments, prog_name="evalsmith")
 
