@@ -4,11 +4,14 @@ import math
 import re
 from dataclasses import dataclass
 
+from ..common.patterns import deferred
+
 PLAIN_REPLY_TOKENS = 150
 REASONING_TOKENS = 450
 
 _REASONING_MODEL = re.compile(r"\b(o\d|gpt-[5-9]|gpt-oss|gemini-(2\.5|[3-9])|grok-[4-9]|deepseek-r)|reason|think")
-_PIECE = r"""
+_PIECE = deferred(
+    r"""
       (?P<encoded>[A-Za-z0-9+/]{80,})  # base64, as in an image
     | (?P<ideographs>[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]+)
     | (?P<other_script>[\u0370-\u1dff]+)
@@ -18,8 +21,9 @@ _PIECE = r"""
     | (?P<spacing>\s{2,})
     | (?P<signs>[!-/:-@\[-`{-~]+)
     | (?P<symbol>\S)
-    """
-"""Compiled on first use: it is slow to compile, and a backtest of code never needs it."""
+    """,
+    re.VERBOSE,
+)
 _CHARACTERS_PER_TOKEN = {
     "encoded": 1.46,
     "ideographs": 1.4,
@@ -45,7 +49,7 @@ class Tokens:
 
 
 def tokens_in(text: str) -> float:
-    pieces = re.finditer(_PIECE, text, re.VERBOSE)
+    pieces = _PIECE.finditer(text)
     return sum(max(1, len(piece[0]) / _CHARACTERS_PER_TOKEN[str(piece.lastgroup)]) for piece in pieces)
 
 

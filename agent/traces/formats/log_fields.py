@@ -1,9 +1,9 @@
 """What a log says about an exchange, apart from its words: ids, times, errors and the like."""
 
-import re
 from functools import lru_cache
 from typing import Self
 
+from ...common.patterns import deferred
 from ...common.records import Json
 from ..run import USAGE, canonical_id, with_uuid_in_lower_case
 from .amounts import NO_AMOUNT
@@ -18,16 +18,16 @@ _THREAD_KEYS = (
     *("thread", "conversation", "session"),
 )
 _OTHER_NAMES = {
-    "conversation_id": re.compile(r"(convo|chat_session)_id|(conversation|thread|session|chat)_(uuid|sid|key)"),
-    "timestamp": re.compile(r"(message_)?(sent(_at|_on|_date|_time)?|date_time|time_?stamp)(_utc)?"),
-    "created_at": re.compile(r"(message_)?created_(at|on|time|date)(_utc)?"),
-    "time": re.compile(r"message_time|time_(utc|sent)"),
-    "date": re.compile(r"message_date|date_(utc|sent|created)"),
-    "turn": re.compile(r"(turn|message|msg|sequence|seq)_(number|no|num|index|idx|order)|seq|sequence"),
-    "total_tokens": re.compile(r"tokens(_used|_total)?|token_count"),
-    "prompt_tokens": re.compile(r"input_tokens|tokens_in"),
-    "completion_tokens": re.compile(r"output_tokens|tokens_out"),
-    "total_cost": re.compile(r"(total_)?cost(_in)?(_usd)?"),
+    "conversation_id": deferred(r"(convo|chat_session)_id|(conversation|thread|session|chat)_(uuid|sid|key)"),
+    "timestamp": deferred(r"(message_)?(sent(_at|_on|_date|_time)?|date_time|time_?stamp)(_utc)?"),
+    "created_at": deferred(r"(message_)?created_(at|on|time|date)(_utc)?"),
+    "time": deferred(r"message_time|time_(utc|sent)"),
+    "date": deferred(r"message_date|date_(utc|sent|created)"),
+    "turn": deferred(r"(turn|message|msg|sequence|seq)_(number|no|num|index|idx|order)|seq|sequence"),
+    "total_tokens": deferred(r"tokens(_used|_total)?|token_count"),
+    "prompt_tokens": deferred(r"input_tokens|tokens_in"),
+    "completion_tokens": deferred(r"output_tokens|tokens_out"),
+    "total_cost": deferred(r"(total_)?cost(_in)?(_usd)?"),
 }
 _RUN_FIELDS = ("end_time", "tags", "feedback_stats", "token_usage", *USAGE)
 _TOKEN_PARTS = ("prompt_tokens", "completion_tokens")

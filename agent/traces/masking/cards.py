@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...common.patterns import deferred
 from ..private_data import passes_luhn
 from .context import is_reference, label, words_before
 from .placeholders import PrivateSpan, compact
@@ -11,7 +12,7 @@ KIND = "CARD_NUMBER"
 LABEL = label(r"(?<!gift.)(?:credit|debit)?card|cc|pan|visa|mastercard|amex|tarjeta|carte|kreditkarte|カード番号|卡号")
 
 _GAP = r"[\s._/+,-]{1,3}"
-_CANDIDATE = re.compile(
+_CANDIDATE = deferred(
     rf"""[2-6](?<![0-9].)(?<![0-9]\..)[0-9]{{3}}      # an issuer's first digits, and no decimal fraction
     (?=(?P<rest>
         [0-9]{{9,15}}                                 # in one piece
@@ -22,9 +23,9 @@ _CANDIDATE = re.compile(
     """,
     re.VERBOSE,
 )
-_ID_BEFORE = re.compile(r"(?:[0-9][a-z]{0,8}[-_]?|[0-9a-f]{4}-)\Z")
-_ID_AFTER = re.compile(r"[A-Za-z]{1,8}[0-9]|-[0-9a-f]{4}")
-_FOURS_BEFORE = re.compile(r"(?<![0-9/])[0-9]{4} \Z")
+_ID_BEFORE = deferred(r"(?:[0-9][a-z]{0,8}[-_]?|[0-9a-f]{4}-)\Z")
+_ID_AFTER = deferred(r"[A-Za-z]{1,8}[0-9]|-[0-9a-f]{4}")
+_FOURS_BEFORE = deferred(r"(?<![0-9/])[0-9]{4} \Z")
 
 
 def find(text: str) -> Iterator[PrivateSpan]:

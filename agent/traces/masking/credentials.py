@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from ...common.patterns import deferred
 from ..private_data import SECRET
 from . import passwords
 from .placeholders import PrivateSpan
@@ -29,8 +30,8 @@ def _as_keys(names: Iterable[str]) -> str:
     return "|".join("[_ -]?".join(map(re.escape, name.split())) for name in names)
 
 
-KEY = re.compile(rf"(?:{_NAME}|cookie|(?<![a-z])(?:{_as_keys(PASSWORD_NAMES)}))s?(?<!tokens)\Z", re.VERBOSE)
-_PIN_KEY = re.compile(rf"(?<![a-z])(?:{_as_keys(CODE_NAMES)})(?:[_ -]?(?:code|number))?\Z")
+KEY = deferred(rf"(?:{_NAME}|cookie|(?<![a-z])(?:{_as_keys(PASSWORD_NAMES)}))s?(?<!tokens)\Z", re.VERBOSE)
+_PIN_KEY = deferred(rf"(?<![a-z])(?:{_as_keys(CODE_NAMES)})(?:[_ -]?(?:code|number))?\Z")
 
 _WORD = r"""[^\s"'\\&,;`]"""
 _HAS_SYMBOL = rf"(?={_WORD}{{0,40}}[0-9_!@\#$%])"
@@ -46,7 +47,7 @@ _NAMED_SOURCES = [
             ["'*`]{{0,2}}{_HAS_SYMBOL}
         )["']?{_SCHEME}?+(?P<value>{_WORD}{{6,}})""",
 ]
-_NAMED = [re.compile(source, re.VERBOSE) for source in _NAMED_SOURCES]
+_NAMED = [deferred(source, re.VERBOSE) for source in _NAMED_SOURCES]
 # Each is tried only if its cue is there.
 _SOURCES = [
     ("cv", r"""cv[vc]2?["']?(?:[ ]is)?[ :="']{1,4}(?P<value>[0-9]{3,4})\b"""),
@@ -57,9 +58,9 @@ _SOURCES = [
     ("cookie", r"""cookie["']?:[ ]?["']?(?P<value>[\w.-]{1,64}=[^\s"';]+(?:;[ ]?[\w.-]{1,64}=[^\s"';]+)*+)"""),
     ("curl", r"""[ ](?:-u|--user)[ ]["']?[^\s:]{1,64}:(?P<value>[^\s"']+)"""),
 ]
-_LABELLED = [(cue, re.compile(source, re.VERBOSE)) for cue, source in _SOURCES]
+_LABELLED = [(cue, deferred(source, re.VERBOSE)) for cue, source in _SOURCES]
 # What stands in for a secret: a placeholder, a template's variable, a call or a look-up in code.
-_NO_SECRET = re.compile(
+_NO_SECRET = deferred(
     r"""\[[A-Z] | <[A-Za-z_ -]+> | \$?\{+[A-Za-z_. ]+\} | \$[A-Z_]+\Z
       | [a-z_][A-Za-z_.]*[(\[][a-z_]*\)?\Z | [a-z_]+\.[a-z_.]*(?:key|token|password|secret)\Z""",
     re.VERBOSE,

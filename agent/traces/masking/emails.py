@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...common.patterns import deferred
 from .context import words_before
 from .placeholders import PrivateSpan
 from .searching import matches_at, places_of
@@ -11,11 +12,11 @@ KIND = "EMAIL"
 LONGEST_NAME = 64
 
 _BRACKETED_DOT = r"[ ]?[\[({<](?:dot|\.)[\])}>][ ]?"
-_SPELLED_DOT = re.compile(rf"{_BRACKETED_DOT}|[ _]dot[ _]", re.IGNORECASE)
+_SPELLED_DOT = deferred(rf"{_BRACKETED_DOT}|[ _]dot[ _]", re.IGNORECASE)
 _DOT = rf"(?:\.|{_SPELLED_DOT.pattern})"
-_AT = re.compile(r"@|[\[({<](?:at|AT|At|@)[\])}>]| at | AT |_at_")
+_AT = deferred(r"@|[\[({<](?:at|AT|At|@)[\])}>]| at | AT |_at_")
 _AT_OPENINGS = ("@", "[", "(", "{", "<", " at ", " AT ", "_at_")
-_DOMAIN = re.compile(
+_DOMAIN = deferred(
     rf"""[ ]?(?P<domain>(?:(?:[^\W_]|-){{1,63}}+{_DOT}){{1,8}}(?P<top>xn--[a-z0-9]+|[a-z]{{2,24}}|[^\W\d_]{{2,6}})
     | \[[0-9.]{{7,15}}\])""",
     re.VERBOSE | re.IGNORECASE,
@@ -23,12 +24,12 @@ _DOMAIN = re.compile(
 # Chinese and Japanese have no spaces, so a name is either all in their scripts or has none of them.
 _UNSPACED = "\u3040-\u30ff\u4e00-\u9fff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
-_NAME = re.compile(
+_NAME = deferred(
     rf"""(?P<name>{_LETTER}(?:(?i:{_SPELLED_DOT.pattern})|{_LETTER}|[_.+%-]|(?<=\b\w)')*+
     | [{_UNSPACED}]++ | "[\w .]++")[ ]?\Z""",
     re.VERBOSE,
 )
-_URL_USER = re.compile(r"://[^\s:/@]*:\Z")  # what follows is a password and a host
+_URL_USER = deferred(r"://[^\s:/@]*:\Z")  # what follows is a password and a host
 _FILE_ENDINGS = {"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json"}
 _COMMON_ENDINGS = {"com", "org", "net", "edu", "gov", "io", "co", "uk", "de", "fr", "es", "nl", "ca", "au", "in"}
 _MAIL_PROVIDERS = ("gmail.", "yahoo.", "hotmail.", "outlook.com", "icloud.com", "proton")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from ...common.patterns import deferred
 from .context import label, words_before
 from .placeholders import PrivateSpan, compact
 from .searching import matches_at
@@ -12,12 +13,12 @@ KIND = "IBAN"
 LABEL = label("iban")
 FEWEST_DIGITS = 8
 
-_CANDIDATE = re.compile(
+_CANDIDATE = deferred(
     r"""(?:(?<![A-Za-z0-9])|(?<=IBAN))(?P<country>[A-Za-z]{2})[ ]?[0-9]{2}
     (?=(?P<account>(?:[\s.-]{0,2}[A-Za-z0-9]){11,31}))""",
     re.VERBOSE,
 )
-_CHECK_DIGITS = re.compile(r"[0-9][0-9](?:(?<=([A-Za-z]{2})..)|(?<=([A-Za-z]{2}) ..))")  # a group holds the country
+_CHECK_DIGITS = deferred(r"[0-9][0-9](?:(?<=([A-Za-z]{2})..)|(?<=([A-Za-z]{2}) ..))")  # a group holds the country
 
 
 def find(text: str) -> Iterator[PrivateSpan]:

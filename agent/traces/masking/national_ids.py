@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 
+from ...common.patterns import deferred
 from .context import ends_cleanly, follows, is_reference, label, stands_alone
 from .placeholders import PrivateSpan, compact
 
@@ -47,20 +48,20 @@ _LAYOUTS = {
     r"\d\d?\.\d{3}\.\d{3}-[\dkK]": "cl.rut",
     r"\d{7}[A-W][A-W]?": "ie.pps",
 }
-_CHECKS = [(re.compile(rf"{layout}(?![A-Za-z0-9]| \d{{3}})"), module) for layout, module in _LAYOUTS.items()]
-_ANY_LAYOUT = re.compile("|".join(_LAYOUTS))
+_CHECKS = [(deferred(rf"{layout}(?![A-Za-z0-9]| \d{{3}})"), module) for layout, module in _LAYOUTS.items()]
+_ANY_LAYOUT = deferred("|".join(_LAYOUTS))
 # A word of digits and capitals, with the groups that follow it.
-_CANDIDATE = re.compile(
+_CANDIDATE = deferred(
     r"""[A-Za-z0-9](?<![A-Za-z0-9].)
     (?:(?<=[0-9])|[A-Z]{0,5}[0-9]|(?P<prefix>(?<=[A-Z])[A-Z]?[ -])[0-9])
     (?:[A-Z0-9]|[ ./-](?=[0-9])){4,24}(?:[ -][A-Z]\b)?""",
     re.VERBOSE,
 )
 # A candidate from its first digit on, which is far quicker to search for.
-_FROM_A_DIGIT = re.compile(r"[0-9](?:[A-Z0-9]|[ ./-](?=[0-9])){4}")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}")
+_FROM_A_DIGIT = deferred(r"[0-9](?:[A-Z0-9]|[ ./-](?=[0-9])){4}")
+_DATE = deferred(r"\d{4}-\d\d-\d\d|\d\d[./]\d\d[./]\d{4}")
 # In lower case these are ordinary words.
-_CAPITAL_LABEL = re.compile(r"\b(?:SIN|PAN|RG)(?: number)?(?: is)?[ :#]{1,3}\Z")
+_CAPITAL_LABEL = deferred(r"\b(?:SIN|PAN|RG)(?: number)?(?: is)?[ :#]{1,3}\Z")
 
 
 def find(text: str) -> Iterator[PrivateSpan]:

@@ -6,6 +6,7 @@
 import re
 from collections.abc import Iterator
 
+from ...common.patterns import deferred
 from .placeholders import PLACEHOLDER
 from .searching import Vocabulary
 from .secret_words import (
@@ -31,33 +32,33 @@ _NAMES = Vocabulary(
     (*PASSWORD_NAMES, *LOOSE_PASSWORD_NAMES, *CODE_NAMES),
     stems=("pass", "code", "kod", "digo ", "codice", "contrase", "parol", "kata ", "slo", "jelsz", "ifre"),
 )
-_SIGN_OF_A_VALUE = re.compile("[0-9!@#$%&*+=:]")
+_SIGN_OF_A_VALUE = deferred("[0-9!@#$%&*+=:]")
 
 # All that follow are tried on lower-case text.
 _UNSPACED = "\u0e00-\u0e7f\u3001-\ud7af"  # Thai, Japanese, Chinese and Korean, whose words touch a value
 _ALPHABETS = "a-z\u0430-\u044f"  # Latin and Cyrillic
 _QUOTES = "\"'`„“”\u2018\u2019«»"
-_LETTER = re.compile(f"[{_ALPHABETS}]")
-_UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
-_WORD_ENDING = re.compile(rf"'?[^\W\d_{_UNSPACED}]{{0,8}}+(?=[\s\"'*:=]|[^\x00-\x7f]|\Z)")
-_CODE_ENDING = re.compile(
+_LETTER = deferred(f"[{_ALPHABETS}]")
+_UNSPACED_LETTER = deferred(f"[{_UNSPACED}]")
+_WORD_ENDING = deferred(rf"'?[^\W\d_{_UNSPACED}]{{0,8}}+(?=[\s\"'*:=]|[^\x00-\x7f]|\Z)")
+_CODE_ENDING = deferred(
     rf"(?:[ _-]?(?:code|number|nummer|kod\w*|код\w*|コード|码|番号|번호)|'\w+)?+(?![{_ALPHABETS}_])"
 )
 _ENDS_A_VALUE = rf"\s\\,;।،{_QUOTES}{_UNSPACED}"
-_VALUE = re.compile(
+_VALUE = deferred(
     rf"""(?![^\W\d]++:)                   # not the word before a colon
     [^{_ENDS_A_VALUE}:=*()—-]
     (?:(?!&\w+=)[^{_ENDS_A_VALUE}])++     # up to the next field of a query""",
     re.VERBOSE,
 )
 _NOT_GIVEN = r"(?:string|secretstr|secretbytes|required|optional|missing|invalid|incorrect|expired|hidden|redacted)\b"
-_ASSIGNED_VALUE = re.compile(
+_ASSIGNED_VALUE = deferred(
     rf"""["'*]{{0,2}}[ ]?[:=]\**[ ]?["'„“«「][ ]?(?P<quoted>[^\s"'),][^\n"“”»」]{{2,200}}?)[ ]?["'“”»」](?!\w)
       | [ ]?=[ ]?(?P<bare>[^\s"'\\&,;`]{{{SHORTEST_PASSWORD},{REACH}}})
       | \**[ ]?:\**[ ](?!{_NOT_GIVEN})(?P<ends_the_line>\w{{{SHORTEST_PASSWORD},{REACH}}})(?=[ \r]*(?:\n|\Z))""",
     re.VERBOSE,
 )
-_LEAD_IN = re.compile(
+_LEAD_IN = deferred(
     rf"""["*]{{0,2}}
     (?:
         (?:[^\n,;.!?"。।]|\.(?=\w)){{0,40}}?                       # "for the portal", within one clause
@@ -67,8 +68,8 @@ _LEAD_IN = re.compile(
     [\s:=*「、{_QUOTES}]{{0,5}}""",
     re.VERBOSE,
 )
-_VALUE_FIRST = re.compile(rf"(?<!\S)(?P<value>\S++)[ ](?:{IS})[ ](?:(?:a|la)[ ])?(?:{MY})[ ](?:\w+[ ])?\Z", re.VERBOSE)
-_NO_PASSWORD = re.compile(
+_VALUE_FIRST = deferred(rf"(?<!\S)(?P<value>\S++)[ ](?:{IS})[ ](?:(?:a|la)[ ])?(?:{MY})[ ](?:\w+[ ])?\Z", re.VERBOSE)
+_NO_PASSWORD = deferred(
     r"""[0-9]+(?:[-./:][0-9]+)+(?:t[0-9:.]+z?)?                   # a date, a time, a range
       | [0-9]{1,3}(?:-[0-9]+)?-[^\W\d_]+                          # "12-stellig"
       | (?:sha|aes|md|utf|base|argon|pbkdf|rfc)-?[0-9]+[a-z]{0,2} # how it is stored
@@ -76,9 +77,9 @@ _NO_PASSWORD = re.compile(
       | .*\[[0-9]\].*                                             # an item of a list, in code""",
     re.VERBOSE,
 )
-_NUMBER = re.compile(rf"#?(?P<digits>[0-9]{{{SHORTEST_CODE},}}+)(?![\w-]|[./:][0-9])")
-_YEAR = re.compile(r"(?:19|20)[0-9][0-9]")
-_DIGIT_OR_SYMBOL = re.compile(r"[0-9]|[!%&*+]\w|[@#$]")
+_NUMBER = deferred(rf"#?(?P<digits>[0-9]{{{SHORTEST_CODE},}}+)(?![\w-]|[./:][0-9])")
+_YEAR = deferred(r"(?:19|20)[0-9][0-9]")
+_DIGIT_OR_SYMBOL = deferred(r"[0-9]|[!%&*+]\w|[@#$]")
 
 
 def given_in(text: str, lower: str) -> Iterator[Stretch]:

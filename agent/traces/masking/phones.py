@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from ...common.patterns import deferred
 from .context import ends_cleanly, follows, is_in, is_reference, label, stands_alone, words_around
 from .placeholders import PrivateSpan, compact
 
@@ -16,18 +17,18 @@ _NAMES = r"""(?:tele|cell|mobile|home|work)?phones?|mobile|whatsapp|landline|hot
     |फ़?ोन|मोबाइल|โทรศัพท์|เบอร์(?:โทร)?|điện[ ]thoại|τηλέφωνο"""
 LABEL = label(rf"{_NAMES}|mobil|mob|cell|t[eé]l|тел|tlf|fax|sms|msisdn|dial|(?<!tool.)call(?=[ ]\Z)")
 # Not in a placeholder, which begins with a bracket.
-_MENTION = re.compile(rf"(?<![a-z\[])(?:{_NAMES}|my[ ]cell|call[ ]my)(?![a-z])", re.VERBOSE)
+_MENTION = deferred(rf"(?<![a-z\[])(?:{_NAMES}|my[ ]cell|call[ ]my)(?![a-z])", re.VERBOSE)
 FEWEST_DIGITS, MOST_DIGITS = 7, 15
 FEWEST_DIGITS_BY_A_MENTION, MOST_DIGITS_BY_A_MENTION = 8, 12
 MOST_GROUPS = 8
 DATE_AND_HOUR = len("2026-03-14 09")
 """A run of digits this short has no room for a phone number after another number."""
 
-_RUN = re.compile(r"[+(0-9](?:[ +()./-]{0,3}[0-9]){6,}+")
-_GROUP = re.compile(r"[+(]{0,2}[0-9]+")
-_NEXT_IN_LIST = re.compile(r", | or | and | ?/ ?")
-_EXTENSION = re.compile(r"(?:x|ext)\.? ?[0-9]{1,5}\b")
-_OTHER_NUMBER = re.compile(
+_RUN = deferred(r"[+(0-9](?:[ +()./-]{0,3}[0-9]){6,}+")
+_GROUP = deferred(r"[+(]{0,2}[0-9]+")
+_NEXT_IN_LIST = deferred(r", | or | and | ?/ ?")
+_EXTENSION = deferred(r"(?:x|ext)\.? ?[0-9]{1,5}\b")
+_OTHER_NUMBER = deferred(
     r"""(?:19|20)\d\d([-./])[01]?\d\1[0-3]?\d(?!\d|\1\d)             # a date, year first
       | [0-3]?\d([-./ ])[0-3]?\d\2(?:19|20)\d\d(?!\d)                # a date, year last
       | [0-3]\d([-./])[0-3]\d\3\d\d(?:\Z|[ ])                        # a date with a short year
@@ -35,16 +36,16 @@ _OTHER_NUMBER = re.compile(
       | \+?\d+\.\d+(?:\Z|[ ]) | \d{1,3}(?:\.\d{1,3}){3}\Z            # a decimal fraction, an IP address""",
     re.VERBOSE,
 )
-_NORTH_AMERICAN = re.compile(r"(?:1[ .-]?)?(?:\(\d{3}\)[ -]?|[2-9]\d\d[ ./-]{1,3})\d{3}[ .-]{1,3}\d{4}")
+_NORTH_AMERICAN = deferred(r"(?:1[ .-]?)?(?:\(\d{3}\)[ -]?|[2-9]\d\d[ ./-]{1,3})\d{3}[ .-]{1,3}\d{4}")
 # Countries that dial 0 before a national number.
 _TRUNK_REGIONS = (
     *("GB", "DE", "FR", "AU", "JP", "IN", "NL", "CH", "SE", "KR", "CN"),
     *("IT", "ID", "NG", "ZA", "TR", "BR", "AR", "BE", "IE"),
 )
-_MOBILE_IN_ONE_PIECE = re.compile(r"0[1-9]\d{9}|01[5-7]\d{9}|08\d{10}|0[4-9]\d{8}")
-_CHINESE_MOBILE = re.compile(r"1[3-9]\d{9}")
-_CHINESE = re.compile("[\u4e00-\u9fff]")
-_THOUSANDS = re.compile(r"\d{1,3}(?:[ .]\d{3})+")
+_MOBILE_IN_ONE_PIECE = deferred(r"0[1-9]\d{9}|01[5-7]\d{9}|08\d{10}|0[4-9]\d{8}")
+_CHINESE_MOBILE = deferred(r"1[3-9]\d{9}")
+_CHINESE = deferred("[\u4e00-\u9fff]")
+_THOUSANDS = deferred(r"\d{1,3}(?:[ .]\d{3})+")
 # The rest, by the lengths of the groups in which they write one.
 _REGIONS_BY_LAYOUT = {
     (5, 5): ("IN",),

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
+from ...common.patterns import deferred
+
 _LATIN = re.compile("[a-z]")
 
 
@@ -39,7 +41,7 @@ class Vocabulary:
                 self._by_stem[next((stem for stem in stems if stem in word), word)].append(word)
             else:
                 others.append(word)
-        self._in_other_scripts = re.compile("|".join(map(re.escape, sorted(others, reverse=True))))
+        self._in_other_scripts = deferred("|".join(map(re.escape, sorted(others, reverse=True))))
 
     def words_in(self, text: str) -> Iterator[tuple[str, int]]:
         """Each with its place, in no order."""
