@@ -22,7 +22,7 @@ def test_a_number_is_judged_by_what_lies_on_either_side():
         phones = [re.sub(r"\D", "", phone) for phone in PHONE.findall(text)]
         _, comment = no_personal_data(text)
         assert ("card" in comment) == any(passes_luhn(card[0]) for card in CARD.finditer(text)), text
-        assert ("phone" in comment) == any(not re.match(TOLL_FREE, phone) for phone in phones), text
+        assert ("phone" in comment) == any(len(phone) >= 9 and not re.match(TOLL_FREE, phone) for phone in phones), text
 
 
 def test_every_kind_of_secret_has_a_sign():
