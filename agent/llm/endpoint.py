@@ -45,9 +45,14 @@ class RequestTooLong(ModelUnavailable):
     """It does not fit in the model's context."""
 
 
-@cache
 def chat_model(settings: Settings) -> "ChatOpenAI":
     """Invoke it inside `call_model`, which sets the time limit, retries, and keeps the call out of traces."""
+    # LangChain adds an attribute to a model on its first call, which crashes a thread that is listing them.
+    return _configured_model(settings).model_copy()
+
+
+@cache
+def _configured_model(settings: Settings) -> "ChatOpenAI":
     from langchain_openai import ChatOpenAI
     from pydantic import SecretStr
 
