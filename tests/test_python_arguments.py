@@ -326,7 +326,7 @@ def test_a_tables_row_numbers_serve_as_ids_and_a_misspelt_outcome_is_refused():
         report.count("failed")
 
 
-def test_two_runs_of_one_id_are_refused():
+def test_two_runs_of_one_id_are_both_scored():
     first, second = shop_runs(3)[1:]
-    with pytest.raises(api.BadInput, match="Item 2 of traces has the id of an earlier run"):
-        api.backtest(replies, traces=[first, second | {"id": first["id"]}])
+    report = api.backtest(replies, traces=[first, second | {"id": first["id"]}])
+    assert len(report.results) == 2 and "the id of another run" in str(report.warnings)

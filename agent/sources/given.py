@@ -46,25 +46,15 @@ def _written(runs: Iterable[object], folder: Path) -> Path:
     if isinstance(runs, Mapping | BaseModel):
         raise BadInput("traces must be a list of runs. For a single run, write [run].")
     digest, number = hashlib.sha256(), 0
-    outputs_by_id: dict[str, int] = {}
     with NamedTemporaryFile(dir=folder, delete_on_close=False) as file:
         for number, run in enumerate(runs, start=1):
             line = _as_line(run, number)
-            _refuse_a_namesake(run, number, outputs_by_id)
             digest.update(line)
             file.write(line)
         if not number:
             raise BadInput("traces holds no runs. If it is an iterator that was read before, make a list of it first.")
         file.close()
         return Path(file.name).replace(folder / f"runs-{digest.hexdigest()[:12]}.jsonl")
-
-
-def _refuse_a_namesake(run: object, number: int, outputs_by_id: dict[str, int]) -> None:
-    """Records of one id are merged, which suits a run's start and its end, but would hide a second run."""
-    if isinstance(run, Mapping) and run.get("id") is not None and run.get("outputs"):
-        outputs = hash(repr(run["outputs"]))
-        if outputs_by_id.setdefault(str(run["id"]), outputs) != outputs:
-            raise BadInput(f"Item {number} of traces has the id of an earlier run, but other outputs.")
 
 
 def _as_line(run: object, number: int) -> bytes:

@@ -6,7 +6,7 @@ A row is a record's number in the export, and a run goes by the row of its first
 from array import array
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,7 +18,8 @@ from .run import canonical_id
 class ExportIndex:
     """Once built it keeps a few numbers for each record, and no text."""
 
-    def __init__(self, files: Sequence[FileContents]) -> None:
+    def __init__(self, files: Sequence[FileContents], new_ids: Mapping[int, str]) -> None:
+        """`new_ids` are by row, for records that only share their id with a run."""
         self._files = [file for contents in files for file in contents.records.files]
         self._offsets, self._lengths = array("q"), array("q")
         self._nested = array("i")
@@ -26,8 +27,8 @@ class ExportIndex:
             self._offsets += contents.records.offsets
             self._lengths += contents.records.lengths
             self._nested += contents.records.nested
-        self.given_ids: dict[int, str] = {}
-        """Of the runs that came with none."""
+        self.given_ids: dict[int, str] = dict(new_ids)
+        """Of the runs that came with none, or with another's."""
         self._patches: dict[int, list[int]] = defaultdict(list)
         self._id_hashes = array("q")
         self._members = array("q")
@@ -36,7 +37,7 @@ class ExportIndex:
         """Where each trace begins in `_members`, and where the last ends."""
 
         runs = self._runs_in(files)
-        below = self._below_each(files, runs)
+        below = self._below_each(files, runs, new_ids)
         self.has_roots = None in below
         tops = below.get(None) or [row for parent, rows in below.items() if parent not in runs for row in rows]
         self._arrange(tops, {runs[parent]: rows for parent, rows in below.items() if parent in runs})
@@ -51,10 +52,15 @@ class ExportIndex:
     def descendants_of(self, position: int) -> Sequence[int]:
         return self._members[self._starts[position] + 1 : self._starts[position + 1]]
 
-    def spans_of(self, run: int) -> list[tuple[Path | None, Place, int]]:
-        """The `file`, `place` and `nested` of each of its records, as `Located` describes them."""
-        rows = (run, *self._patches.get(run, ()))
-        return [(self._files[row], (self._offsets[row], self._lengths[row]), self._nested[row]) for row in rows]
+    def rows_of(self, run: int) -> tuple[int, ...]:
+        return run, *self._patches.get(run, ())
+
+    def runs_of_several_rows(self) -> Iterable[int]:
+        return self._patches.keys()
+
+    def span_of(self, row: int) -> tuple[Path | None, Place, int]:
+        """Its `file`, `place` and `nested`, as `Located` describes them."""
+        return self._files[row], (self._offsets[row], self._lengths[row]), self._nested[row]
 
     def positions_that_may_hold(self, run_id: str) -> Iterator[int]:
         """Two ids can have one hash, so the caller must look."""
@@ -75,7 +81,9 @@ class ExportIndex:
         row = 0
         for contents in files:
             for run_id in contents.records.ids:
-                if not run_id:
+                if row in self.given_ids:
+                    run_id = self.given_ids[row]
+                elif not run_id:
                     run_id = self.given_ids[row] = canonical_id(f"{contents.path.stem}-{len(runs) + 1}")
                 run = runs.setdefault(run_id, row)
                 if run != row:
@@ -84,10 +92,14 @@ class ExportIndex:
                 row += 1
         return runs
 
-    def _below_each(self, files: Sequence[FileContents], runs: dict[str, int]) -> dict[str | None, list[int]]:
+    def _below_each(
+        self, files: Sequence[FileContents], runs: dict[str, int], renamed: Iterable[int]
+    ) -> dict[str | None, list[int]]:
         """By the id of each run's parent, or of its trace's root where the export has that but lacks the parent."""
         parents = [parent for contents in files for parent in contents.records.parents]
         traces = [trace for contents in files for trace in contents.records.traces]
+        for row in renamed:  # a root names its old id as its trace's
+            traces[row] = traces[row] if parents[row] else None
         for run, patches in self._patches.items():
             for patch in patches:
                 parents[run] = parents[patch] or parents[run]

@@ -9,28 +9,26 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
 
 from ..common.display import counted, first_few
-from ..common.records import Json
 from ..errors import BadInput
+from . import namesakes
 from .export_index import ExportIndex
 from .formats import tables
 from .formats.across_files import settle_shared_ids
 from .formats.contents import MAX_NOTED_LINES, FileContents
-from .formats.envelopes import runs_in
 from .formats.folder import Folder
 from .formats.foreign import ForeignFormat
 from .formats.log_ids import LogIds
-from .formats.spool import Place, Spool
-from .formats.values import decode
+from .formats.spool import Spool
 from .masking import visible
 from .records import Run
-from .run import in_start_order, normalise
+from .run import in_start_order
+from .run_reader import RunReader
 
 EXPECTED = (
     "Expected LangSmith runs, with inputs and outputs, or a log of messages or of questions and answers, "
-    "as JSON, JSON Lines, CSV, gzip or Parquet."
+    "as JSON, JSON Lines, CSV, gzip or Parquet, or a chat with lines such as `User: Hello` and `Bot: Hi`."
 )
 LOG_NOTE = (
     "This is a log, not LangSmith's own runs, so the project's runs may have other fields. "
@@ -39,7 +37,6 @@ LOG_NOTE = (
 
 _NOTES_IN_A_REFUSAL = 3
 _FILES_IN_A_NOTE = 3
-_READ_AHEAD = 2**16
 
 
 class Export:
@@ -80,7 +77,7 @@ class Export:
     def pick(self, positions: Iterable[int], *, with_children: bool = True) -> Iterator[Run]:
         """Only these root runs, without reading the others again."""
         index = self._index
-        with closing(_RunReader(index, self._spool)) as reader:
+        with closing(RunReader(index, self._spool)) as reader:
             for position in positions:
                 root = reader.read(index.root_of(position))
                 if descendants := index.descendants_of(position):
@@ -107,7 +104,7 @@ class Export:
             self.notes.insert(0, LOG_NOTE)
         if self.skipped_lines > MAX_NOTED_LINES:
             self.notes.append(f"{counted(self.skipped_lines - MAX_NOTED_LINES, 'more line')} skipped.")
-        index = ExportIndex(files)
+        index = self._index_of(files)
         if not index:
             raise BadInput(f"{self.path} holds no root runs: its runs name one another as parents.")
         if not index.has_roots:
@@ -115,6 +112,24 @@ class Export:
         if index.orphans:
             self.notes.append(f"Left out {counted(index.orphans, 'child run')} whose root is not in the export.")
         return index
+
+    def _index_of(self, files: list[FileContents]) -> ExportIndex:
+        """Records of one id are one run, unless their contents show otherwise."""
+        index = ExportIndex(files, {})
+        with closing(RunReader(index, self._spool)) as reader:
+            shared = map(reader.last_first, index.runs_of_several_rows())
+            new_ids = {row: new_id for records in shared for row, new_id in namesakes.new_ids(records)}
+        if not new_ids:
+            return index
+        ids = [run_id for contents in files for run_id in contents.records.ids]
+        parents = {parent for contents in files for parent in contents.records.parents}
+        if unclear := next((ids[row] for row in new_ids if ids[row] in parents), None):
+            raise BadInput(
+                f"{self.path} has different runs with the id {visible(unclear)}, so nothing shows which of them its "
+                "child runs belong to. Give each run an id of its own."
+            )
+        self.notes.append(namesakes.NOTE.format(counted(len(set(new_ids.values())), "run")))
+        return ExportIndex(files, new_ids)
 
     def _read_file(self) -> FileContents:
         contents = FileContents(self.path, self._spool, LogIds())
@@ -162,56 +177,3 @@ class Export:
         if contents.skipped.count and not room and not contents.records:
             self.notes.append(visible(f"Skipped {contents.path}: no line of it could be read."))
         self.skipped_lines += contents.skipped.count
-
-
-class _RunReader:
-    """Keeps the latest file open, since the next record is usually in it too."""
-
-    def __init__(self, index: ExportIndex, spool: Spool) -> None:
-        self._index, self._spool = index, spool
-        self._path: Path | None = None
-        self._file: IO[bytes] | None = None
-        self._nests: dict[tuple[Path, Place], list[Json]] = {}
-        """The runs in each value that holds several, so that it is parsed once for all of a trace."""
-
-    def read(self, run: int) -> Run:
-        records = [self._record(*span) for span in self._index.spans_of(run)]
-        record = records[0] if len(records) == 1 else _merged(records)
-        if run in self._index.given_ids:
-            record["id"] = self._index.given_ids[run]
-        return normalise(record)
-
-    def forget_nested(self) -> None:
-        self._nests.clear()
-
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
-
-    def _record(self, path: Path | None, place: Place, nested: int) -> Any:
-        if path is None:
-            return self._spool.get(place)
-        try:
-            if not nested:
-                return self._value(path, place)
-            if (path, place) not in self._nests:
-                self._nests[path, place] = list(runs_in(self._value(path, place)))
-            return self._nests[path, place][nested]
-        except (OSError, ValueError, IndexError) as error:
-            raise BadInput(f"{path} changed while it was being read. Try again.") from error
-
-    def _value(self, path: Path, place: Place) -> Any:
-        if self._file is None or path is not self._path:
-            self.close()
-            self._path, self._file = path, path.open("rb", buffering=_READ_AHEAD)
-        offset, length = place
-        self._file.seek(offset)
-        return decode(self._file.read(length))
-
-
-def _merged(records: list[Json]) -> Json:
-    """A run's post and patches as one record. The one that ends the run has the last word, but erases nothing."""
-    merged, *later = sorted(records, key=lambda record: bool(record.get("end_time")))
-    for record in later:
-        merged |= {key: value for key, value in record.items() if value or merged.get(key) is None}
-    return merged

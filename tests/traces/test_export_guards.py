@@ -93,3 +93,50 @@ def test_a_file_that_changes_between_the_two_passes_is_refused():
     write("runs.jsonl", "{")
     with pytest.raises(BadInput, match="changed while it was being read"):
         list(export)
+
+
+UUID = "3b0c15fe-1e3a-4aef-afa8-48df15879c00"
+AT_NINE, AT_TEN = {"start_time": "2027-01-04T09:00:00Z"}, {"start_time": "2027-01-04T10:00:00Z"}
+OTHER_REQUEST, OTHER_ANSWER = {"inputs": {"question": "Shut?"}}, {"outputs": {"answer": ""}}
+
+
+@pytest.mark.parametrize("form", [as_lines, as_array, lambda runs: json.dumps({"v1": runs[:1], "v2": runs[1:]})])
+@pytest.mark.parametrize(
+    ("shared", "other"),
+    [
+        ("1", OTHER_REQUEST),
+        ("1", OTHER_ANSWER),
+        ("1", OTHER_REQUEST | {"outputs": None}),
+        ("1", {"outputs": None, "error": "It broke"}),
+        ("1", OTHER_ANSWER | AT_TEN),
+        (UUID, OTHER_REQUEST),
+        (UUID, OTHER_ANSWER | AT_NINE),
+    ],
+)
+def test_different_runs_with_one_id_are_all_kept(form, shared, other):
+    last = run(shared, trace_id=shared, **AT_TEN)
+    (first, second), notes = read(run(shared, trace_id=shared, **other), last, form=form)
+    assert all(first[key] == other[key] for key in other.keys() - {"start_time"})
+    assert first["id"].startswith(f"{shared}-") and first.get("trace_id") != shared and "1 run with the id" in notes
+    assert [second] == read(last)[0]
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [run("1"), run("1")],
+        [run("1", outputs=None), run("1")],
+        [run("1", outputs=None), {"id": "1", "outputs": {"answer": "Yes"}, "end_time": "2027-01-04T11:00:00Z"}],
+        [run(UUID, inputs={"input": ""}, outputs={}), run(UUID)],
+        [run(UUID, **OTHER_ANSWER, start_time="2027-01-04 10:00:00+00:00"), run(UUID, **AT_TEN)],
+        [run(UUID, **AT_NINE), run(UUID, **AT_TEN)],
+    ],
+)
+def test_the_records_of_one_run_stay_one_run(records):
+    runs, notes = read(*records)
+    assert (only(runs)["inputs"], only(runs)["outputs"], notes) == ({"question": "Open?"}, {"answer": "Yes"}, "")
+
+
+def test_runs_with_one_id_are_refused_where_their_children_could_be_of_either():
+    with pytest.raises(BadInput, match="different runs with the id 1, so"):
+        read(run("1"), run("1", **OTHER_REQUEST), run("2", parent_run_id="1"))

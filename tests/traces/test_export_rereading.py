@@ -8,7 +8,7 @@ import pytest
 from support import only
 
 from evalsmith.errors import BadInput
-from evalsmith.traces import exports
+from evalsmith.traces import run_reader
 from evalsmith.traces.exports import Export
 from evalsmith.traces.formats import json_documents, values
 from evalsmith.traces.formats.spool import Spool
@@ -41,7 +41,7 @@ def export_of(runs, layout="array"):
 def parses(monkeypatch):
     """The texts that were read again."""
     texts = []
-    monkeypatch.setattr(exports, "decode", lambda text: texts.append(text) or values.decode(text))
+    monkeypatch.setattr(run_reader, "decode", lambda text: texts.append(text) or values.decode(text))
     return texts
 
 
@@ -81,6 +81,8 @@ def test_only_a_root_that_holds_its_children_is_copied(monkeypatch, layout):
 
 def test_a_trace_is_parsed_once_for_its_children_and_not_for_its_root(parses):
     export = export_of([trace("a"), trace("a"), trace("b")])
+    assert len(export) == len(parses) == 2  # the two with one id are compared
+    parses.clear()
     assert len(list(export.roots_alone())) == 2 and not parses
     assert len(list(export)) == 2 and len(parses) == 3
 
