@@ -14,6 +14,7 @@ from support import export, shop_runs, write
 from evalsmith.errors import BadInput
 from evalsmith.traces.exports import LOG_NOTE, Export
 from evalsmith.traces.formats import dialogues, tables
+from evalsmith.traces.reading.roles import Reading
 from evalsmith.traces.run import thread_of
 from evalsmith.traces.thread import messages_of, threads_of, why_blank
 
@@ -350,3 +351,37 @@ def test_any_record_is_read_or_refused(shape, fields):
     record = shape | fields
     assert_read_or_refused(lines([record, record]))
     assert_read_or_refused(table([record, record.values()]))
+
+
+ASKED = [{"role": "user", "content": "Is the pool open?"}]
+CHOICES = [{"message": {"role": "assistant", "content": "All day."}, "finish_reason": "stop"}]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"messages": ASKED, "choices": CHOICES},
+        {"request_body": {"model": "m", "messages": ASKED}, "response_body": {"choices": CHOICES}},
+        {"sent": ASKED, "got": CHOICES[0]["message"], "expected": {"role": "assistant", "content": "No."}},
+        {"messages": ASKED, "generated_text": "All day."},
+    ],
+)
+def test_a_reply_is_found_beside_its_request_under_any_name(record):
+    [reading] = map(Reading, read(lines([record]), "calls.jsonl"))
+    assert (reading.request, reading.answer) == ("Is the pool open?", "All day.")
+
+
+def test_a_field_beside_a_chat_with_no_reply_is_named():
+    log = read(lines([{"id": 1, "model": "m", "messages": ASKED, "uitvoer": "All day."}]), "calls.jsonl")
+    assert len(log) == 1 and 'have "uitvoer" beside them' in " ".join(log.notes)
+
+
+@pytest.mark.parametrize(
+    "stamp", ["[10:00] ", "(9:05 AM) ", "10:00:01 ", "[13/12/2026, 10:00:01] ", "13/12/26, 10:00 - "]
+)
+def test_a_chat_in_plain_text_may_have_times_as_messengers_write_them(stamp):
+    log = read(f"{stamp}User: When?\n{stamp}Bot: At\n10:00 sharp\n{stamp}User: Thanks\n{stamp}Bot: Bye\n")
+    assert [(each.request, each.answer) for each in map(Reading, log)] == [
+        ("When?", "At\n10:00 sharp"),
+        ("Thanks", "Bye"),
+    ]

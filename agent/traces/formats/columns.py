@@ -19,7 +19,7 @@ MESSAGE_ID_KEYS = ("message_id", "msg_id", "comment_id")
 CONVERSATION_KEYS = ("messages", "conversations", "conversation", "dialogue", "dialog", "chat", "turns")
 
 ASKERS = ("user", "human", "customer", "you")
-_ANSWERERS = ("assistant", "bot", "chatbot", "ai", "agent", "gpt", "a", "prediction")
+_ANSWERERS = ("assistant", "bot", "chatbot", "ai", "agent", "gpt", "a", "prediction", "predicted", "generated")
 _REFERENCE = re.compile("expected|^reference|_reference_|ground_truth|gold|ideal|^correct_(answer|response)")
 _LONGEST_NAME = 60
 _MOST_WORDS_IN_NAME = 4

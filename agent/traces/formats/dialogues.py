@@ -12,12 +12,14 @@ from .values import MAX_BYTES, REST_UNREAD, Parsed
 MESSAGE_TOO_BIG = f"over the limit of {MAX_BYTES // 1_000_000} MB for one message"
 
 _SAMPLE_BYTES = 20_000
-_TIME = r"\[? (?P<time> \d{1,4}[-/.]\d\d?[-/.]\d{1,4} [\sT] \d\d?:\d\d (?::\d\d)? (?:\s[AP]M)? ) [\d.,]* Z? \]?"
+_TIME = r"\[? (?P<time> \d{1,4}[-/.]\d\d?[-/.]\d{1,4} ,? [\sT] \d\d?:\d\d (?::\d\d)? (?:\s[AP]M)? ) [\d.,]* Z? \]?"
+_TIME_OF_DAY = r"[\[(]? \d\d?:\d\d (?::\d\d)? (?:\s[AP]M)? [\])]?"
+"""With no date it orders nothing, and is passed over."""
 _STAMP = re.compile(_TIME, re.VERBOSE)
 _VARYING = re.compile(r"\d+|[AP]M|\s")
 _OPENING = re.compile(
     rf"""
-    (?: {_TIME} [\s:|-]* (?: \[? (?:INFO|DEBUG) \]? [\s:|-]* )? )?
+    (?: (?: {_TIME} | {_TIME_OF_DAY} ) [\s:|-]* (?: \[? (?:INFO|DEBUG) \]? [\s:|-]* )? )?
     \*{{0,2}} (?P<name> [A-Za-z]+ ) \*{{0,2}} \s? : \*{{0,2}} (?: \s+ | $ )  # perhaps in Markdown's bold
     """,
     re.VERBOSE,

@@ -5,8 +5,8 @@ from itertools import chain, pairwise
 from typing import Any
 
 from ...common.records import Json
-from ..reading.names import names_another_exchange
-from ..reading.portable import text_of
+from ..reading.names import name_score, names_another_exchange
+from ..reading.portable import messages_in, text_of
 from ..run import UNANSWERED, UUID_TEXT, thread_of
 from .chats import (
     DETAILS,
@@ -21,7 +21,7 @@ from .chats import (
 )
 from .columns import ASKERS, CONVERSATION_KEYS, answer_key, exchange_keys, fit_as_request, names_a_reference, snake_case
 from .exchanges import exchange_run
-from .log_fields import LogFields
+from .log_fields import LogFields, is_read
 from .log_ids import LogIds, digest_of
 from .log_notes import LogNotes
 from .snapshots import Snapshots, words_of
@@ -29,6 +29,7 @@ from .speakers import role_of
 from .times import is_iso, runs_backwards
 
 _NO_REPLY = "the user got no reply at all in {}. Each is a run with an empty answer."
+_BESIDE_NO_REPLY = 'chats with no reply have {} beside them. If that holds the reply, call it "response".'
 
 
 class Log:
@@ -63,6 +64,8 @@ class Log:
         if _has_only_failed(record):
             record = record | {"output": None}
         keys = exchange_keys(record)
+        if keys and keys[1] in chats and not _is_answered(record[keys[1]]):
+            keys = None  # only the user speaks there
         if (
             keys
             and chats
@@ -71,6 +74,8 @@ class Log:
             and not _is_answered(record[chats[0]])
         ):
             keys = None  # the request is among the messages, and this is someone's name
+        if not keys and not chats:
+            keys = _keys_by_speaker(record)
         if keys and not answered and not _lists_exchanges(record[keys[1]]):
             yield exchange_run(record, *keys, thread, self._ids)
         elif len(chats) > 1 and not keys and not any(map(_names_a_part, chats)):
@@ -81,6 +86,9 @@ class Log:
             rest = {name: value for name, value in record.items() if name != key}
             messages = listed_messages(_oldest_first(record[key]), self._notes)
             messages += _taken_from(rest, messages) if messages else []
+            if not any(role_of(message) == "assistant" for message in messages):
+                for name in filter(_may_be_a_reply, rest):
+                    self._notes.name(_BESIDE_NO_REPLY, name)
             yield from self._snapshot(messages, LogFields(rest), thread)
         else:
             thread = LogFields(record).thread or thread
@@ -159,7 +167,10 @@ def _taken_from(fields: Json, messages: list[Json]) -> list[Json]:
     names = [name for name, value in fields.items() if value and not names_a_reference(name)]
     answer = answer_key(names)
     if not answer:
-        return []
+        replies = _holding_a_reply(fields)
+        if len(replies) != 1 or role_of(messages[-1]) == "assistant":
+            return []
+        return [in_known_form(message) for _, message in messages_in(fields.pop(replies[0]))]
     if role_of(messages[-1]) != "assistant" or not text_of(messages[-1]):
         return as_messages("assistant", fields.pop(answer))
     keys = exchange_keys(names)
@@ -169,6 +180,27 @@ def _taken_from(fields: Json, messages: list[Json]) -> list[Json]:
     if text_of(fields[keys[0]]) in said and text_of(fields[keys[1]]) in said:
         return []
     return as_messages("user", fields.pop(keys[0])) + as_messages("assistant", fields.pop(keys[1]))
+
+
+def _keys_by_speaker(record: Json) -> tuple[str, str] | None:
+    """Under whatever names, a call to a model is one field of messages that end on the user, and one with its reply."""
+    asking = [key for key, roles in _speakers_in(record).items() if "user" in roles and roles[-1] != "assistant"]
+    answering = _holding_a_reply(record) if len(asking) == 1 else []
+    return (asking[0], answering[0]) if len(answering) == 1 else None
+
+
+def _holding_a_reply(record: Json) -> list[str]:
+    return [key for key, roles in _speakers_in(record).items() if set(roles) == {"assistant"}]
+
+
+def _speakers_in(record: Json) -> dict[str, list[str]]:
+    """By field, of those that are about this exchange."""
+    own = (key for key in record if not names_a_reference(key) and not names_another_exchange(key))
+    return {key: [role for role, _ in messages_in(record[key])] for key in own}
+
+
+def _may_be_a_reply(key: str) -> bool:
+    return not is_read(key) and name_score(key, "answer") is not None
 
 
 def _names_a_part(key: str) -> bool:
