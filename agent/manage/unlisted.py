@@ -75,7 +75,7 @@ def find_unlisted(api: Api, folder: Path, rollouts: Sequence[Rollout]) -> list[U
         each.renamed_to = renamed_to
         if not is_ours:
             each.kept_because = "another tool made it"
-        elif not is_of_this_folder:
+        elif not is_of_this_folder and not renamed_to:
             each.kept_because = "it was applied from another folder"
         elif not here:
             each.kept_because = f"this folder lists nothing for that {target.kind}, so it may be another folder's"
@@ -86,7 +86,9 @@ def find_unlisted(api: Api, folder: Path, rollouts: Sequence[Rollout]) -> list[U
             each.is_difference = not each.kept_because
             if each.is_difference:
                 each.fingerprint = saved_definition(api, hosted).fingerprint
-                each.doubt = _doubt(api, folder, rollouts, hosted, rule, is_renamed=bool(renamed_to))
+                # Another folder may have a twin of its own, so there a likeness is no evidence.
+                is_renamed = bool(renamed_to) and is_of_this_folder
+                each.doubt = _doubt(api, folder, rollouts, hosted, rule, is_renamed=is_renamed)
         found.append(each)
     return sorted(found, key=lambda each: (str(each.target), each.name))
 

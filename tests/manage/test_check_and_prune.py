@@ -323,3 +323,16 @@ def test_an_edit_made_in_langsmith_is_not_pruned_unseen(workspace, cli):
     with pytest.raises(BadInput, match="changed in LangSmith meanwhile"):
         prune(api, shown)
     assert "edited in LangSmith" in cli(*APPLY, "--prune").text and len(names(workspace)) == 2
+
+
+@pytest.mark.parametrize(("was_listed", "left"), [(True, ["better"]), (False, ["better", "not-empty"])])
+def test_a_moved_folder_that_renames_its_only_evaluator_prunes_it_on_evidence(workspace, cli, was_listed, left):
+    rules({})
+    shutil.move("checks", "first")
+    cli("apply", "first", "--yes")
+    shutil.move("first", "checks")
+    if was_listed:
+        commit()
+    rules({"name": "better"})
+    ran = cli(*APPLY, "--prune")
+    assert names(workspace) == left and "another folder" not in ran.text
