@@ -28,11 +28,14 @@ class ExampleMark(NamedTuple):
         return self._replace(fault="agent", comment=error.strip().partition("\n")[0])
 
     def given(self, outputs: Json | None, reference: Json | None) -> "ExampleMark":
-        """Many evaluators pass over an empty output. Left out, those would flatter an agent that has gone silent."""
+        """Many evaluators pass over an empty output, or find no fault in it, which flatters an agent gone silent."""
         is_wanted = bool(reference) and _is_empty(reference)
-        if self.is_scored or self.fault or is_wanted or not _is_empty(outputs):
+        if self.fault or is_wanted or not _is_empty(outputs):
             return self
-        return self.after_crash("The agent's output was empty, and got no score.")
+        if not self.is_scored:
+            return self.after_crash("The agent's output was empty, and got no score.")
+        returned_none = not outputs or ("output" in outputs and outputs["output"] is None)
+        return self.after_crash("The agent returned nothing.") if returned_none else self
 
 
 def _is_empty(outputs: Json | None) -> bool:

@@ -1,5 +1,6 @@
 """Runs the agent once before anything relies on what it returns."""
 
+import math
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from ..workspace.experiments import sdk_client
 from .agents import Agent
 from .loading import described
 
-EXAMPLES_TRIED = 3
+EXAMPLES_TRIED = 5
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,11 @@ class Trial:
 
 
 def first_trial(agent: Agent, examples: Sequence[Json], settings: Settings) -> Trial:
-    """Nothing of it is uploaded. One bad example does not condemn the agent, so a few are tried."""
+    """Nothing of it is uploaded. One bad example does not condemn the agent, so a few are tried, far apart."""
     progress.report(f"Running {agent.spec} on one example")
     failure = ""
-    for example in examples[:EXAMPLES_TRIED]:
+    tried = examples[:: math.ceil(len(examples) / EXAMPLES_TRIED)]
+    for example in tried:
         try:
             # LangChain uploads even under "local", hence a client that samples nothing.
             with (
@@ -60,7 +62,7 @@ def first_trial(agent: Agent, examples: Sequence[Json], settings: Settings) -> T
             return Trial(example, returned, tools, agent.shaped(example["inputs"], returned, tools))
         except Exception as error:
             failure = f"{described(error, agent.folder)}. Its inputs were: {', '.join(example['inputs'])}."
-    raise BadInput(f"{agent.spec} failed on each of the first examples: {failure}")
+    raise BadInput(f"{agent.spec} failed on each example tried ({len(tried)} of {len(examples)}): {failure}")
 
 
 def _kind(value: Any) -> str:

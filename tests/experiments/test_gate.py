@@ -138,6 +138,20 @@ def test_an_empty_output_that_gets_no_score_counts_as_a_crash(run, monkeypatch):
     assert [run(compared, wrong=wrong, agent="mute:run").code for wrong in ([3, 4], [3, 4, 5])] == [0, 1]
 
 
+def test_an_agent_that_returns_nothing_is_not_the_better_for_being_short(run, monkeypatch):
+    monkeypatch.delitem(sys.modules, "void", raising=False)
+    write("void.py", AGENT.replace('raise ValueError("no luck")', "return None"))
+    base = run("--evaluator size.py", agent="void:run").json["experiment"]
+    ran = run(f"--evaluator size.py --baseline {base}", crash=[3, 4], agent="void:run")
+    assert (ran.code, named(ran)) == (1, [3, 4])
+
+
+@pytest.mark.parametrize("crash", [range(5), range(7, 12)])
+def test_crashes_on_neighbouring_examples_are_scored_like_any_others(run, crash):
+    ran = run("--evaluator right.py --min right=0.5", crash=crash)
+    assert (ran.code, check(ran)["mean"]) == (0, 7 / 12)
+
+
 def test_an_empty_output_may_be_what_the_reference_wants():
     assert ExampleMark().given({"names": []}, {"names": []}).fault is None
     assert ExampleMark().given({"names": []}, {"names": ["Ada"]}).fault == "agent"
