@@ -22,24 +22,31 @@ class Engine:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._backlog = Backlog(store)
-        self._workers: list[tuple[threading.Thread, float]] = []
+        self._workers: list[threading.Thread] = []
+        self._patient_until = 0.0
         self.stopped = False
 
     def catch_up(self) -> None:
         """Scores all traffic so far in one batch for each rule, because starting a sandbox is the costly part."""
         with self._store.lock:
+            workers = [worker for worker in self._workers if worker.is_alive()]
+            if not workers:  # one request can get here twice, and its waits must not add up to a time-out
+                self._patient_until = time.monotonic() + PATIENCE_SECONDS
             if batches := self._backlog.take():
-                worker = threading.Thread(target=self._work, args=(batches,), daemon=True)
-                worker.start()
-                self._workers.append((worker, time.monotonic() + PATIENCE_SECONDS))
-            self._workers = [entry for entry in self._workers if entry[0].is_alive()]
-        for worker, deadline in self._workers:
+                workers.append(threading.Thread(target=self._work, args=(batches,), daemon=True))
+                workers[-1].start()
+            self._workers, deadline = workers, self._patient_until
+        for worker in workers:
             worker.join(max(deadline - time.monotonic(), 0))
+
+    @property
+    def is_busy(self) -> bool:
+        return any(worker.is_alive() for worker in self._workers)
 
     def finish(self) -> None:
         """Catches up, however long that takes."""
         self.catch_up()
-        for worker, _ in self._workers:
+        for worker in self._workers:
             worker.join()
 
     def _work(self, batches: list[Batch]) -> None:

@@ -71,7 +71,7 @@ class Samples:
     def _arrive_for(self, rule_id: str) -> None:
         """New users come whenever someone looks for scores, and nobody has to sit through the idle time."""
         rule = self._store.rules.get(rule_id, {})
-        if not self._was_changed_today(rule):
+        if not self._was_changed_today(rule) or self._would_waste_model_calls(rule):
             return
         if sample := self._samples.get(rule["session_id"]):
             sample.send_traffic(self._server, sample.at_each_look, next(self._seeds))
@@ -83,9 +83,27 @@ class Samples:
 
     def _was_changed_today(self, rule: Json) -> bool:
         """Nobody is waiting for the first scores of an older rule, and a report on it should not change them."""
-        records = [rule, self._store.evaluators.get(rule.get("evaluator_id", ""), {})]
-        yesterday = timestamp(datetime.now(UTC) - timedelta(days=1))
-        return any(record.get("updated_at", "") > yesterday for record in records)
+        return self._saved_at(rule) > timestamp(datetime.now(UTC) - timedelta(days=1))
+
+    def _would_waste_model_calls(self, rule: Json) -> bool:
+        """A project's judges score each arrival on the person's own key, so it gets only what a first score needs."""
+        store = self._store
+        with store.lock:
+            neighbours = [each for each in store.rules.values() if each.get("session_id") == rule["session_id"]]
+            if not store.model_settings or not any(map(self._is_a_live_judge, neighbours)):
+                return False
+            logs = [log for log in store.rule_logs if log["rule_id"] == rule["id"] and not log.get("backfill")]
+        has_scored = any(log["application_time"] >= self._saved_at(rule) for log in logs)
+        return has_scored or not rule.get("is_enabled", True) or self._server.is_scoring
+
+    def _is_a_live_judge(self, rule: Json) -> bool:
+        return bool(rule.get("is_enabled", True) and self._evaluator_of(rule).get("llm_evaluator"))
+
+    def _saved_at(self, rule: Json) -> str:
+        return max(str(record.get("updated_at", "")) for record in (rule, self._evaluator_of(rule)))
+
+    def _evaluator_of(self, rule: Json) -> Json:
+        return self._store.evaluators.get(rule.get("evaluator_id", ""), {})
 
     def _running_release(self) -> str:
         with self._store.lock:

@@ -77,6 +77,10 @@ class PracticeServer:
         account = replace(self._model_settings, api_key=self.api_key, workspace_id=self.workspace_id, project=None)
         return replace(account, endpoint=self.url, folder=folder)
 
+    @property
+    def is_scoring(self) -> bool:
+        return self._engine.is_busy
+
     def finish_scoring(self) -> None:
         self._engine.finish()
 

@@ -1,10 +1,12 @@
 """The sample chat and RAG projects, and the traffic that the demo gives them."""
 
+import threading
+
 import langsmith
 import pytest
 
 from evalsmith.practice import sample_app, sample_chat, sample_rag
-from evalsmith.practice.samples import CHAT, RAG, open_samples
+from evalsmith.practice.samples import CHAT, RAG, SUPPORT, open_samples
 from evalsmith.practice.server import PracticeServer
 from evalsmith.practice.threads import roots_by_thread
 from evalsmith.settings import Settings
@@ -62,3 +64,30 @@ def test_a_project_is_filled_when_asked_for_and_a_new_thread_rule_soon_scores(pr
         logs = typed.get(f"/api/v1/runs/rules/{rule_id}/logs/v2", cast_to=object)["logs"]
     assert [log["evaluators"]["outcome"] for log in logs] == ["success"] * CHAT.at_each_look
     assert all("<user>" in body["messages"][-1]["content"] for body in model.requests)
+
+
+def test_a_slow_judge_holds_no_request_up_and_more_looks_cost_no_more_calls(practice, model, monkeypatch):
+    monkeypatch.setattr("evalsmith.practice.engine.PATIENCE_SECONDS", 0.05)
+    open_samples(practice)
+    may_answer = threading.Event()
+    model.otherwise = lambda body: may_answer.wait(60) and {"met": True}
+    with langsmith.Langsmith(base_url=practice.url, api_key=practice.api_key) as typed:
+        judge = {
+            "prompt": [["human", "{{{reply}}}"]],
+            "variable_mapping": {"reply": "output"},
+            "schema": {"title": "verdict", "properties": {"met": {"type": "boolean"}}},
+            "model": practice.store.model_configurations[0]["settings"],
+        }
+        rule = {"display_name": "met", "sampling_rate": 1, "filter": "eq(is_root, true)"}
+        project_id = next(each.id for each in typed.sessions.list_v2() if each.name == sample_app.PROJECT)
+        rule_id = typed.evaluators.create_rule(**rule, session_id=project_id, evaluators=[{"structured": judge}]).id
+
+        def looks():
+            return [len(typed.get(f"/api/v1/runs/rules/{rule_id}/logs/v2", cast_to=object)["logs"]) for _ in range(3)]
+
+        assert looks() == [0] * 3
+        may_answer.set()
+        practice.finish_scoring()
+        assert looks() == [SUPPORT.at_each_look] * 3
+    practice.finish_scoring()
+    assert len(model.requests) == SUPPORT.at_each_look
