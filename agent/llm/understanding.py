@@ -25,11 +25,12 @@ class Extracted(Data):
 class Understanding(Data):
     """There is no act that approves."""
 
-    act: Literal["as_is", "answers", "option", "question", "more", "back", "unclear"]
+    act: Literal["as_is", "answers", "option", "question", "more", "back", "false_alarm", "real_failure", "unclear"]
     answers: list[Extracted] = Field([], json_schema_extra={"maxItems": 7})
     option: str = ""
     back_to: AnswerKey | Literal[""] = ""
     count: int = 0
+    failures: list[int] = []
 
 
 def understand(settings: Settings, budget: Budget, reply: str, context: Json) -> Understanding:

@@ -23,7 +23,8 @@ from .words import chosen, explicit, is_casual_yes, one_by_initial, plain, stric
 LONGEST_BACKFILL_DAYS = 400
 HIGHEST_WEEKLY_LIMIT = 1_000_000
 
-_RATE_WORDS = {"all": "1", "everything": "1", "every run": "1", "half": "0.5", "a quarter": "0.25", "a tenth": "0.1"}
+_RATE_WORDS = {"all": "1", "everything": "1", "every": "1", "half": "0.5", "a quarter": "0.25", "a tenth": "0.1"}
+_OF_THE_RUNS = re.compile(r"(?: of)?(?: the)? (?:them|one|(?:run|thread|trace)s?)$")
 _IN_THOUSANDS = r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?"
 _NUMBER = rf"{_IN_THOUSANDS}|-?[0-9]*[.,]?[0-9]+"
 _THRESHOLD = re.compile(rf"(?:threshold|pass.at):? *({_NUMBER})", re.IGNORECASE)
@@ -206,7 +207,7 @@ def is_one_stray_word(intent: Intent) -> bool:
 def parse_sampling_rate(text: str) -> float:
     if re.search(r"\b(unsure|not sure|don.?t know|no idea|you (choose|pick|decide))\b", plain(text)):
         raise ValueError(f"{RATE_ADVICE} Type the rate to confirm it.")
-    return parse_rate(_RATE_WORDS.get(plain(text), text))
+    return parse_rate(_RATE_WORDS.get(_OF_THE_RUNS.sub("", plain(text)), text))
 
 
 def parse_label(text: str) -> str:

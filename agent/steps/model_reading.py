@@ -4,7 +4,7 @@ import re
 
 from ..common.records import Json
 from ..llm import client
-from ..llm.understanding import Extracted, understand
+from ..llm.understanding import Extracted, Understanding, understand
 from .meanings import Asks, AsSaid, Gives, GoBack, Meaning, Picked, Unclear
 from .phrases import is_question, more_examples
 from .questions import DATASET_PREFIX, Question
@@ -35,9 +35,17 @@ def read_by_model(state: State, services: Services, text: str) -> Meaning | None
             return GoBack(understood.back_to)
         case "option" if understood.option in _options(question):
             return Picked(understood.option)
+        case "false_alarm" | "real_failure" if question.key == "visit":
+            return Picked(f"{_ruling(understood)}: {text}")
         case "answers" if understood.answers and all(_is_borne_out(each, text) for each in understood.answers):
             return Gives({each.key: each.value.strip() for each in understood.answers})
     return Unclear()
+
+
+def _ruling(understood: Understanding) -> str:
+    """In the words that a return visit knows."""
+    which = " and ".join("last" if number == -1 else str(number) for number in understood.failures) or "that one"
+    return f"{which} is {'a false alarm' if understood.act == 'false_alarm' else 'real'}"
 
 
 def _context(state: State, question: Question) -> Json:

@@ -7,6 +7,7 @@ from support import NOT_EMPTY, advance, said, write, writes
 
 from evalsmith.api import Conversation
 from evalsmith.steps.asking import approval
+from evalsmith.steps.intents import parse_sampling_rate
 from evalsmith.steps.questions import Answer, Given, Question
 from evalsmith.steps.state import State
 
@@ -87,3 +88,8 @@ def test_when_it_fails_the_words_are_taken_as_they_are(workspace, reader):
     reader.replies.append("no idea")
     turn = Conversation.start("shop").answer("It tracks parcels for a shop")
     assert turn.question.key == "concern" and "by the words alone" in said(turn)
+
+
+@pytest.mark.parametrize(("words", "rate"), [("all of them", 1), ("Every run", 1), ("half of the threads", 0.5)])
+def test_a_rate_in_everyday_words_needs_no_model(words, rate):
+    assert parse_sampling_rate(words) == rate

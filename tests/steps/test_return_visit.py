@@ -254,3 +254,15 @@ def test_a_key_that_may_not_read_scores_can_still_add_an_evaluator(workspace, cl
     workspace.intercept = lambda request, serve: Response(403, {}) if request.path.endswith("/feedback") else serve()
     turn = Conversation.start("shop").turn
     assert "could not read what its evaluators found" in said(turn) and turn.question.key == "application"
+
+
+@pytest.mark.parametrize(("act", "label"), [("false_alarm", "pass"), ("real_failure", "fail")])
+@pytest.mark.parametrize(("failures", "meant"), [([], 2), ([3], 3), ([-1], 10)])
+def test_with_a_model_a_failure_is_ruled_on_in_ones_own_words(workspace, later, model, act, label, failures, meant):
+    conversation = Conversation.start("support-bot")
+    listed = [block.title.split()[-1] for block in conversation.answer("failures").shown if block.type == "facts"]
+    conversation.answer("open 2")
+    model.replies.append({"act": act, "failures": failures})
+    assert f"Labelled {label}" in said(conversation.answer("Looking at it again, I have made up my mind there"))
+    stored = "".join(path.read_text() for path in Path(".evalsmith/labels").glob("*.csv"))
+    assert [run_id for run_id in listed if run_id in stored] == [listed[meant - 1]]
