@@ -53,6 +53,8 @@ class Economics(Data):
     """How many runs the backfill's window really holds."""
     failure_rate: float | None = None
     """None when no failure was measured."""
+    can_fail: bool = True
+    """False for categories of which none is failing."""
     catch_rate: float = 1
     false_alarm_rate: float = 0
     share_judged: float = 1

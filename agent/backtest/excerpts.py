@@ -1,6 +1,7 @@
 """The runs of a backtest that are worth showing."""
 
 import heapq
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,7 +16,9 @@ from .offence import Rescoring, offending_turn
 from .results import ChangedVerdict, Comparison, Excerpt, Result
 
 WORST_SHOWN = 5
+CATEGORIES_SHOWN = 6
 CHANGES_SHOWN = 3
+REQUESTS_SHOWN = 6
 SHOWN_CHARACTERS = 300
 TURN_CHARACTERS = 1200
 
@@ -32,11 +35,24 @@ def worst_of(
     poor = (result for result in results if _can_be_poor(result))
     # Among equals, runs already at hand save reading the source again.
     worst = heapq.nsmallest(WORST_SHOWN, poor, key=lambda result: (result.merit(better), result.run_id not in at_hand))
-    wanted = {result.run_id for result in worst}
-    runs = {run["id"]: run for run in (sample if wanted <= at_hand else selection.having(wanted))}
-    return [
-        _excerpt(result, selection.reader.read(runs[result.run_id]), score) for result in worst if result.run_id in runs
-    ]
+    return _excerpts(worst, sample, selection, score)
+
+
+def one_of_each_category(results: Sequence[Result], sample: Sequence[Run], selection: Selection) -> list[Excerpt]:
+    """Of the commonest that do not fail, since the others are among the worst."""
+    sorted_runs = [result for result in results if result.value is not None and result.outcome != "fail"]
+    commonest = Counter(result.value for result in sorted_runs).most_common(CATEGORIES_SHOWN)
+    first = {result.value: result for result in reversed(sorted_runs)}
+    return _excerpts([first[category] for category, _ in commonest], sample, selection)
+
+
+def _excerpts(
+    results: Sequence[Result], sample: Sequence[Run], selection: Selection, score: Rescoring | None = None
+) -> list[Excerpt]:
+    wanted, runs = {result.run_id for result in results}, {run["id"]: run for run in sample}
+    if not wanted <= runs.keys():
+        runs = {run["id"]: run for run in selection.having(wanted)}
+    return [_excerpt(each, selection.reader.read(runs[each.run_id]), score) for each in results if each.run_id in runs]
 
 
 def comparison_of(before: Sequence[Result], after: Sequence[Result], readings: Sequence[Reading]) -> Comparison:
@@ -57,9 +73,13 @@ def _can_be_poor(result: Result) -> bool:
 
 def _excerpt(result: Result, reading: Reading, score: Rescoring | None = None) -> Excerpt:
     passages = transcript_of(reading)
+    shown = offending_turn(reading, passages, result, score)
+    if shown and "turns" in reading.run:  # a whole thread is judged against what the user said before
+        requests = [index for index, passage in enumerate(passages[: shown[0]]) if passage.part == "user"]
+        shown += requests[:1] + requests[1 - REQUESTS_SHOWN :]
     return Excerpt(
         result=replace(result, comment=preview(result.comment, SHOWN_CHARACTERS)),
         request=preview(masked_role(reading, "request"), SHOWN_CHARACTERS),
         answer=preview(masked_role(reading, "answer"), SHOWN_CHARACTERS),
-        turn=selected(passages, offending_turn(reading, passages, result, score), TURN_CHARACTERS),
+        turn=selected(passages, shown, TURN_CHARACTERS),
     )

@@ -75,6 +75,7 @@ def _judge_price(settings: Settings, judge: JudgeDefinition, runs: Sequence[Run]
 
 
 def _add_failures(economics: Economics, report: Report) -> None:
+    economics.can_fail = bool(report.failing or not report.value_counts)
     if not (judged := report.count("pass", "fail")):
         return
     economics.share_judged = judged / len(report.results)

@@ -199,6 +199,7 @@ class Report(Data):
     cases: list[CaseResult] = []
     planted: list[Planted] = []
     worst: list[Excerpt] = []
+    of_each_category: list[Excerpt] = []
     agreement: Agreement | None = None
     labelled_scores: dict[str, list[float]] = {}
     """By label, the scores that have no threshold yet."""

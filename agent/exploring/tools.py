@@ -137,7 +137,8 @@ class TryDraft(Tool):
     def blocks(self, explorer: Explorer) -> list[Block]:
         report, left_out = try_draft(explorer, self.draft, self.run_ids, self.filter)
         flagged = report.flagged_ids
-        explorer.seen.update([*flagged[:FLAGGED_NAMED], *(each.result.run_id for each in report.worst)])
+        shown = [each.result.run_id for each in (*report.worst, *report.of_each_category)]
+        explorer.seen.update([*flagged[:FLAGGED_NAMED], *shown])
         blocks = [*remarks_view(report.problems, report.warnings), *results_view(report)]
         if flagged:
             blocks.append(Text(text=f"It flags {len(flagged)}, such as: {', '.join(flagged[:FLAGGED_NAMED])}"))

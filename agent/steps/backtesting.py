@@ -190,7 +190,7 @@ def _next_steps(state: State, services: Services) -> dict[str, object]:
         "sample": evaluator.calls_model and report.results,
         "relabel": has_mistakes,
         "share": report.agreement and state.work.file,
-        "threshold": report.count("scored"),
+        "threshold": any(result.awaits_threshold for result in report.results),
         "improve": has_mistakes and evaluator.calls_model and services.settings.has_model,
         "save": report.is_fit and report.count("fail") and not (state.traces or state.is_dataset),
     }

@@ -32,7 +32,7 @@ def results_view(report: Report) -> list[Block]:
             tested_on = counted(len(report.results), "reference")
         direction = " (lower is better)" if report.better == "lower" else ""
         blocks.append(Bars(title=f"{report.name} on {tested_on}{direction}", counts=_histogram(report)))
-    blocks += [excerpt_view(case, report.unit) for case in report.worst]
+    blocks += [excerpt_view(case, report.unit) for case in (*report.worst, *report.of_each_category)]
     if report.cases:
         blocks.append(case_results_view(report.cases, report.plural))
     if report.planted:

@@ -17,7 +17,7 @@ COMMENT_CHARACTERS = 2000
 
 
 def backtest_page(test: Backtest, report: Report) -> str:
-    figures = results_view(report.model_copy(update={"worst": []}))
+    figures = results_view(report.model_copy(update={"worst": [], "of_each_category": []}))
     opening = [*evidence_view(report), *remarks_view(report.problems, report.warnings), *figures]
     wrong = [case for case in report.cases if case.is_wrong]
     sections = [section_of("Cases that it got wrong", (_case(test, case) for case in wrong), len(wrong))]

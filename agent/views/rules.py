@@ -37,9 +37,11 @@ def pricing_view(economics: Economics) -> list[Block]:
         else "Traffic is the busier of the last day and the last week."
     )
     columns = ["Rate", f"{units.capitalize()} scored a day", "Cost a month", "To see failures double"]
+    if not economics.can_fail:
+        columns, rows, failures = columns[:-1], [row[:-1] for row in rows], ""
     return [
         Table(title="Sampling", columns=columns, rows=rows),
-        Text(text=f"{economics.basis} {traffic} {failures}", tone="quiet"),
+        Text(text=f"{economics.basis} {traffic} {failures}".strip(), tone="quiet"),
     ]
 
 

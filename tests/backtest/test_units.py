@@ -202,6 +202,7 @@ def test_labels_on_threads_are_measured_wherever_the_threads_lie(place, model):
     report = backtest("j.yaml", THREAD_JUDGE, labels=labels, limit=1, **place(runs))
     assert (report.unit, report.agreement.caught) == ("thread", 1)
     assert only(report.worst).answer == "Soon."
+    assert list(only(report.worst).turn.values())[:3] == ["Hello", "When?", "Soon."]
 
 
 def test_a_filter_on_what_an_export_does_not_record_is_refused():

@@ -52,6 +52,8 @@ def test_code_gives_categories_with_a_count_for_each(name, source):
     report = backtest(source, name)
     assert (report.name, report.verdict, report.value_counts) == ("kind", "untested", {"reply": 8, "blank": 2})
     assert not report.warnings and not report.worst
+    shown = [(each.result.value, bool(each.answer.strip())) for each in report.of_each_category]
+    assert shown == [("reply", True), ("blank", False)]
 
 
 @pytest.mark.parametrize(("name", "source"), SHAPES)

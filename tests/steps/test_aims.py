@@ -127,7 +127,10 @@ def test_a_topic_category_is_proved_on_cases_and_counted_live(samples, model):
 
     model.otherwise = classify
     conversation = Conversation.start("hotel-chat")
-    turn = advance(conversation, "review", concern="Topics", send_runs="no", sampling_rate="1")
+    turn = advance(conversation, "after_backtest", concern="Topics", send_runs="no")
+    assert "Scored other: run" in said(turn) and "threshold" not in turn.question.model_dump_json()
+    assert "failure" not in str(advance(conversation, "sampling_rate").question.details)
+    turn = advance(conversation, "review", sampling_rate="1")
     built = only(turn.evaluators)
     assert (built.status, built.verdict) == ("scoring", "passed")
     assert {row["value"] for row in samples.store.feedback} <= set(TOPICS) and "other" in said(turn)
