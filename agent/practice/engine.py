@@ -22,26 +22,27 @@ class Engine:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._backlog = Backlog(store)
-        self._workers: list[threading.Thread] = []
+        self._workers: dict[threading.Thread, set[str]] = {}
+        """Each with the ids of the rules that it serves."""
         self._patient_until = 0.0
         self.stopped = False
 
     def catch_up(self) -> None:
         """Scores all traffic so far in one batch for each rule, because starting a sandbox is the costly part."""
         with self._store.lock:
-            workers = [worker for worker in self._workers if worker.is_alive()]
+            workers = {worker: rules for worker, rules in self._workers.items() if worker.is_alive()}
             if not workers:  # one request can get here twice, and its waits must not add up to a time-out
                 self._patient_until = time.monotonic() + PATIENCE_SECONDS
             if batches := self._backlog.take():
-                workers.append(threading.Thread(target=self._work, args=(batches,), daemon=True))
-                workers[-1].start()
+                worker = threading.Thread(target=self._work, args=(batches,), daemon=True)
+                worker.start()
+                workers[worker] = {batch.rule["id"] for batch in batches}
             self._workers, deadline = workers, self._patient_until
         for worker in workers:
             worker.join(max(deadline - time.monotonic(), 0))
 
-    @property
-    def is_busy(self) -> bool:
-        return any(worker.is_alive() for worker in self._workers)
+    def is_scoring(self, rule_id: str) -> bool:
+        return any(worker.is_alive() and rule_id in rules for worker, rules in self._workers.items())
 
     def finish(self) -> None:
         """Catches up, however long that takes."""

@@ -94,7 +94,7 @@ class Samples:
                 return False
             logs = [log for log in store.rule_logs if log["rule_id"] == rule["id"] and not log.get("backfill")]
         has_scored = any(log["application_time"] >= self._saved_at(rule) for log in logs)
-        return has_scored or not rule.get("is_enabled", True) or self._server.is_scoring
+        return has_scored or not rule.get("is_enabled", True) or self._server.is_scoring(rule["id"])
 
     def _is_a_live_judge(self, rule: Json) -> bool:
         return bool(rule.get("is_enabled", True) and self._evaluator_of(rule).get("llm_evaluator"))

@@ -77,9 +77,8 @@ class PracticeServer:
         account = replace(self._model_settings, api_key=self.api_key, workspace_id=self.workspace_id, project=None)
         return replace(account, endpoint=self.url, folder=folder)
 
-    @property
-    def is_scoring(self) -> bool:
-        return self._engine.is_busy
+    def is_scoring(self, rule_id: str) -> bool:
+        return self._engine.is_scoring(rule_id)
 
     def finish_scoring(self) -> None:
         self._engine.finish()

@@ -79,15 +79,17 @@ def test_a_slow_judge_holds_no_request_up_and_more_looks_cost_no_more_calls(prac
             "model": practice.store.model_configurations[0]["settings"],
         }
         rule = {"display_name": "met", "sampling_rate": 1, "filter": "eq(is_root, true)"}
-        project_id = next(each.id for each in typed.sessions.list_v2() if each.name == sample_app.PROJECT)
-        rule_id = typed.evaluators.create_rule(**rule, session_id=project_id, evaluators=[{"structured": judge}]).id
+        rule["evaluators"] = [{"structured": judge}]
+        projects = [each.id for each in typed.sessions.list_v2() if each.name in (sample_app.PROJECT, RAG.name)]
+        rule_ids = [typed.evaluators.create_rule(**rule, session_id=project).id for project in projects]
 
-        def looks():
-            return [len(typed.get(f"/api/v1/runs/rules/{rule_id}/logs/v2", cast_to=object)["logs"]) for _ in range(3)]
+        def look():
+            return [len(typed.get(f"/api/v1/runs/rules/{each}/logs/v2", cast_to=object)["logs"]) for each in rule_ids]
 
-        assert looks() == [0] * 3
+        assert look() == look() == [0, 0]
         may_answer.set()
         practice.finish_scoring()
-        assert looks() == [SUPPORT.at_each_look] * 3
+        assert len(model.requests) == SUPPORT.at_each_look + RAG.at_each_look
+        assert look() == look() == [SUPPORT.at_each_look, RAG.at_each_look]
     practice.finish_scoring()
-    assert len(model.requests) == SUPPORT.at_each_look
+    assert len(model.requests) == SUPPORT.at_each_look + RAG.at_each_look
