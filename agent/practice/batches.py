@@ -54,8 +54,7 @@ class Backlog:
             if "code_evaluators" not in evaluator and not backfill:
                 due = self._affordable(due)
             if due:
-                saved_at = max(rule["updated_at"], store.evaluators[rule["evaluator_id"]]["updated_at"])
-                batches.append(Batch(rule, evaluator, due, backfill, saved_at))
+                batches.append(Batch(rule, evaluator, due, backfill, store.saved_at(rule)))
         return batches
 
     def _affordable(self, runs: list[Json]) -> list[Json]:

@@ -195,7 +195,7 @@ def _matching(store: Store, request: Request, **project: str) -> list[Json]:
 
 def _shown(store: Store, rule: Json) -> Json:
     shown = {"evaluators": None, "code_evaluators": None} | rule | target_names(store, rule)
-    if evaluator := store.evaluators.get(rule.get("evaluator_id", "")):
+    if evaluator := store.evaluator_of(rule):
         shown |= graders.inline_form(evaluator) | {f"evaluator_{field}": evaluator[field] for field in ("name", "type")}
     if limit := rule.get("spend_limit"):
         shown["spend_limit"] = limit | {"limit_usd": str(limit["limit_usd"])}

@@ -83,7 +83,7 @@ class Samples:
 
     def _was_changed_today(self, rule: Json) -> bool:
         """Nobody is waiting for the first scores of an older rule, and a report on it should not change them."""
-        return self._saved_at(rule) > timestamp(datetime.now(UTC) - timedelta(days=1))
+        return self._store.saved_at(rule) > timestamp(datetime.now(UTC) - timedelta(days=1))
 
     def _would_waste_model_calls(self, rule: Json) -> bool:
         """A project's judges score each arrival on the person's own key, so it gets only what a first score needs."""
@@ -93,17 +93,12 @@ class Samples:
             if not store.model_settings or not any(map(self._is_a_live_judge, neighbours)):
                 return False
             logs = [log for log in store.rule_logs if log["rule_id"] == rule["id"] and not log.get("backfill")]
-        has_scored = any(log["application_time"] >= self._saved_at(rule) for log in logs)
+        saved_at = store.saved_at(rule)
+        has_scored = any(log["application_time"] >= saved_at for log in logs)
         return has_scored or not rule.get("is_enabled", True) or self._server.is_scoring(rule["id"])
 
     def _is_a_live_judge(self, rule: Json) -> bool:
-        return bool(rule.get("is_enabled", True) and self._evaluator_of(rule).get("llm_evaluator"))
-
-    def _saved_at(self, rule: Json) -> str:
-        return max(str(record.get("updated_at", "")) for record in (rule, self._evaluator_of(rule)))
-
-    def _evaluator_of(self, rule: Json) -> Json:
-        return self._store.evaluators.get(rule.get("evaluator_id", ""), {})
+        return bool(rule.get("is_enabled", True) and self._store.evaluator_of(rule).get("llm_evaluator"))
 
     def _running_release(self) -> str:
         with self._store.lock:

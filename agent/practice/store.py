@@ -90,6 +90,14 @@ class Store:
         common = {"id": new_id(), "tenant_id": self.workspace_id, "created_at": now, "updated_at": now}
         return common | {"modified_at": now} | {k: v for k, v in fields.items() if v is not None or k not in common}
 
+    def evaluator_of(self, rule: Json) -> Json:
+        """Empty if the rule has none."""
+        return self.evaluators.get(rule.get("evaluator_id", ""), {})
+
+    def saved_at(self, rule: Json) -> str:
+        """When the rule or its evaluator was last saved."""
+        return max(str(record.get("updated_at", "")) for record in (rule, self.evaluator_of(rule)))
+
     def add_project(self, name: str, **fields: object) -> str:
         project = self.record(name=name, **{"reference_dataset_id": None, **fields})
         project["start_time"] = timestamp(project.get("start_time"))
