@@ -19,7 +19,7 @@ from ..workspace.definitions import Definition
 from . import agreement
 from .case_results import case_results, check_expectations
 from .code.tester import CodeTester
-from .excerpts import comparison_of, one_of_each_category, worst_of
+from .excerpts import add_excerpts, comparison_of
 from .label_store import LabelStore
 from .label_warnings import LABEL_WARNINGS, label_warnings
 from .labels import Labels
@@ -98,8 +98,7 @@ class Backtest:
             report.warnings.append(Remark(kind="unfinished", message=message))
         report.has_real_outputs = self.selection.has_real_outputs
         free_scoring = None if self.evaluator.calls_model else self.tester.score
-        report.worst = worst_of(report.poor_results(), sample, self.selection, free_scoring, report.better)
-        report.of_each_category = one_of_each_category(report.results, sample, self.selection)
+        add_excerpts(report, sample, self.selection, free_scoring)
         self.weigh_labels(report)
         return report
 

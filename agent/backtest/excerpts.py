@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..evaluators.scales import Better
 from ..sources.selection import Selection
 from ..traces.abridging import selected
 from ..traces.masking import preview
 from ..traces.reading.roles import Reading
 from ..traces.records import Run
+from ..traces.thread import is_whole
 from ..traces.transcript import masked_role, transcript_of
 from .offence import Rescoring, offending_turn
-from .results import ChangedVerdict, Comparison, Excerpt, Result
+from .results import ChangedVerdict, Comparison, Excerpt, Report, Result
 
 WORST_SHOWN = 5
 CATEGORIES_SHOWN = 6
@@ -23,27 +23,25 @@ SHOWN_CHARACTERS = 300
 TURN_CHARACTERS = 1200
 
 
-def worst_of(
-    results: Sequence[Result],
-    sample: Sequence[Run],
-    selection: Selection,
-    score: Rescoring | None = None,
-    better: Better = "higher",
-) -> list[Excerpt]:
+def add_excerpts(report: Report, sample: Sequence[Run], selection: Selection, score: Rescoring | None = None) -> None:
     """`score`, where scoring again is free, finds the turn at fault."""
-    at_hand = {run["id"] for run in sample}
-    poor = (result for result in results if _can_be_poor(result))
+    report.worst = _excerpts(_worst(report, sample), sample, selection, score)
+    report.of_each_category = _excerpts(_one_of_each_category(report.results), sample, selection)
+
+
+def _worst(report: Report, sample: Sequence[Run]) -> list[Result]:
+    at_hand, better = {run["id"] for run in sample}, report.better
+    poor = filter(_can_be_poor, report.poor_results())
     # Among equals, runs already at hand save reading the source again.
-    worst = heapq.nsmallest(WORST_SHOWN, poor, key=lambda result: (result.merit(better), result.run_id not in at_hand))
-    return _excerpts(worst, sample, selection, score)
+    return heapq.nsmallest(WORST_SHOWN, poor, key=lambda result: (result.merit(better), result.run_id not in at_hand))
 
 
-def one_of_each_category(results: Sequence[Result], sample: Sequence[Run], selection: Selection) -> list[Excerpt]:
+def _one_of_each_category(results: Sequence[Result]) -> list[Result]:
     """Of the commonest that do not fail, since the others are among the worst."""
-    sorted_runs = [result for result in results if result.value is not None and result.outcome != "fail"]
-    commonest = Counter(result.value for result in sorted_runs).most_common(CATEGORIES_SHOWN)
-    first = {result.value: result for result in reversed(sorted_runs)}
-    return _excerpts([first[category] for category, _ in commonest], sample, selection)
+    categorised = [result for result in results if result.value is not None and result.outcome != "fail"]
+    commonest = Counter(result.value for result in categorised).most_common(CATEGORIES_SHOWN)
+    first = {result.value: result for result in reversed(categorised)}
+    return [first[category] for category, _ in commonest]
 
 
 def _excerpts(
@@ -74,7 +72,7 @@ def _can_be_poor(result: Result) -> bool:
 def _excerpt(result: Result, reading: Reading, score: Rescoring | None = None) -> Excerpt:
     passages = transcript_of(reading)
     shown = offending_turn(reading, passages, result, score)
-    if shown and "turns" in reading.run:  # a whole thread is judged against what the user said before
+    if shown and is_whole(reading.run):  # a whole thread is judged against what the user said before
         requests = [index for index, passage in enumerate(passages[: shown[0]]) if passage.part == "user"]
         shown += requests[:1] + requests[1 - REQUESTS_SHOWN :]
     return Excerpt(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..backtest.choices import narrowed
 from ..backtest.engine import Backtest
-from ..backtest.excerpts import one_of_each_category, worst_of
+from ..backtest.excerpts import add_excerpts
 from ..backtest.judge.checks import gradable
 from ..backtest.results import Report
 from ..common.display import counted
@@ -100,6 +100,5 @@ def _verdicts_only(test: Backtest, runs: list[Run]) -> Report:
     if not test.settings.has_model:
         raise BadInput("The judge's variables fit these runs, but no model is configured to run it.")
     report.results = test.tester.score(gradable(runs))
-    report.worst = worst_of(report.poor_results(), runs, test.selection, better=report.better)
-    report.of_each_category = one_of_each_category(report.results, runs, test.selection)
+    add_excerpts(report, runs, test.selection)
     return report

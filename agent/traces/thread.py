@@ -71,14 +71,19 @@ def outside_any_thread(root: Run) -> Run:
     return root | {"turns": 0, "blank_turns": 0}
 
 
+def is_whole(run: Run) -> bool:
+    """Whether it is an assembled thread or trajectory, and not a plain run."""
+    return "turns" in run
+
+
 def is_blank_whole(run: Run) -> bool:
     """Whether it is a thread or a trajectory to which no turn adds a message."""
-    return "turns" in run and run["blank_turns"] == run["turns"]
+    return is_whole(run) and run["blank_turns"] == run["turns"]
 
 
 def messages_of(run: Run, *, with_steps: bool = False) -> list[Json]:
     """Of an assembled run, or of a plain one as a thread of one turn."""
-    if "turns" not in run:
+    if not is_whole(run):
         run = as_trajectory([run]) if with_steps else as_thread([run])
     if is_blank_whole(run):
         return []

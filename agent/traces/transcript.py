@@ -11,6 +11,7 @@ from .reading.messages import Message, messages_in, text_of
 from .reading.places import Place
 from .reading.roles import Reading
 from .reading.values import as_text, at, documents_text, first
+from .thread import is_whole
 
 type Part = Literal["system", "user", "assistant", "tool", "document", "input", "output", "reference", "steps", "error"]
 type Hiding = Callable[[str, Any], Any]
@@ -138,7 +139,7 @@ def _unspoken_calls(reading: Reading, spoken: Sequence[Passage], hide: Hiding) -
 
 def _messages(reading: Reading) -> list[Message]:
     """Those that went in, then those that came out, which often begin by repeating them."""
-    if "turns" in reading.run:  # a whole thread, in which a repeat is something said twice
+    if is_whole(reading.run):  # a whole thread, in which a repeat is something said twice
         return messages_in([at(reading.run, side, "messages") for side in ("inputs", "outputs")])
     messages: list[Message] = []
     for place in reading.conversation:

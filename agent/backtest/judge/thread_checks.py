@@ -6,7 +6,7 @@ from ...common.display import counted
 from ...evaluators.remark import Remark
 from ...evaluators.units import THREAD, Unit
 from ...traces.records import Run
-from ...traces.thread import MESSAGES_NEEDED, is_blank_whole, messages_of, why_blank, why_no_messages
+from ...traces.thread import MESSAGES_NEEDED, is_blank_whole, is_whole, messages_of, why_blank, why_no_messages
 
 MOST_BLANK = 0.2
 """LangSmith grades and bills a blank like any other, and its score counts among the real ones."""
@@ -28,7 +28,7 @@ def nothing_to_grade(unit: Unit, runs: Sequence[Run]) -> Remark | None:
     if unit is not THREAD:
         message = "No trace has messages, a model call or a tool call, so the judge would grade a blank."
         return Remark(kind="unresolved", message=message, fix=_STEPS_NEEDED, run_id=runs[0]["id"])
-    fix = why_blank(runs) if "turns" in runs[0] else why_no_messages(runs)
+    fix = why_blank(runs) if is_whole(runs[0]) else why_no_messages(runs)
     if all(run.get("errored_turns") and run["errored_turns"] == run["turns"] for run in runs):
         fix = f"Every turn ended in an error. {_ERRORS_UNSEEN}"
     message = "LangSmith would assemble no conversation from these runs, so the judge would grade a blank."
