@@ -12,8 +12,10 @@ from .values import MAX_BYTES, REST_UNREAD, Parsed
 MESSAGE_TOO_BIG = f"over the limit of {MAX_BYTES // 1_000_000} MB for one message"
 
 _SAMPLE_BYTES = 20_000
-_TIME = r"\[? (?P<time> \d{1,4}[-/.]\d\d?[-/.]\d{1,4} ,? [\sT] \d\d?:\d\d (?::\d\d)? (?:\s[AP]M)? ) [\d.,]* Z? \]?"
-_TIME_OF_DAY = r"[\[(]? \d\d?:\d\d (?::\d\d)? (?:\s[AP]M)? [\])]?"
+_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
+_CLOCK = r"\d\d?:\d\d (?::\d\d)? (?:\s[AP]M)?"
+_TIME = rf"\[? (?P<time> {_DATE} ,? [\sT] {_CLOCK} ) [\d.,]* Z? \]?"
+_TIME_OF_DAY = rf"[\[(]? {_CLOCK} [\])]?"
 """With no date it orders nothing, and is passed over."""
 _STAMP = re.compile(_TIME, re.VERBOSE)
 _VARYING = re.compile(r"\d+|[AP]M|\s")

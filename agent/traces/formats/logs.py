@@ -167,7 +167,7 @@ def _taken_from(fields: Json, messages: list[Json]) -> list[Json]:
     names = [name for name, value in fields.items() if value and not names_a_reference(name)]
     answer = answer_key(names)
     if not answer:
-        replies = _holding_a_reply(fields)
+        replies = _holding_a_reply(_speakers_in(fields))
         if len(replies) != 1 or role_of(messages[-1]) == "assistant":
             return []
         return [in_known_form(message) for _, message in messages_in(fields.pop(replies[0]))]
@@ -184,13 +184,14 @@ def _taken_from(fields: Json, messages: list[Json]) -> list[Json]:
 
 def _keys_by_speaker(record: Json) -> tuple[str, str] | None:
     """Under whatever names, a call to a model is one field of messages that end on the user, and one with its reply."""
-    asking = [key for key, roles in _speakers_in(record).items() if "user" in roles and roles[-1] != "assistant"]
-    answering = _holding_a_reply(record) if len(asking) == 1 else []
-    return (asking[0], answering[0]) if len(answering) == 1 else None
+    speakers = _speakers_in(record)
+    asking = [key for key, roles in speakers.items() if "user" in roles and roles[-1] != "assistant"]
+    answering = _holding_a_reply(speakers)
+    return (asking[0], answering[0]) if len(asking) == len(answering) == 1 else None
 
 
-def _holding_a_reply(record: Json) -> list[str]:
-    return [key for key, roles in _speakers_in(record).items() if set(roles) == {"assistant"}]
+def _holding_a_reply(speakers: dict[str, list[str]]) -> list[str]:
+    return [key for key, roles in speakers.items() if set(roles) == {"assistant"}]
 
 
 def _speakers_in(record: Json) -> dict[str, list[str]]:
